@@ -1,0 +1,54 @@
+"""Arguments in, exit code out.
+
+Each module of `urcts.commands` is one command. Its docstring is the help text, `add_arguments(parser)`
+declares the arguments and `main(arguments)` returns the exit code.
+"""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from urcts import __version__, commands
+from urcts.errors import UrctsError
+
+
+def _parser(wanted: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="urcts", description="The conformance suite for Unified Runtime.")
+    parser.add_argument("--version", action="version", version=f"urcts {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    names = [found.name for found in pkgutil.iter_modules(commands.__path__) if found.name[0] != "_"]
+    # Importing only the command that runs keeps `urcts gate` free of cffi and pytest.
+    for name in [wanted] if wanted in names else names:
+        module = importlib.import_module(f"urcts.commands.{name}")
+        text = module.__doc__ or ""
+        subparser = subparsers.add_parser(
+            name, help=text.partition("\n")[0], description=text, allow_abbrev=False
+        )
+        module.add_arguments(subparser)
+        subparser.set_defaults(main=module.main)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = _parser(words[0] if words else None)
+    arguments, rest = parser.parse_known_args(words)
+    if hasattr(arguments, "pytest_arguments"):
+        arguments.pytest_arguments = [word for word in rest if word != "--"]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        return int(arguments.main(arguments))
+    except UrctsError as error:
+        print(f"urcts: {error}", file=sys.stderr)
+        return error.exit_code
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        print(f"urcts: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("urcts: interrupted", file=sys.stderr)
+        return 1

@@ -1,0 +1,1 @@
+"""One module per `urcts` command; see `urcts.cli`."""

@@ -1,0 +1,1 @@
+"""Pages, summaries and C reproducers, made from stored results."""

@@ -1,0 +1,1 @@
+"""`results.json`, `adapters.toml` and the judgements made from them. Needs no runtime."""

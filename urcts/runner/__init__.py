@@ -1,0 +1,1 @@
+"""Runs the pytest sessions of one `urcts run` and gathers their results."""

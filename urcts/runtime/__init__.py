@@ -1,0 +1,1 @@
+"""Finds a runtime, binds it with cffi, and makes and records calls."""
