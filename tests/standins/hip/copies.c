@@ -1,0 +1,112 @@
+/* Copies and fills. Addresses are unified, so a pointer tells the direction of its copy. */
+#include "standin.h"
+
+hipError_t hipMemcpyAsync(void *dst, const void *src, size_t size, hipMemcpyKind kind,
+                          hipStream_t stream) {
+  return FORWARD(cuMemcpyAsync((CUdeviceptr)dst, (CUdeviceptr)src, size, (CUstream)stream));
+}
+
+hipError_t hipMemcpyHtoDAsync(void *dst, const void *src, size_t size, hipStream_t stream) {
+  return hipMemcpyAsync(dst, src, size, hipMemcpyHostToDevice, stream);
+}
+
+hipError_t hipMemcpyDtoHAsync(void *dst, void *src, size_t size, hipStream_t stream) {
+  return hipMemcpyAsync(dst, src, size, hipMemcpyDeviceToHost, stream);
+}
+
+hipError_t hipMemcpyDtoDAsync(void *dst, void *src, size_t size, hipStream_t stream) {
+  return hipMemcpyAsync(dst, src, size, hipMemcpyDeviceToDevice, stream);
+}
+
+/* CUDA's own blocking copy may return while the bytes are still on their way. */
+hipError_t hipMemcpy(void *dst, const void *src, size_t size, hipMemcpyKind kind) {
+  TRY(hipMemcpyAsync(dst, src, size, kind, NULL));
+  return hipStreamSynchronize(NULL);
+}
+
+hipError_t hipMemcpyHtoD(void *dst, const void *src, size_t size) {
+  return hipMemcpy(dst, src, size, hipMemcpyHostToDevice);
+}
+
+/* A pitched copy has to be told which of its ends is ordinary host memory. */
+static hipError_t memory_type(const void *pointer, CUmemorytype *type) {
+  hipPointerAttribute_t found;
+  TRY(hipPointerGetAttributes(&found, pointer));
+  *type = found.type == hipMemoryTypeUnregistered ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_UNIFIED;
+  return hipSuccess;
+}
+
+hipError_t describe_copy(const hipMemcpy3DParms *from, CUDA_MEMCPY3D *copy) {
+  if (from->srcArray || from->dstArray)
+    return refuse("copies of images");
+  *copy = (CUDA_MEMCPY3D){
+      .srcHost = from->srcPtr.ptr,
+      .srcDevice = (CUdeviceptr)from->srcPtr.ptr,
+      .srcPitch = from->srcPtr.pitch,
+      .srcHeight = from->srcPtr.ysize,
+      .srcXInBytes = from->srcPos.x,
+      .srcY = from->srcPos.y,
+      .srcZ = from->srcPos.z,
+      .dstHost = from->dstPtr.ptr,
+      .dstDevice = (CUdeviceptr)from->dstPtr.ptr,
+      .dstPitch = from->dstPtr.pitch,
+      .dstHeight = from->dstPtr.ysize,
+      .dstXInBytes = from->dstPos.x,
+      .dstY = from->dstPos.y,
+      .dstZ = from->dstPos.z,
+      .WidthInBytes = from->extent.width,
+      .Height = from->extent.height,
+      .Depth = from->extent.depth,
+  };
+  TRY(memory_type(from->srcPtr.ptr, &copy->srcMemoryType));
+  return memory_type(from->dstPtr.ptr, &copy->dstMemoryType);
+}
+
+static hipError_t enqueue_copy(const hipMemcpy3DParms *wanted, hipStream_t stream) {
+  CUDA_MEMCPY3D copy;
+  TRY(describe_copy(wanted, &copy));
+  return FORWARD(cuMemcpy3DAsync(&copy, (CUstream)stream));
+}
+
+hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *copy, hipStream_t stream) {
+  if (copy->srcMemoryType == hipMemoryTypeArray || copy->dstMemoryType == hipMemoryTypeArray)
+    return refuse("copies of images");
+  void *src = copy->srcMemoryType == hipMemoryTypeHost ? (void *)copy->srcHost : copy->srcDevice;
+  void *dst = copy->dstMemoryType == hipMemoryTypeHost ? copy->dstHost : copy->dstDevice;
+  hipMemcpy3DParms wanted = {
+      .srcPtr = {.ptr = src, .pitch = copy->srcPitch, .ysize = copy->srcHeight},
+      .srcPos = {copy->srcXInBytes, copy->srcY, copy->srcZ},
+      .dstPtr = {.ptr = dst, .pitch = copy->dstPitch, .ysize = copy->dstHeight},
+      .dstPos = {copy->dstXInBytes, copy->dstY, copy->dstZ},
+      .extent = {copy->WidthInBytes, copy->Height, copy->Depth},
+  };
+  return enqueue_copy(&wanted, stream);
+}
+
+hipError_t hipMemcpy2DAsync(void *dst, size_t dst_pitch, const void *src, size_t src_pitch,
+                            size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream) {
+  hipMemcpy3DParms wanted = {
+      .srcPtr = {.ptr = (void *)src, .pitch = src_pitch, .ysize = height},
+      .dstPtr = {.ptr = dst, .pitch = dst_pitch, .ysize = height},
+      .extent = {width, height, 1},
+  };
+  return enqueue_copy(&wanted, stream);
+}
+
+hipError_t hipMemsetD8Async(void *dst, unsigned char value, size_t count, hipStream_t stream) {
+  return FORWARD(cuMemsetD8Async((CUdeviceptr)dst, value, count, (CUstream)stream));
+}
+
+hipError_t hipMemsetD16Async(void *dst, unsigned short value, size_t count, hipStream_t stream) {
+  return FORWARD(cuMemsetD16Async((CUdeviceptr)dst, value, count, (CUstream)stream));
+}
+
+hipError_t hipMemsetD32Async(void *dst, int value, size_t count, hipStream_t stream) {
+  return FORWARD(cuMemsetD32Async((CUdeviceptr)dst, value, count, (CUstream)stream));
+}
+
+hipError_t hipMemset2DAsync(void *dst, size_t pitch, int value, size_t width, size_t height,
+                            hipStream_t stream) {
+  return FORWARD(
+      cuMemsetD2D8Async((CUdeviceptr)dst, pitch, value, width, height, (CUstream)stream));
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stdio.h>
+
+/* hipErrorNotSupported, for files that cannot include HIP's header. */
+enum { NOT_SUPPORTED = 801 };
+
+/* Says what the stand-in lacks. The suite reads this line and marks the case as skipped. */
+static inline int refuse(const char *what) {
+  fprintf(stderr, "urcts-stand-in: refused %s\n", what);
+  return NOT_SUPPORTED;
+}
