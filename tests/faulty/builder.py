@@ -1,0 +1,58 @@
+"""Compiles the faulty loader with the system's C compiler."""
+
+import hashlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.faulty import forwarders
+from urcts.errors import UsageError
+from urcts.spec import parse
+
+_HERE = Path(__file__).parent
+_LIBRARY = "libur_loader.so.0"
+# Exit handlers must run at exit, so the library is never unloaded.
+_FLAGS = ["-std=gnu11", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden", "-Wl,-z,nodelete,-z,defs"]
+_MESSAGE_LIMIT = 3000
+
+
+def _sources(header: Path, real_loader: Path) -> dict[str, str]:
+    text = header.read_text(encoding="utf-8")
+    spec = parse(text, str(header))
+    return {
+        **{path.name: path.read_text() for path in sorted((_HERE / "core").glob("*.[ch]"))},
+        "ur_api.h": text,
+        "entry_points.h": forwarders.declarations(spec),
+        "entry_points.c": forwarders.definitions(spec, real_loader),
+        "quiet.c": '#include "faulty.h"\n' + forwarders.table("quiet_hook quiet_hooks", []),
+    }
+
+
+def _compile(sources: dict[str, str], folder: Path) -> None:
+    for name, text in sources.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    units = [name for name in sources if name.endswith(".c")]
+    command = [os.environ.get("CC", "cc"), *_FLAGS, *units, "-o", _LIBRARY, "-ldl"]
+    try:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    except FileNotFoundError as error:
+        raise UsageError(f"the faulty loader needs a C compiler, and {command[0]} was not found") from error
+    if done.returncode:
+        raise UsageError(f"the faulty loader does not compile:\n{done.stderr[:_MESSAGE_LIMIT]}")
+
+
+def build(header: Path, real_loader: Path, out: Path) -> Path:
+    """The path of a faulty loader in front of `real_loader`, built under the folder `out` unless it is there.
+
+    Several processes may build into one folder at once.
+    """
+    sources = _sources(header, real_loader.absolute())
+    digest = hashlib.sha256(repr((sources, _FLAGS)).encode()).hexdigest()[:12]
+    library = out.absolute() / f"faulty-{digest}" / _LIBRARY
+    if not library.exists():
+        library.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
+            _compile(sources, Path(scratch))
+            Path(scratch, _LIBRARY).replace(library)
+    return library
