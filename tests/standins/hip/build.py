@@ -20,11 +20,9 @@ def build(out: Path, nvrtc: Path | None = None) -> dict[str, str]:
     out = out.resolve()
     libraries = build_runtime(out).parent
     nvrtc = (nvrtc or _installed_nvrtc()).resolve()
-    _link(
-        libraries / "libhiprtc.so",
-        [SOURCES / "hiprtc.c", nvrtc, "-Xlinker", "-rpath", "-Xlinker", nvrtc.parent],
-    )
-    search_path = [str(libraries), os.environ.get("LD_LIBRARY_PATH", "")]
+    _link(libraries / "libhiprtc.so", [SOURCES / "hiprtc.c", nvrtc])
+    # NVRTC opens a library of built-in functions by name alone, so its folder must be searched too.
+    search_path = [str(libraries), str(nvrtc.parent), os.environ.get("LD_LIBRARY_PATH", "")]
     return {
         "LD_LIBRARY_PATH": os.pathsep.join(filter(None, search_path)),
         "ROCM_PATH": str(out),  # hip-python looks here first
@@ -81,7 +79,7 @@ def _installed_nvrtc() -> Path:
 def _link(library: Path, inputs: list[str | Path]) -> None:
     library.parent.mkdir(parents=True, exist_ok=True)
     compiler = os.environ.get("CC", "cc")
-    flags = ["-std=gnu11", "-O1", "-Wall", "-shared", "-fPIC", "-pthread"]
+    flags = ["-std=gnu11", "-O1", "-Wall", "-shared", "-fPIC", "-pthread", "-Wl,-z,lazy"]
     command = [compiler, *flags, f"-Wl,-soname,{library.name}", "-o", library, *inputs]
     try:
         subprocess.run(command, check=True, capture_output=True, text=True)
