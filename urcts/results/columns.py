@@ -1,0 +1,84 @@
+"""Results seen as the columns of the matrix: one device each, with its runtime and cases."""
+
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from urcts.results.model import Case, Device, Results, Runtime
+
+
+@dataclass(eq=False)
+class Column:
+    device: Device
+    runtime: Runtime | None
+    cases: dict[str, Case] = field(default_factory=dict)
+    #: False for the place of mishaps that belong to no device, such as a crash in discovery.
+    discovered: bool = True
+
+
+def columns(results: Results) -> list[Column]:
+    runtimes = {runtime.id: runtime for runtime in results.runtimes}
+    only_runtime = results.runtimes[0] if len(runtimes) == 1 else None
+    found = {device.slug: Column(device, runtimes.get(device.runtime)) for device in results.devices}
+    for case in results.cases:
+        if case.device not in found:
+            device = Device(case.device, case.backend, case.backend, "", "", "", "", case.emulated)
+            found[case.device] = Column(device, only_runtime, discovered=False)
+        found[case.device].cases[case.id] = case
+    return list(found.values())
+
+
+def missing_shards(results: Results) -> list[str]:
+    if not results.shards:
+        return []
+    total = int(results.shards[0].partition("/")[2])
+    present = set(results.shards)
+    return [shard for index in range(1, total + 1) if (shard := f"{index}/{total}") not in present]
+
+
+def is_whole(results: Results) -> bool:
+    """Whether every case of the suite is there, so that an absence means something."""
+    return results.complete and not results.partial and not missing_shards(results)
+
+
+def only_backends(results: Results, backends: Collection[str]) -> Results:
+    return replace(
+        results,
+        cases=[case for case in results.cases if case.backend in backends],
+        devices=[device for device in results.devices if device.backend in backends],
+    )
+
+
+# From the surest sign that two columns are the same device to the weakest.
+_LIKENESSES: list[Callable[[Device], Hashable]] = [
+    lambda device: (device.adapter, device.slug),
+    lambda device: (device.adapter, device.platform, device.name),
+    lambda device: (device.adapter, device.platform),
+    lambda device: (device.backend, device.platform, device.name),
+    lambda device: (device.adapter, device.name),
+    lambda device: device.adapter,
+]
+
+
+def pair(before: list[Column], after: list[Column]) -> list[tuple[Column | None, Column | None]]:
+    """Match the columns of two runs, whose slugs and drivers may differ.
+
+    Twins pair in order. A stand-in never pairs with a real device.
+    """
+    partners: dict[Column, Column] = {}
+    free = list(after)
+    for likeness in _LIKENESSES:
+        waiting: dict[Hashable, list[Column]] = {}
+        for column in reversed(free):
+            waiting.setdefault(_signature(column, likeness), []).append(column)
+        for column in before:
+            if column not in partners and (alike := waiting.get(_signature(column, likeness))):
+                partners[column] = alike.pop()
+        taken = set(partners.values())
+        free = [column for column in free if column not in taken]
+    return [*((column, partners.get(column)) for column in before), *((None, column) for column in free)]
+
+
+def _signature(column: Column, likeness: Callable[[Device], Hashable]) -> Hashable:
+    return likeness(column.device), column.device.emulated, column.discovered

@@ -1,0 +1,154 @@
+"""Judges results against expectations. docs/gate.md gives the rules."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from urcts.results.acceptance import UNSTEADY, accept, required, requirements, unexcused
+from urcts.results.columns import Column, columns, is_whole, missing_shards, pair
+from urcts.results.expectations import Expectations
+from urcts.results.model import Case, Results
+from urcts.results.patterns import matches
+from urcts.results.staleness import Evidence, examine
+from urcts.results.summary import markdown_summary, summary
+from urcts.results.text import counted
+from urcts.results.verdict import AdapterVerdict, Counts, DeviceVerdict, Problem, Stale, Verdict, outcome
+
+__all__ = ["Verdict", "accept", "judge", "markdown_summary", "summary"]
+
+
+def judge(results: Results, expectations: Expectations, baseline: Results | None = None) -> Verdict:
+    """Judge every case afresh, setting `Case.expected` and `Failure.deviation`, and then the run."""
+    matrix = columns(results)
+    whole = is_whole(results)
+    problems = list(_run_problems(results))
+    for column in matrix:
+        for case in column.cases.values():
+            accept(case, column.device, column.runtime, expectations)
+        problems += _unexpected(column, expectations)
+        if column.discovered:
+            problems += _device_problems(column, expectations, whole)
+    if baseline is not None:
+        problems += _regressions(columns(baseline), matrix)
+
+    stale: list[Stale] = []
+    untriaged = []
+    for evidence in examine(matrix, expectations, whole):
+        for column in evidence.fixed:
+            advice = _advice_on_fixed(evidence, column, expectations)
+            problems.append(Problem(column.device.adapter, "fixed", advice, column.device.slug))
+            stale.append(Stale(evidence.entry.id, "fixed", advice))
+        stale += _unmatched(evidence)
+        if evidence.entry.untriaged and evidence.shown:
+            untriaged.append(evidence.entry.id)
+
+    devices = {column.device.slug: _device_verdict(column, problems) for column in matrix}
+    return Verdict(problems, _adapter_verdicts(devices, problems), devices, stale, untriaged)
+
+
+def _run_problems(results: Results) -> Iterator[Problem]:
+    for absence in results.absent:
+        if absence.requested:
+            message = f"asked for, but absent: {absence.reason} {absence.remedy}"
+            yield Problem(absence.adapter, "absent", message.strip())
+    if not results.devices:
+        yield Problem("", "empty", "no device was tested")
+    elif not results.cases:
+        yield Problem("", "empty", "no case ran")
+    elif not is_whole(results) and all(case.status == "skipped" for case in results.cases):
+        yield Problem("", "empty", "every case was skipped")
+    # One shard is judged by itself. Merging marks a set that lacks one as incomplete.
+    missing = missing_shards(results)
+    if missing and (len(results.shards) > 1 or not results.complete):
+        yield Problem("", "missing_shards", f"shards are missing: {', '.join(missing)}")
+    if not results.complete:
+        yield Problem("", "incomplete", "the results are incomplete")
+
+
+def _unexpected(column: Column, expectations: Expectations) -> Iterator[Problem]:
+    by_symptom = defaultdict(list)
+    for case in column.cases.values():
+        if not case.expected:
+            for symptom in _complaints(case, column, expectations):
+                by_symptom[symptom].append(case)
+    for symptom, cases in sorted(by_symptom.items(), key=lambda item: (-len(item[1]), item[0])):
+        cases.sort(key=lambda case: case.id)
+        yield Problem(column.device.adapter, "unexpected", symptom, column.device.slug, cases)
+
+
+def _complaints(case: Case, column: Column, expectations: Expectations) -> set[str]:
+    if case.status == "not_run":
+        return {"not run"}
+    if case.status == "unsupported" and (names := required(case, column.device, expectations)):
+        return {f"unsupported, but the adapter requires {names[0]}"}
+    suffix = f" ({case.stability.replace('_', ' ')})" if case.stability in UNSTEADY else ""
+    symptoms = [failure.symptom for failure in unexcused(case)] or [f"{case.status} with no recorded symptom"]
+    return {symptom + suffix for symptom in symptoms}
+
+
+def _device_problems(column: Column, expectations: Expectations, whole: bool) -> Iterator[Problem]:
+    device = column.device
+    if whole and not any(case.status == "passed" for case in column.cases.values()):
+        yield Problem(device.adapter, "empty", "no case passed on this device", device.slug)
+    for name in requirements(device, expectations):
+        is_query = name.isupper()
+        if is_query and not any(matches(name, feature) for feature in device.features):
+            message = f"the adapter requires {name}, which this device does not claim"
+            yield Problem(device.adapter, "missing_feature", message, device.slug)
+
+
+def _regressions(baseline: list[Column], matrix: list[Column]) -> Iterator[Problem]:
+    for before, after in pair(baseline, matrix):
+        if before is None:
+            continue
+        passed = [case for case in before.cases.values() if case.status == "passed"]
+        if after is None:
+            if passed:
+                message = f"{before.device.slug} passed {counted(len(passed), 'case')} in the baseline"
+                yield Problem(before.device.adapter, "regressed", f"{message}, and is missing")
+            continue
+        lost = defaultdict(list)
+        for case in passed:
+            now = after.cases.get(case.id)
+            if now is None or now.status in ("unsupported", "skipped"):
+                lost[now.status if now else "missing"].append(now or case)
+        for status, cases in lost.items():
+            message = f"passed in the baseline, now {status}"
+            yield Problem(after.device.adapter, "regressed", message, after.device.slug, cases)
+
+
+def _advice_on_fixed(evidence: Evidence, column: Column, expectations: Expectations) -> str:
+    fact = f"the deviation {evidence.entry.id!r} is fixed on {column.device.slug}"
+    if evidence.shown:
+        still = evidence.shown[0].device.slug
+        return f"{fact} but not on {still}: narrow its entry in {expectations.path.name}"
+    return f"{fact}: remove its entry from {expectations.path.name}, or narrow it to where it still holds"
+
+
+def _unmatched(evidence: Evidence) -> Iterator[Stale]:
+    name = evidence.entry.id
+    if evidence.unmatched and not evidence.matched:
+        yield Stale(name, "unmatched_entry", f"the entry {name!r} matches no case")
+        return
+    for pattern in evidence.unmatched:
+        yield Stale(name, "unmatched_pattern", f"in the entry {name!r}, no case matches {pattern}")
+
+
+def _device_verdict(column: Column, problems: list[Problem]) -> DeviceVerdict:
+    device, cases = column.device, column.cases.values()
+    core = Counter(outcome(case) for case in cases if not case.experimental)
+    experimental = Counter(outcome(case) for case in cases if case.experimental)
+    failed = any(
+        problem.device == device.slug or not (problem.device or problem.adapter) for problem in problems
+    )
+    return DeviceVerdict(device, not failed, Counts(**core), Counts(**experimental))
+
+
+def _adapter_verdicts(
+    devices: dict[str, DeviceVerdict], problems: list[Problem]
+) -> dict[str, AdapterVerdict]:
+    troubled = {problem.adapter for problem in problems} - {""}
+    verdicts = {}
+    for name in dict.fromkeys([*(each.device.adapter for each in devices.values()), *sorted(troubled)]):
+        own = [each for each in devices.values() if each.device.adapter == name]
+        verdicts[name] = AdapterVerdict(name, name not in troubled and all(each.passed for each in own), own)
+    return verdicts

@@ -1,0 +1,126 @@
+"""A verdict in a few lines, for a terminal or a GitHub job summary."""
+
+from collections.abc import Iterator
+from dataclasses import astuple
+
+from urcts.results.columns import missing_shards
+from urcts.results.model import Device, Results
+from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, rerun_command
+from urcts.results.verdict import AdapterVerdict, Counts, Problem, Verdict
+
+#: The most problems of one kind that are listed for an adapter, and the most notes.
+LISTED = 12
+WIDTH = 400
+EMULATED = "emulated, not hardware"
+#: In the order of the fields of `Counts`.
+LABELS = ["passed", "known deviations", "failed shoulds", "unexpected", "unsupported", "skipped", "not run"]
+
+
+def summary(results: Results, verdict: Verdict) -> str:
+    lines = []
+    for adapter in verdict.adapters.values():
+        lines.append(_heading(adapter))
+        for each in adapter.devices:
+            lines.append(f"  {_label(each.device)}")
+            lines.append(f"    core: {_counts(each.core)}")
+            if each.experimental.total:
+                lines.append(f"    experimental: {_counts(each.experimental)}")
+        for message, command in _problems(verdict, adapter.name):
+            lines.append(f"  ! {line(message, WIDTH)}")
+            if command:
+                lines.append(f"      {command}")
+    lines += [f"note: {line(note, WIDTH)}" for note in _notes(results, verdict)]
+    lines += [f"! {line(message, WIDTH)}" for message, _ in _problems(verdict, "")]
+    lines.append(_conclusion(results, verdict))
+    return "\n".join(map(line, lines))
+
+
+def markdown_summary(results: Results, verdict: Verdict) -> str:
+    lines = [f"## {markdown(_conclusion(results, verdict))}", "", *_markdown_problems(verdict, ""), ""]
+    for adapter in verdict.adapters.values():
+        rows = [
+            [_label(each.device), part, *(f"{number:,}" for number in astuple(counts))]
+            for each in adapter.devices
+            for part, counts in [("core", each.core), ("experimental", each.experimental)]
+            if counts.total or part == "core"
+        ]
+        lines += [f"### {markdown(_heading(adapter))}", ""]
+        if rows:
+            lines += [*markdown_table(["device", "API", *LABELS], rows), ""]
+        lines += [*_markdown_problems(verdict, adapter.name), ""]
+    if notes := _notes(results, verdict):
+        lines += ["### Notes", "", *(f"- {markdown(note, WIDTH)}" for note in notes)]
+    return "\n".join(lines).replace("\n\n\n", "\n\n").strip() + "\n"
+
+
+def _markdown_problems(verdict: Verdict, adapter: str) -> Iterator[str]:
+    for message, command in _problems(verdict, adapter):
+        yield f"- {markdown(message, WIDTH)}"
+        if command:
+            yield f"  - {markdown_code(command)}"
+
+
+def _heading(adapter: AdapterVerdict) -> str:
+    label = f" ({EMULATED})" if adapter.emulated else ""
+    return f"{adapter.name}{label}: {'passed' if adapter.passed else 'FAILED'}"
+
+
+def _label(device: Device) -> str:
+    facts = [device.name, device.driver and f"driver {device.driver}", EMULATED if device.emulated else ""]
+    described = ", ".join(line(fact, 100) for fact in facts if fact)
+    return f"{device.slug} ({described})" if described else device.slug
+
+
+def _counts(counts: Counts) -> str:
+    parts = [
+        f"{number:,} {label.removesuffix('s') if number == 1 else label}"
+        for number, label in zip(astuple(counts), LABELS, strict=True)
+        if number
+    ]
+    return ", ".join(parts) or "no cases"
+
+
+def _problems(verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
+    """Each as a message and the command that shows it. A flood of one kind hides no other kind."""
+    by_kind: dict[str, list[Problem]] = {}
+    for problem in verdict.problems:
+        if problem.adapter == adapter:
+            by_kind.setdefault(problem.kind, []).append(problem)
+    for kind, problems in by_kind.items():
+        for problem in problems[:LISTED]:
+            if problem.cases:
+                command = rerun_command(problem.cases[0].id, problem.device)
+                yield f"{counted(len(problem.cases), 'case')}: {problem.text}", command
+            elif problem.device and kind != "fixed":
+                yield f"{problem.device}: {problem.text}", ""
+            else:
+                yield problem.text, ""
+        if len(problems) > LISTED:
+            yield f"and {len(problems) - LISTED:,} more ({kind.replace('_', ' ')})", ""
+
+
+def _notes(results: Results, verdict: Verdict) -> list[str]:
+    unmatched = [stale.text for stale in verdict.stale if stale.kind != "fixed"]
+    notes = unmatched[:LISTED]
+    if len(unmatched) > LISTED:
+        notes.append(f"{len(unmatched) - LISTED:,} more entries or patterns match no case")
+    if verdict.untriaged:
+        notes.append(
+            f"{counted(len(verdict.untriaged), 'untriaged deviation')}: {', '.join(verdict.untriaged)}"
+        )
+    for absence in results.absent:
+        if not absence.requested:
+            notes.append(f"{absence.adapter} was not tested: {absence.reason} {absence.remedy}".strip())
+    return notes
+
+
+def _conclusion(results: Results, verdict: Verdict) -> str:
+    scope = [counted(len(results.cases), "case") + " on " + counted(len(results.devices), "device")]
+    scope += [f"UR {runtime.release or 'build ' + runtime.id}" for runtime in results.runtimes]
+    if results.devices and all(device.emulated for device in results.devices):
+        scope.append(EMULATED)
+    if results.partial:
+        scope.append("a selection of the suite")
+    if missing_shards(results):
+        scope.append(f"only shard {', '.join(results.shards)}")
+    return f"Gate {'passed' if verdict.passed else 'FAILED'}: {'; '.join(scope)}"

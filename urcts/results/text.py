@@ -1,0 +1,54 @@
+"""Keeps text from devices, logs and users plain text in every output."""
+
+import re
+import shlex
+
+# Controls, line and paragraph separators, bidirectional overrides, and what XML or UTF-8 cannot hold.
+_UNSAFE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_MARKDOWN = re.compile(r"[\\`*_{}\[\]()<>#+!|~&$@:]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, except tabs and newlines. Also makes text legal in XML."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def line(text: str, limit: int | None = None) -> str:
+    """One printable line, cut to `limit` characters, so that it cannot forge other lines."""
+    flat = printable(text).replace("\n", "\\n").replace("\t", " ")
+    if limit is not None and len(flat) > limit:
+        return flat[: limit - 3] + "..."
+    return flat
+
+
+def markdown(text: str, limit: int | None = None) -> str:
+    """One line that Markdown shows as it is, also inside a table."""
+    return _MARKDOWN.sub(r"\\\g<0>", line(text, limit))
+
+
+def markdown_code(text: str) -> str:
+    """A code span. Not for a table cell, which a `|` would end."""
+    flat = line(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
+    return f"{fence} {flat} {fence}"
+
+
+def markdown_table(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The lines of a table of plain text."""
+    head, *body = ["| " + " | ".join(map(markdown, row)) + " |" for row in [header, *rows]]
+    return [head, "|" + "---|" * len(header), *body]
+
+
+def shell(word: str) -> str:
+    """One printable word of a POSIX shell command."""
+    return shlex.quote(line(word))
+
+
+def rerun_command(case_id: str, device: str) -> str:
+    return f"urcts run --case {shell(case_id)} --device {shell(device)}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -1,0 +1,117 @@
+"""A TOML file as its user saved it, and errors that point into it."""
+
+import difflib
+import json
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from urcts.errors import UsageError
+from urcts.results import text
+
+SIZE_LIMIT = 4 * 2**20
+
+#: The keys and array positions that lead to a value.
+Place = tuple[str | int, ...]
+Table = TypeVar("Table", bound=msgspec.Struct)
+
+_MULTILINE_STRING = re.compile(r'#[^\n]*|"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'', re.DOTALL)
+_HEADER_OR_KEY = re.compile(r"""[ \t]*(\[{0,2})([\w"'. \t-]+)(?:\]+\s*$|=)""")
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    return difflib.get_close_matches(word[:100].lower(), list(valid), n=1, cutoff=0)[0]
+
+
+class Source:
+    def __init__(self, path: Path, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        if len(data) > SIZE_LIMIT:
+            raise UsageError(f"{path}: larger than the limit of {SIZE_LIMIT // 2**20} MiB")
+        try:
+            self.text = data.decode(json.detect_encoding(data))
+        except UnicodeError as error:
+            number = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise UsageError(f"{path}:{number}: neither UTF-8 nor UTF-16; save it as UTF-8") from None
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        try:
+            with path.open("rb") as stream:
+                return cls(path, stream.read(SIZE_LIMIT + 1))
+        except OSError as error:
+            raise UsageError(f"{path}: cannot read it: {error.strerror}") from None
+
+    def parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text)
+        except (ValueError, RecursionError) as error:
+            found = re.search(r"at line (\d+)", str(error))
+            number = found[1] if found else len(self.text.splitlines())
+            raise UsageError(f"{self.path}:{number}: not valid TOML: {text.line(str(error), 300)}") from None
+
+    def error(self, place: Place, message: str) -> UsageError:
+        return UsageError(f"{self.path}:{self._line(place)}: {text.line(message, 400)}")
+
+    def check_keys(self, place: Place, table: dict[str, Any], valid: Iterable[str]) -> None:
+        for key in table:
+            if key not in valid:
+                raise self.error((*place, key), f"unknown key {key!r}; did you mean {nearest(key, valid)!r}?")
+
+    def convert(self, place: Place, table: object, shape: type[Table]) -> Table:
+        """Check a table against the fields of `shape`, naming the key that is wrong."""
+        if not isinstance(table, dict):
+            raise self.error(place, f"{'.'.join(map(str, place))} must be a table")
+        fields = {field.name: field for field in msgspec.structs.fields(shape)}
+        self.check_keys(place, table, fields)
+        values = {}
+        for name, field in fields.items():
+            if name in table:
+                values[name] = self._convert_value((*place, name), table[name], field.type)
+            elif field.required:
+                raise self.error(place, f"this table lacks the key {name!r}")
+        return shape(**values)
+
+    def _convert_value(self, place: Place, value: object, annotation: Any) -> Any:
+        wanted = msgspec.inspect.type_info(annotation)
+        if isinstance(wanted, msgspec.inspect.ListType):
+            value = [value] if isinstance(value, str) else value
+            wanted = wanted.item_type
+        try:
+            return msgspec.convert(value, annotation)
+        except msgspec.ValidationError as error:
+            message = f"{place[-1]}: {error}"
+        if isinstance(wanted, msgspec.inspect.LiteralType):
+            valid = [str(choice) for choice in wanted.values]
+            for item in value if isinstance(value, list) else [value]:
+                if item not in valid:
+                    message = f"{place[-1]} cannot be {item!r}; did you mean {nearest(str(item), valid)!r}?"
+        raise self.error(place, message)
+
+    def _line(self, place: Place) -> int:
+        """The line of the key, or of the closest table around it. tomllib keeps no positions."""
+        bare = _MULTILINE_STRING.sub(lambda found: "\n" * found[0].count("\n"), self.text)
+        table: Place = ()
+        seen: dict[Place, int] = {}
+        best, depth = 1, 0
+        for number, content in enumerate(bare.split("\n"), 1):
+            found = _HEADER_OR_KEY.match(content[:300])
+            if not found or bool(found[1]) == found[0].endswith("="):
+                continue
+            names: Place = tuple(name.strip(" \t\"'") for name in found[2].split("."))
+            if found[1] == "[[":
+                seen[names] = seen.get(names, -1) + 1
+                here = table = (*names, seen[names])
+            elif found[1]:
+                here = table = names
+            else:
+                here = table + names
+            shared = min(len(here), len(place))
+            if shared > depth and here[:shared] == place[:shared]:
+                best, depth = number, shared
+        return best
