@@ -1,0 +1,1 @@
+"""Stand-in drivers, over which the real adapters run without their hardware."""

@@ -1,0 +1,109 @@
+"""Builds the stand-in, and says how to run the Level Zero adapters over it."""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from urcts.errors import NoRuntimeError
+
+SOURCES = Path(__file__).parent
+LIBRARY = "libze_loader.so.1"
+
+# What the adapters and UMF may call, and older headers do not declare.
+NEWER_FUNCTIONS = (
+    "zeCommandListAppendImageCopyFromMemoryExt",
+    "zeCommandListAppendImageCopyToMemoryExt",
+    "zeCommandListAppendLaunchKernelWithArguments",
+    "zeEventCounterBasedCloseIpcHandle",
+    "zeEventCounterBasedGetIpcHandle",
+    "zeEventCounterBasedOpenIpcHandle",
+    "zeImageViewCreateExt",
+    "zeMemPutIpcHandle",
+    "zePhysicalMemGetProperties",
+)
+
+
+def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr/include")) -> dict[str, str]:
+    """Build the library in `out` unless it is up to date, and return the environment for a run.
+
+    `prefix` is where the `intel` extra is installed: it gives the OpenCL driver and its headers.
+    `headers` is the folder that holds `level_zero/ze_api.h`.
+    """
+    out = out.resolve()
+    driver = prefix.resolve() / "lib" / "libintelocl.so"
+    _require(headers / "level_zero" / "ze_api.h", "install libze-dev")
+    _require(driver, 'install "urcts[intel]"')
+
+    generated = {"driver.cpp": _one_unit(driver), "stubs.cpp": _stubs(headers)}
+    command = [
+        os.environ.get("CXX", "c++"),
+        *("-std=c++17", "-O1", "-Wall", "-Wextra", "-shared", "-fPIC", "-pthread"),
+        *(f"-I{SOURCES}", f"-I{headers.resolve()}", f"-I{prefix.resolve() / 'include'}"),
+        # Its threads outlive any dlclose, and its calls to itself must not reach another loader.
+        f"-Wl,-soname,{LIBRARY},-z,nodelete,-Bsymbolic",
+        *generated,
+        "-ldl",
+    ]
+    sources = [path.read_text() for path in sorted(SOURCES.glob("*.[ch]pp"))]
+    digest = hashlib.sha256(json.dumps([command, generated, sources]).encode()).hexdigest()
+    stamp = out / "built-from"
+    if not ((out / LIBRARY).exists() and stamp.exists() and stamp.read_text() == digest):
+        out.mkdir(parents=True, exist_ok=True)
+        for name, text in generated.items():
+            (out / name).write_text(text)
+        _compile(command, out)
+        stamp.write_text(digest)
+
+    search_path = filter(None, [str(out), os.environ.get("LD_LIBRARY_PATH")])
+    return {"LD_LIBRARY_PATH": os.pathsep.join(search_path)}
+
+
+def _require(path: Path, remedy: str) -> None:
+    if not path.exists():
+        raise NoRuntimeError(f"The Level Zero stand-in needs {path}: {remedy}.")
+
+
+def _one_unit(driver: Path) -> str:
+    """All sources as one translation unit, which reads the large headers once."""
+    lines = [f"#define OPENCL_DRIVER {json.dumps(str(driver), ensure_ascii=False)}"]
+    lines += [f'#include "{path.name}"' for path in sorted(SOURCES.glob("*.cpp"))]
+    return "\n".join(lines) + "\n"
+
+
+def _declared(headers: Path, *names: str) -> set[str]:
+    text = "".join((headers / "level_zero" / name).read_text() for name in names)
+    return set(re.findall(r"ze_result_t ZE_APICALL\s+(ze\w+)\(", text))
+
+
+def _stubs(headers: Path) -> str:
+    """An empty getter for each dispatch table, and a weak definition that refuses for each function.
+
+    The linker prefers the real definition where there is one.
+    """
+    tables = _declared(headers, "ze_ddi.h", "zes_ddi.h", "zet_ddi.h", "layers/zel_tracing_ddi.h")
+    functions = _declared(headers, "ze_api.h", "zes_api.h").union(NEWER_FUNCTIONS)
+    lines = ["namespace standin { unsigned refuse_function(const char *name); }"]
+    lines += [f'extern "C" unsigned {name}() {{ return 0; }}' for name in sorted(tables)]
+    lines += [
+        f'extern "C" [[gnu::weak]] unsigned {name}() {{ return standin::refuse_function("{name}"); }}'
+        for name in sorted(functions)
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _compile(command: list[str], out: Path) -> None:
+    """Compile beside the library and then replace it, since a process may have it mapped."""
+    fresh = out / f"{LIBRARY}.{os.getpid()}"
+    try:
+        compiler = subprocess.run(
+            [*command, "-o", str(fresh)], cwd=out, capture_output=True, text=True, check=False
+        )
+    except FileNotFoundError:
+        raise NoRuntimeError(f"The Level Zero stand-in needs {command[0]}: install g++.") from None
+    if compiler.returncode:
+        raise NoRuntimeError(f"The Level Zero stand-in did not compile:\n{compiler.stderr}")
+    fresh.replace(out / LIBRARY)

@@ -1,0 +1,75 @@
+// What every part of the stand-in shares: refusal, handles and Level Zero's query conventions.
+#pragma once
+
+#include <level_zero/ze_api.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <string>
+
+namespace standin {
+
+// Values from releases of Level Zero that are newer than Debian 12's headers.
+constexpr uint32_t QUEUE_FLAG_IN_ORDER = 1 << 1;
+constexpr uint32_t LIST_FLAG_IN_ORDER = 1 << 3;
+constexpr uint32_t STYPE_DEVICE_IP_VERSION = 0x1000f;
+constexpr uint32_t STYPE_COUNTER_BASED_POOL = 0x20014;
+
+// Limits that the devices advertise and that other parts enforce.
+constexpr uint64_t MEMORY_SIZE = 4ull << 30;
+constexpr uint64_t MAX_ALLOCATION = 1ull << 30;
+constexpr uint32_t MAX_GROUP_SIZE = 1024;
+constexpr uint32_t MAX_LOCAL_MEMORY = 64 << 10;
+
+// The suite reads this line, and reports a case that fails after it as skipped.
+inline ze_result_t refuse(const char *what) {
+  std::fprintf(stderr, "urcts-stand-in: refused %s\n", what);
+  return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+}
+
+// The structure of the given type in a pNext chain, or null.
+template <class Structure = ze_base_desc_t>
+Structure *find_extension(const void *chain, uint32_t stype) {
+  auto *link = static_cast<const ze_base_desc_t *>(chain);
+  while (link && static_cast<uint32_t>(link->stype) != stype)
+    link = static_cast<const ze_base_desc_t *>(link->pNext);
+  return reinterpret_cast<Structure *>(const_cast<ze_base_desc_t *>(link));
+}
+
+// Zeroes a properties structure, but for the type and chain that the caller set.
+template <class Properties> Properties &cleared(Properties &properties) {
+  Properties empty{};
+  empty.stype = properties.stype;
+  empty.pNext = properties.pNext;
+  return properties = empty;
+}
+
+// The two-call convention: a count of zero asks how many there are, any other asks for that many.
+template <class Item, class Fill>
+ze_result_t enumerate(uint32_t available, uint32_t *count, Item *items, Fill fill) {
+  const uint32_t wanted = std::min(*count, available);
+  for (uint32_t index = 0; items && index < wanted; ++index)
+    fill(items[index], index);
+  *count = *count ? wanted : available;
+  return ZE_RESULT_SUCCESS;
+}
+
+// The same convention for text. Sizes include the terminator.
+template <class Size> ze_result_t give_text(const std::string &text, Size *size, char *out) {
+  if (out && *size)
+    std::snprintf(out, *size, "%s", text.c_str());
+  if (!out || !*size || *size > text.size())
+    *size = text.size() + 1;
+  return ZE_RESULT_SUCCESS;
+}
+
+template <class Object> ze_result_t destroy(Object *handle) {
+  if (!handle)
+    return ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
+  delete handle;
+  return ZE_RESULT_SUCCESS;
+}
+
+} // namespace standin

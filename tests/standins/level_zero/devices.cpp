@@ -1,0 +1,260 @@
+// The driver, its two devices and contexts. Nothing here starts OpenCL, so discovery is quick.
+#include "memory.hpp"
+#include "scheduler.hpp"
+
+#include <level_zero/zes_api.h>
+
+using namespace standin;
+
+struct _ze_driver_handle_t {};
+struct _ze_device_handle_t {
+  uint32_t index;
+};
+struct _ze_context_handle_t {};
+
+namespace {
+
+_ze_driver_handle_t the_driver;
+_ze_context_handle_t default_context;
+_ze_device_handle_t devices[] = {{0}, {1}};
+
+// The adapters choose their paths by these three. They get the paths of a discrete Intel GPU of
+// the Data Center Max generation: immediate and in-order lists, and counter-based events.
+constexpr uint32_t VENDOR_ID = 0x8086;
+constexpr uint32_t IP_VERSION = 0x030f0007;
+constexpr uint32_t DRIVER_VERSION = 1 << 24 | 6 << 16 | 33000;
+
+const char *const EXTENSIONS[] = {
+    ZE_GLOBAL_OFFSET_EXP_NAME,
+    ZE_MODULE_PROGRAM_EXP_NAME,
+    "ZE_experimental_event_pool_counter_based",
+    "ZE_experimental_immediate_command_list_append",
+};
+
+struct IpVersion : ze_base_properties_t {
+  uint32_t version;
+};
+
+ze_result_t none(uint32_t *count) {
+  *count = 0;
+  return ZE_RESULT_SUCCESS;
+}
+
+} // namespace
+
+extern "C" {
+
+ze_result_t zeInit(ze_init_flags_t) { return ZE_RESULT_SUCCESS; }
+
+ze_result_t zeDriverGet(uint32_t *count, ze_driver_handle_t *drivers) {
+  return enumerate(1, count, drivers, [](auto &driver, uint32_t) { driver = &the_driver; });
+}
+
+ze_result_t zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers,
+                          struct _ze_init_driver_type_desc_t *) {
+  return zeDriverGet(count, drivers);
+}
+
+ze_result_t zeDriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version) {
+  *version = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 12));
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *properties) {
+  cleared(*properties).driverVersion = DRIVER_VERSION;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
+                                           ze_driver_extension_properties_t *extensions) {
+  return enumerate(std::size(EXTENSIONS), count, extensions, [](auto &extension, uint32_t index) {
+    std::strcpy(extension.name, EXTENSIONS[index]);
+    extension.version = ZE_MAKE_VERSION(1, 0);
+  });
+}
+
+// A probe for vendor functions, of which there are none.
+ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *, void **address) {
+  *address = nullptr;
+  return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+ze_context_handle_t zeDriverGetDefaultContext(ze_driver_handle_t) { return &default_context; }
+
+ze_result_t zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *,
+                            ze_context_handle_t *context) {
+  *context = new _ze_context_handle_t;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeContextDestroy(ze_context_handle_t context) {
+  return context == &default_context ? ZE_RESULT_ERROR_INVALID_ARGUMENT : destroy(context);
+}
+
+ze_result_t zeDeviceGet(ze_driver_handle_t, uint32_t *count, ze_device_handle_t *found) {
+  return enumerate(std::size(devices), count, found,
+                   [](auto &device, uint32_t index) { device = &devices[index]; });
+}
+
+ze_result_t zeDeviceGetSubDevices(ze_device_handle_t, uint32_t *count, ze_device_handle_t *) {
+  return none(count);
+}
+
+ze_result_t zeDeviceGetRootDevice(ze_device_handle_t, ze_device_handle_t *root) {
+  *root = nullptr;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_properties_t *properties) {
+  auto &out = cleared(*properties);
+  out.type = ZE_DEVICE_TYPE_GPU;
+  out.vendorId = VENDOR_ID;
+  out.deviceId = 0xffff;
+  out.coreClockRate = 1000;
+  out.maxMemAllocSize = MAX_ALLOCATION;
+  out.maxHardwareContexts = 1024;
+  out.numThreadsPerEU = 8;
+  out.physicalEUSimdWidth = 8;
+  out.numEUsPerSubslice = 4;
+  out.numSubslicesPerSlice = 2;
+  out.numSlices = 1;
+  // A tick is a nanosecond. The newer structure counts ticks a second instead.
+  out.timerResolution = out.stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 1'000'000'000 : 1;
+  out.timestampValidBits = out.kernelTimestampValidBits = 64;
+  std::memcpy(out.uuid.id, "urcts stand-in", 14);
+  out.uuid.id[ZE_MAX_DEVICE_UUID_SIZE - 1] = device->index;
+  std::strcpy(out.name, "urcts stand-in");
+  if (auto *ip = find_extension<IpVersion>(out.pNext, STYPE_DEVICE_IP_VERSION))
+    ip->version = IP_VERSION;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceGetComputeProperties(ze_device_handle_t,
+                                         ze_device_compute_properties_t *properties) {
+  auto &out = cleared(*properties);
+  out.maxTotalGroupSize = MAX_GROUP_SIZE;
+  out.maxGroupSizeX = out.maxGroupSizeY = out.maxGroupSizeZ = MAX_GROUP_SIZE;
+  out.maxGroupCountX = out.maxGroupCountY = out.maxGroupCountZ = UINT32_MAX;
+  out.maxSharedLocalMemory = MAX_LOCAL_MEMORY;
+  for (uint32_t size : {4, 8, 16, 32, 64})
+    out.subGroupSizes[out.numSubGroupSizes++] = size;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t,
+                                        ze_device_module_properties_t *properties) {
+  auto &out = cleared(*properties);
+  out.spirvVersionSupported = ZE_MAKE_VERSION(1, 4);
+  out.flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 |
+              ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS;
+  out.fp16flags = out.fp32flags = out.fp64flags =
+      ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
+      ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO | ZE_DEVICE_FP_FLAG_ROUND_TO_INF | ZE_DEVICE_FP_FLAG_FMA;
+  out.maxArgumentsSize = 2048;
+  out.printfBufferSize = 1 << 20;
+  return ZE_RESULT_SUCCESS;
+}
+
+// A compute engine and a copy engine, so that the v1 adapter has to order work across the two.
+ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t, uint32_t *count,
+                                                   ze_command_queue_group_properties_t *groups) {
+  return enumerate(2, count, groups, [](auto &group, uint32_t index) {
+    cleared(group).flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    if (index == 0)
+      group.flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+                     ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
+    group.maxMemoryFillPatternSize = index == 0 ? SIZE_MAX : 1;
+    group.numQueues = 1;
+  });
+}
+
+ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t, uint32_t *count,
+                                        ze_device_memory_properties_t *memories) {
+  return enumerate(1, count, memories, [](auto &memory, uint32_t) {
+    cleared(memory).totalSize = MEMORY_SIZE;
+    memory.maxClockRate = 1000;
+    memory.maxBusWidth = 64;
+    std::strcpy(memory.name, "host memory");
+  });
+}
+
+ze_result_t zeDeviceGetMemoryAccessProperties(ze_device_handle_t,
+                                              ze_device_memory_access_properties_t *properties) {
+  auto &out = cleared(*properties);
+  out.hostAllocCapabilities = out.deviceAllocCapabilities =
+      out.sharedSingleDeviceAllocCapabilities = out.sharedCrossDeviceAllocCapabilities =
+          ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t, uint32_t *count,
+                                       ze_device_cache_properties_t *caches) {
+  return enumerate(1, count, caches,
+                   [](auto &cache, uint32_t) { cleared(cache).cacheSize = 1 << 20; });
+}
+
+// Limits of zero say that there are no images.
+ze_result_t zeDeviceGetImageProperties(ze_device_handle_t,
+                                       ze_device_image_properties_t *properties) {
+  cleared(*properties);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDevicePciGetPropertiesExt(ze_device_handle_t device,
+                                        ze_pci_ext_properties_t *properties) {
+  cleared(*properties).address.bus = device->index + 1;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceGetP2PProperties(ze_device_handle_t, ze_device_handle_t,
+                                     ze_device_p2p_properties_t *properties) {
+  cleared(*properties).flags =
+      ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t, ze_device_handle_t, ze_bool_t *can) {
+  *can = true;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zeDeviceGetGlobalTimestamps(ze_device_handle_t, uint64_t *host, uint64_t *device) {
+  *host = *device = now();
+  return ZE_RESULT_SUCCESS;
+}
+
+// System management, on core handles: free memory, and no fans, clocks or power domains.
+
+ze_result_t zesDeviceEnumMemoryModules(zes_device_handle_t device, uint32_t *count,
+                                       zes_mem_handle_t *memories) {
+  return enumerate(1, count, memories, [device](auto &memory, uint32_t) {
+    memory = reinterpret_cast<zes_mem_handle_t>(device);
+  });
+}
+
+ze_result_t zesMemoryGetProperties(zes_mem_handle_t, zes_mem_properties_t *properties) {
+  cleared(*properties).location = ZES_MEM_LOC_DEVICE;
+  properties->physicalSize = MEMORY_SIZE;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zesMemoryGetState(zes_mem_handle_t memory, zes_mem_state_t *state) {
+  cleared(*state).size = MEMORY_SIZE;
+  state->free = free_memory(reinterpret_cast<ze_device_handle_t>(memory));
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t zesDeviceEnumFans(zes_device_handle_t, uint32_t *count, zes_fan_handle_t *) {
+  return none(count);
+}
+
+ze_result_t zesDeviceEnumFrequencyDomains(zes_device_handle_t, uint32_t *count,
+                                          zes_freq_handle_t *) {
+  return none(count);
+}
+
+ze_result_t zesDeviceGetCardPowerDomain(zes_device_handle_t, zes_pwr_handle_t *) {
+  return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+}
+
+} // extern "C"

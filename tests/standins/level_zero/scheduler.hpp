@@ -1,0 +1,69 @@
+// Runs submitted commands on threads of its own, in any order that Level Zero's rules allow.
+#pragma once
+
+#include "common.hpp"
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace standin {
+
+// Nanoseconds on the clock that the host and both devices share.
+uint64_t now();
+
+// What an event or a fence shows. Only the scheduler touches it, under its lock.
+struct Signal {
+  bool raised = false;
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
+
+// An ordinary event keeps one signal for life, which is raised and reset. A counter-based event
+// gets a fresh one whenever a command that signals it is submitted, so it needs no reset, and
+// commands submitted before that keep waiting for the signal it had then.
+struct Event {
+  explicit Event(bool counter_based = false) : counter_based(counter_based) {
+    signal->raised = counter_based;
+  }
+  const bool counter_based;
+  std::shared_ptr<Signal> signal = std::make_shared<Signal>();
+};
+
+// How a command is ordered against the others of its stream, events aside.
+struct Order {
+  bool after_earlier;
+  bool before_later;
+};
+constexpr Order UNORDERED{false, false};
+constexpr Order AFTER_EARLIER{true, false};
+constexpr Order BEFORE_LATER{false, true};
+constexpr Order IN_ORDER{true, true};
+
+struct Command {
+  Order order = UNORDERED;
+  std::function<void()> work = nullptr;
+  std::vector<std::shared_ptr<Event>> waits = {};
+  std::shared_ptr<Event> signals = nullptr;
+  std::shared_ptr<Event> resets = nullptr;
+};
+
+// The unfinished commands of one command queue or immediate list. They outlive its handle.
+struct Stream;
+std::shared_ptr<Stream> make_stream(ze_device_handle_t device);
+
+void submit(const std::shared_ptr<Stream> &stream, const std::vector<Command> &commands);
+
+void set_signal(Event &event, bool raised);
+Signal read_signal(const Event &event);
+
+// Each waits for what was submitted before the call, for at most `timeout` nanoseconds.
+ze_result_t synchronize(const Event &event, uint64_t timeout);
+ze_result_t synchronize(const Stream &stream, uint64_t timeout);
+ze_result_t synchronize(ze_device_handle_t device, uint64_t timeout);
+
+} // namespace standin
+
+struct _ze_event_handle_t {
+  std::shared_ptr<standin::Event> event;
+};
