@@ -17,7 +17,8 @@ LIBRARY = "libze_loader.so.1"
 NEWER_FUNCTIONS = (
     "zeCommandListAppendImageCopyFromMemoryExt",
     "zeCommandListAppendImageCopyToMemoryExt",
-    "zeCommandListAppendLaunchKernelWithArguments",
+    "zeCommandListUpdateMutableCommandSignalEventExp",
+    "zeCommandListUpdateMutableCommandWaitEventsExp",
     "zeEventCounterBasedCloseIpcHandle",
     "zeEventCounterBasedGetIpcHandle",
     "zeEventCounterBasedOpenIpcHandle",

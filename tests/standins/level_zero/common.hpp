@@ -16,11 +16,18 @@ constexpr uint32_t QUEUE_FLAG_IN_ORDER = 1 << 1;
 constexpr uint32_t LIST_FLAG_IN_ORDER = 1 << 3;
 constexpr uint32_t STYPE_DEVICE_IP_VERSION = 0x1000f;
 constexpr uint32_t STYPE_COUNTER_BASED_POOL = 0x20014;
+constexpr uint32_t STYPE_MUTABLE_LIST_PROPERTIES = 0x20015;
+constexpr uint32_t STYPE_MUTABLE_ARGUMENT = 0x20019;
+constexpr uint32_t STYPE_MUTABLE_GROUP_COUNT = 0x2001a;
+constexpr uint32_t STYPE_MUTABLE_GROUP_SIZE = 0x2001b;
+constexpr uint32_t STYPE_MUTABLE_OFFSET = 0x2001c;
+constexpr uint32_t STYPE_COOPERATIVE_LAUNCH = 0x20036;
 
 // Limits that the devices advertise and that other parts enforce.
 constexpr uint64_t MEMORY_SIZE = 4ull << 30;
 constexpr uint64_t MAX_ALLOCATION = 1ull << 30;
 constexpr uint32_t MAX_GROUP_SIZE = 1024;
+constexpr uint32_t MAX_ARGUMENTS_SIZE = 2048;
 constexpr uint32_t MAX_LOCAL_MEMORY = 64 << 10;
 
 // The suite reads this line, and reports a case that fails after it as skipped.

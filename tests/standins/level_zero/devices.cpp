@@ -18,22 +18,31 @@ _ze_driver_handle_t the_driver;
 _ze_context_handle_t default_context;
 _ze_device_handle_t devices[] = {{0}, {1}};
 
-// The adapters choose their paths by these three. They get the paths of a discrete Intel GPU of
-// the Data Center Max generation: immediate and in-order lists, and counter-based events.
+// The adapters choose their paths by these three. They get those of a Data Center GPU Max with a
+// recent driver: immediate and in-order lists, counter-based events, launches with arguments.
 constexpr uint32_t VENDOR_ID = 0x8086;
 constexpr uint32_t IP_VERSION = 0x030f0007;
-constexpr uint32_t DRIVER_VERSION = 1 << 24 | 6 << 16 | 33000;
+constexpr uint32_t DRIVER_VERSION = 1 << 24 | 14 << 16 | 37000;
 
-const char *const EXTENSIONS[] = {
-    ZE_GLOBAL_OFFSET_EXP_NAME,
-    ZE_MODULE_PROGRAM_EXP_NAME,
-    "ZE_experimental_event_pool_counter_based",
-    "ZE_experimental_immediate_command_list_append",
+const ze_driver_extension_properties_t EXTENSIONS[] = {
+    {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+    {ZE_MODULE_PROGRAM_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+    {"ZE_experimental_event_pool_counter_based", ZE_MAKE_VERSION(1, 0)},
+    {"ZE_experimental_immediate_command_list_append", ZE_MAKE_VERSION(1, 0)},
+    {"ZE_experimental_mutable_command_list", ZE_MAKE_VERSION(1, 1)},
 };
 
 struct IpVersion : ze_base_properties_t {
   uint32_t version;
 };
+
+struct MutableLists : ze_base_properties_t {
+  uint32_t list_flags;
+  uint32_t command_flags;
+};
+
+// A recorded launch may change its arguments, group count, group size, offset and kernel.
+constexpr uint32_t MUTABLE_PARTS = 1 << 0 | 1 << 1 | 1 << 2 | 1 << 3 | 1 << 6;
 
 ze_result_t none(uint32_t *count) {
   *count = 0;
@@ -67,10 +76,8 @@ ze_result_t zeDriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *pr
 
 ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
                                            ze_driver_extension_properties_t *extensions) {
-  return enumerate(std::size(EXTENSIONS), count, extensions, [](auto &extension, uint32_t index) {
-    std::strcpy(extension.name, EXTENSIONS[index]);
-    extension.version = ZE_MAKE_VERSION(1, 0);
-  });
+  return enumerate(std::size(EXTENSIONS), count, extensions,
+                   [](auto &extension, uint32_t index) { extension = EXTENSIONS[index]; });
 }
 
 // A probe for vendor functions, of which there are none.
@@ -126,6 +133,8 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
   std::strcpy(out.name, "urcts stand-in");
   if (auto *ip = find_extension<IpVersion>(out.pNext, STYPE_DEVICE_IP_VERSION))
     ip->version = IP_VERSION;
+  if (auto *lists = find_extension<MutableLists>(out.pNext, STYPE_MUTABLE_LIST_PROPERTIES))
+    lists->command_flags = MUTABLE_PARTS;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -150,7 +159,7 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t,
   out.fp16flags = out.fp32flags = out.fp64flags =
       ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
       ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO | ZE_DEVICE_FP_FLAG_ROUND_TO_INF | ZE_DEVICE_FP_FLAG_FMA;
-  out.maxArgumentsSize = 2048;
+  out.maxArgumentsSize = MAX_ARGUMENTS_SIZE;
   out.printfBufferSize = 1 << 20;
   return ZE_RESULT_SUCCESS;
 }

@@ -20,6 +20,7 @@ struct _ze_command_list_handle_t {
   bool in_order;
   std::unique_ptr<_ze_command_queue_handle_t> immediate = nullptr; // Null in a regular list.
   std::vector<Command> recorded = {};
+  std::vector<std::shared_ptr<Launch>> launches = {};
   bool closed = false;
 };
 
@@ -78,6 +79,10 @@ ze_result_t standin::append(ze_command_list_handle_t list, Order order, Events e
   return ZE_RESULT_SUCCESS;
 }
 
+std::vector<std::shared_ptr<Launch>> *standin::recorded_launches(ze_command_list_handle_t list) {
+  return list->immediate ? nullptr : &list->launches;
+}
+
 extern "C" {
 
 ze_result_t zeCommandListCreate(ze_context_handle_t, ze_device_handle_t,
@@ -104,6 +109,7 @@ ze_result_t zeCommandListClose(ze_command_list_handle_t list) {
 
 ze_result_t zeCommandListReset(ze_command_list_handle_t list) {
   list->recorded.clear();
+  list->launches.clear();
   list->closed = false;
   return ZE_RESULT_SUCCESS;
 }

@@ -16,4 +16,9 @@ struct Events {
 ze_result_t append(ze_command_list_handle_t list, Order order, Events events,
                    std::function<void()> work = nullptr);
 
+// The launches recorded in a regular list, in order, so that they can be changed. Null if the list
+// is immediate.
+struct Launch;
+std::vector<std::shared_ptr<Launch>> *recorded_launches(ze_command_list_handle_t list);
+
 } // namespace standin
