@@ -1,0 +1,74 @@
+"""List what became of each statement of the header: tested, untestable or untested."""
+
+import argparse
+import json
+from pathlib import Path
+
+import msgspec
+
+from urcts.errors import NoRuntimeError, UsageError
+from urcts.report import ledger, ledger_text, untestable
+from urcts.results import store
+from urcts.results.model import Case, Results, Statement
+from urcts.spec import Spec, parse
+
+_LAST_RUN = Path("reports/results.json")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS", help=f"default: {_LAST_RUN}")
+    parser.add_argument("--header", type=Path, metavar="FILE", help="take the statements from this ur_api.h")
+    parser.add_argument("--format", choices=["text", "json", "markdown"], default="text")
+    parser.add_argument(
+        "--state",
+        action="append",
+        choices=[*ledger.STATES, "all"],
+        help="list the statements in this state; can be repeated (default: untested; for JSON, all)",
+    )
+
+
+def _read_header(path: Path) -> Spec:
+    try:
+        return parse(path.read_text("utf-8", errors="replace"), str(path))
+    except NoRuntimeError as error:
+        raise UsageError(str(error)) from error
+
+
+def _statements(runs: list[Results], spec: Spec | None) -> list[Statement]:
+    if spec:
+        return ledger.statements_of(spec)
+    if not runs:
+        raise UsageError(f"there is no {_LAST_RUN}: do `urcts run` first, or name results or a --header")
+    if statements := ledger.fullest(runtime for run in runs for runtime in run.runtimes):
+        return statements
+    raise UsageError("these results hold no header's statements: pass --header")
+
+
+def _cases_by_header(runs: list[Results], spec: Spec | None) -> list[tuple[dict[str, list[str]], list[Case]]]:
+    if spec:
+        codes = {name: function.codes for name, function in spec.functions.items()}
+        return [(codes, run.cases) for run in runs]
+    return [pair for run in runs for pair in ledger.cases_by_header(run)]
+
+
+def main(arguments: argparse.Namespace) -> int:
+    paths = arguments.results or ([_LAST_RUN] if _LAST_RUN.exists() else [])
+    runs = [store.load(path) for path in paths]
+    spec = _read_header(arguments.header) if arguments.header else None
+    statements = _statements(runs, spec)
+    reasons = untestable.load()
+    whole = ledger.Ledger(
+        ledger.entries(statements, (case for run in runs for case in run.cases), reasons),
+        ledger.unlisted_codes(_cases_by_header(runs, spec)),
+        ledger.unused_reasons(statements, reasons),
+    )
+
+    states = arguments.state or ["all" if arguments.format == "json" else "untested"]
+    listed = [e for e in whole.entries if "all" in states or e.state in states or e.kind == "unread"]
+    if arguments.format == "json":
+        print(json.dumps(msgspec.to_builtins(msgspec.structs.replace(whole, entries=listed)), indent=1))
+    elif arguments.format == "markdown":
+        print(ledger_text.as_markdown(whole, listed))
+    else:
+        print(ledger_text.as_text(whole, listed))
+    return 0

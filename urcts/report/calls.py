@@ -1,0 +1,96 @@
+"""A trace as text that reads like the C calls; docs/trace.md describes the steps."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from urcts.results.model import Failure, Step
+
+#: A longer array or string is cut, since the point is to see the shape of the call.
+_MOST_ITEMS = 8
+_MOST_CHARACTERS = 80
+
+
+def _items(values: Sequence[Any]) -> str:
+    shown = [value_text(value) for value in values[:_MOST_ITEMS]]
+    if len(values) > _MOST_ITEMS:
+        shown.append(f"... {len(values) - _MOST_ITEMS} more")
+    return ", ".join(shown)
+
+
+def _string(text: str) -> str:
+    escaped = text[:_MOST_CHARACTERS].replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"' + ("..." if len(text) > _MOST_CHARACTERS else "")
+
+
+def _output(value: dict[str, Any]) -> str:
+    count = value.get("count", 1)
+    values = value.get("values")
+    if not values:
+        return f"&{value['out']}" + (f"[{count}]" if count != 1 else "")
+    return f"&[{_items(values)}]"
+
+
+def value_text(value: Any) -> str:
+    """One argument. `&[...]` is an output, with what it held after the call."""
+    match value:
+        case None:
+            return "NULL"
+        case bool():
+            return str(value).lower()
+        case {"out": _}:
+            return _output(value)
+        case {"name": name}:
+            return str(name or value.get("value", 0))
+        case {"str": str(text)}:
+            return _string(text)
+        case {"ref": name, "offset": int(offset)} if offset:
+            return f"{name} + {offset}"
+        case {"ref": name} | {"new": name}:
+            return str(name)
+        case {"address": int(address)}:
+            return hex(address)
+        case {"blob": _, "size": size}:
+            return f"<{size} bytes>"
+        case {"pattern": seed, "size": size}:
+            return f"<{size} bytes of pattern {seed}>"
+        case {"struct": _, "fields": dict(fields)}:
+            return "{" + ", ".join(f".{name} = {value_text(field)}" for name, field in fields.items()) + "}"
+        case {"array": _, "items": list(items)}:
+            return f"{{{_items(items)}}}"
+        case {"poison": _}:
+            return "unwritten"
+        case {"callback": ctype}:
+            return f"<{ctype}>"
+    return str(value)
+
+
+def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
+    """One line. All but calls are comments; a failure's line starts with `// ^`."""
+    match step:
+        case {"op": "call", "fn": function, "args": list(arguments)}:
+            listed = ", ".join(f"{argument[0]}={value_text(argument[-1])}" for argument in arguments)
+            return f"{function}({listed}) -> {step.get('result') or 'never returned'}"
+        case {"op": "device", "backend": backend, "platform": platform, "device": device}:
+            return f"// {backend}, platform {platform}, device {device}"
+        case {"op": "host", "ref": name, "size": size}:
+            return f"// {name} is {size} bytes of host memory"
+        case {"op": "store", "at": place, "data": data}:
+            return f"// store {value_text(data)} at {value_text(place)}"
+        case {"op": "compare", "at": place, "data": data}:
+            return f"// compare {value_text(place)} with {value_text(data)}"
+        case {"op": "hold", "ref": name}:
+            return f"// {name} is an event that is held incomplete"
+        case {"op": "let_go", "ref": name}:
+            return f"// {name} completes"
+        case {"op": "pause", "seconds": seconds}:
+            return f"// wait {seconds} s"
+        case {"op": "failure", "index": int(index)}:
+            return "// ^ failed" + (f": {failures[index].symptom}" if 0 <= index < len(failures) else "")
+        case {"op": "opaque", "why": why}:
+            return f"// not recorded: {why}"
+    return f"// {step}"
+
+
+def trace_text(trace: Sequence[Step], failures: Sequence[Failure] = ()) -> list[str]:
+    """A line per step. The lines are raw text: each output escapes them in its own way."""
+    return [step_text(step, failures) for step in trace]

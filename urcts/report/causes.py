@@ -1,0 +1,112 @@
+"""Failures grouped by root cause, and the evidence that the page shows for each."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from urcts.report.calls import trace_text
+from urcts.report.strings import Strings
+from urcts.results.acceptance import gating
+from urcts.results.expectations import Expectations
+from urcts.results.model import Case, Failure
+from urcts.results.text import printable
+
+#: The characters of details, traces and logs that a page holds. Compressed, they take a fraction of that.
+BUDGET = 6_000_000
+_MOST_CHARACTERS = 6_000
+_MOST_STEPS = 200
+
+_NUMBER = re.compile(r"\b(0x[0-9a-fA-F]+|\d+)\b")
+_QUERY = re.compile(r"\b(UR_[A-Z_]+?_INFO_)\w+")
+
+Json = dict[str, Any]
+
+
+def normalised(symptom: str) -> str:
+    """A symptom without what differs between cases of one cause: numbers, and which query was asked."""
+    return _QUERY.sub(r"\1*", _NUMBER.sub("N", symptom))
+
+
+def clipped(text: str, limit: int = _MOST_CHARACTERS) -> str:
+    """The start and the end, since a log's first error and its last words both matter."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n[{len(text) - limit:,} characters left out]\n{text[-limit // 2 :]}"
+
+
+def _calls(case: Case) -> list[str]:
+    """The steps that lead to the first failure, or else to the end."""
+    trace = case.trace
+    first = next((index for index, step in enumerate(trace) if step.get("op") == "failure"), len(trace))
+    start = max(0, min(first + _MOST_STEPS // 4, len(trace)) - _MOST_STEPS)
+    end = start + _MOST_STEPS
+    lines = [clipped(line, 1000) for line in trace_text(trace[start:end], case.failures)]
+    before = [f"// {start:,} earlier steps left out"] if start else []
+    after = [f"// {len(trace) - end:,} later steps left out"] if end < len(trace) else []
+    return before + lines + after
+
+
+class Causes:
+    def __init__(self, expectations: Expectations, strings: Strings) -> None:
+        self.table: list[Json] = []
+        self._deviations = {entry.id: entry for entry in expectations.deviations}
+        self._strings = strings
+        self._indices: dict[str, int] = {}
+        self._examples: Counter[tuple[int, str]] = Counter()
+        self._pending: list[tuple[int, bool, Case, Json]] = []
+
+    def _cause(self, failure: Failure, should: bool) -> int:
+        entry = self._deviations.get(failure.deviation or "")
+        key = entry.id if entry else f"{'should' if should else 'must'}: {normalised(failure.symptom)}"
+        if key not in self._indices:
+            self._indices[key] = len(self.table)
+            cause: Json = {"key": key, "title": failure.symptom, "should": should, "untriaged": not should}
+            if entry:
+                cause |= {"title": entry.title, "known": entry.id, "untriaged": entry.untriaged}
+                cause |= {"kind": entry.kind, "reason": entry.reason, "spec": entry.spec, "link": entry.link}
+            self.table.append({name: printable(v) if isinstance(v, str) else v for name, v in cause.items()})
+        cause = self.table[self._indices[key]]
+        if not entry and cause["title"] != printable(failure.symptom):
+            cause["title"] = printable(normalised(failure.symptom))
+        return self._indices[key]
+
+    def evidence(self, case: Case, column: str, complaints: Sequence[str]) -> Json | None:
+        """`complaints` say what is wrong with a case that is unexpected with no failure of its own."""
+        unexplained = [Failure(text, case.message) for text in complaints]
+        must = gating(case) + unexplained
+        failures = []
+        for failure in case.failures + unexplained:
+            should = not any(failure is each for each in must)
+            failures.append(
+                {
+                    "cause": self._cause(failure, should),
+                    "symptom": self._strings(failure.symptom),
+                    "where": self._strings(failure.where),
+                    "should": should,
+                }
+            )
+        if not failures:
+            return None
+        evidence: Json = {"failures": failures, "stability": case.stability, "trimmed": True}
+        examples = {(failure["cause"], column) for failure in failures}
+        self._pending.append((min(self._examples[each] for each in examples), case.expected, case, evidence))
+        self._examples.update(examples)
+        return evidence
+
+    def add_details(self) -> None:
+        """Spend the budget: on one example of each cause on each device, then on a second, and so on."""
+        limit = self._strings.size + BUDGET
+        for _, _, case, evidence in sorted(self._pending, key=lambda pending: pending[:2]):
+            if self._strings.size > limit:
+                return
+            details = [failure.detail for failure in case.failures] + [case.message] * len(
+                evidence["failures"]
+            )
+            for failure, detail in zip(evidence["failures"], details, strict=False):
+                failure["detail"] = self._strings(clipped(detail))
+            evidence["calls"] = self._strings.each(_calls(case))
+            evidence["log"] = self._strings(clipped(case.output))
+            evidence["trimmed"] = False
+            # A line that is shared still costs its index.
+            limit -= 2 * len(evidence["calls"])

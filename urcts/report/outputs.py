@@ -1,0 +1,31 @@
+"""The files that a run leaves in its output folder."""
+
+from pathlib import Path
+
+from urcts.paths import write_atomically
+from urcts.report import junit, page, pytest_page
+from urcts.report.runs import Run
+from urcts.results import gate, store
+from urcts.results.expectations import Expectations
+from urcts.results.model import Results
+from urcts.results.verdict import Verdict
+
+
+def write_all(
+    results: Results, expectations: Expectations, folder: Path, baseline: Results | None = None
+) -> Verdict:
+    """Judge the results and write `results.json`, `junit.xml`, `index.html` and `pytest.html`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    run = Run(str(folder / "results.json"), results, gate.judge(results, expectations, baseline), baseline)
+    store.save(results, run.source)
+    renderers = {
+        "junit.xml": lambda: junit.render(results, run.problems()),
+        "index.html": lambda: page.render([run], expectations),
+        "pytest.html": lambda: pytest_page.render(results, run.problems()),
+    }
+    # If one of them fails, an earlier run's pages must not stay beside these results.
+    for name in renderers:
+        (folder / name).unlink(missing_ok=True)
+    for name, render in renderers.items():
+        write_atomically(folder / name, render())
+    return run.verdict

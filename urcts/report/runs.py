@@ -1,0 +1,115 @@
+"""Several judged runs side by side: their columns, what to call them, and what changed against a baseline."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec.structs import replace
+
+from urcts.results import gate
+from urcts.results.acceptance import FAILING
+from urcts.results.columns import Column, columns, pair
+from urcts.results.expectations import Expectations
+from urcts.results.model import Case, Results
+from urcts.results.patterns import release_numbers
+from urcts.results.text import counted
+from urcts.results.verdict import Verdict
+
+Change = Literal["", "new", "fixed", "lost"]
+
+
+@dataclass(eq=False)
+class Run:
+    #: The path of its results, as a command should name it.
+    source: str
+    results: Results
+    verdict: Verdict
+    baseline: Results | None = None
+
+    def problems(self) -> list[str]:
+        """Why the gate fails, apart from unexpected cases, which speak for themselves."""
+        lines = []
+        for problem in self.verdict.problems:
+            if problem.kind != "unexpected":
+                count = counted(len(problem.cases), "case") if problem.cases else ""
+                parts = [problem.device or problem.adapter, count, problem.text]
+                lines.append(": ".join(part for part in parts if part))
+        return lines
+
+
+@dataclass(eq=False)
+class Placed:
+    """A column of the page."""
+
+    run: Run
+    column: Column
+    #: The same device in the baseline.
+    before: Column | None
+    #: Unique among the columns.
+    label: str
+
+    @property
+    def release(self) -> str:
+        runtime = self.column.runtime
+        return (runtime.release or f"build {runtime.id[:7]}") if runtime else ""
+
+    def change(self, case: Case) -> Change:
+        if self.before is None:
+            return ""
+        old = self.before.cases.get(case.id)
+        if case.status in FAILING:
+            if old is None or old.status != case.status:
+                return "new"
+            return "new" if {f.symptom for f in case.failures} - {f.symptom for f in old.failures} else ""
+        if old is None:
+            return ""
+        if case.status == "passed":
+            return "fixed" if old.status in FAILING else ""
+        return "lost" if old.status == "passed" else ""
+
+
+def _shares(runs: Sequence[Results], baseline: Results) -> Iterator[Results]:
+    """The part of the baseline for each run. The first also answers for the devices that no run has."""
+    before = columns(baseline)
+    shares = [{old.device.slug for old, new in pair(before, columns(run)) if old and new} for run in runs]
+    shares[0] |= {old.device.slug for old in before}.difference(*shares)
+    for slugs in shares:
+        yield replace(
+            baseline,
+            cases=[case for case in baseline.cases if case.device in slugs],
+            devices=[device for device in baseline.devices if device.slug in slugs],
+        )
+
+
+def judge_all(sources: dict[str, Results], expectations: Expectations, baseline: Results | None) -> list[Run]:
+    baselines = _shares(list(sources.values()), baseline) if baseline else [None] * len(sources)
+    return [
+        Run(source, results, gate.judge(results, expectations, share), share)
+        for (source, results), share in zip(sources.items(), baselines, strict=True)
+    ]
+
+
+def _tell_apart(placed: list[Placed], addition: Callable[[Placed], str]) -> None:
+    counts = Counter(each.label for each in placed)
+    variants = Counter(label for label, _ in {(each.label, addition(each)) for each in placed})
+    for each in placed:
+        if counts[each.label] > 1 and variants[each.label] > 1:
+            each.label = f"{each.label} {addition(each)}".strip()
+
+
+def place(runs: Sequence[Run]) -> list[Placed]:
+    """Every run's columns: real devices first, and the releases of one device from new to old."""
+    placed = [
+        Placed(run, column, before, column.device.slug)
+        for run in runs
+        for before, column in pair(columns(run.baseline) if run.baseline else [], columns(run.results))
+        if column
+    ]
+    _tell_apart(placed, lambda each: each.release)
+    _tell_apart(placed, lambda each: f"({each.run.source})")
+    placed.sort(
+        key=lambda each: release_numbers(r.release if (r := each.column.runtime) else ""), reverse=True
+    )
+    placed.sort(key=lambda each: ((device := each.column.device).emulated, device.adapter, device.slug))
+    return placed

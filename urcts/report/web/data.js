@@ -1,0 +1,68 @@
+// The results, unpacked. urcts/report/page_data.py writes what this reads.
+
+const OUTCOMES = {
+  unexpected: { glyph: "✗", label: "unexpected" },
+  known: { glyph: "◆", label: "known deviation" },
+  should: { glyph: "△", label: "failed a should" },
+  passed: { glyph: "✓", label: "passed" },
+  unsupported: { glyph: "○", label: "unsupported" },
+  skipped: { glyph: "–", label: "skipped" },
+};
+const FAILING = new Set(["failed", "crashed", "timed_out"]);
+
+async function unpack() {
+  const text = atob($("#data").textContent);
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const data = await unpack();
+const { strings, columns, runs } = data;
+const texts = (indices) => indices.map((index) => strings[index]);
+
+columns.forEach((column, index) => Object.assign(column, { index, run: runs[column.run] }));
+const causes = data.causes.map((cause) => ({ ...cause, results: [] }));
+
+/** A row is one test with its parameters, on any backend. */
+const rows = data.rows.map(([name, area, experimental, entryPoints]) => ({
+  name, area: strings[area], experimental, entryPoints: texts(entryPoints), results: [],
+}));
+
+const results = data.results.map((packed) => {
+  const [row, column, id, status, outcome, change, duration, message, layers, layerOnly, statements, evidence] = packed;
+  const result = {
+    row: rows[row], column: columns[column], id: strings[id], status: strings[status], outcome: strings[outcome],
+    change: strings[change], duration: duration / 1e4, message: strings[message], layers: strings[layers],
+    layerOnly, statements, evidence,
+    failing: FAILING.has(strings[status]),
+    causes: evidence ? unique(evidence.failures.map((failure) => causes[failure.cause])) : [],
+  };
+  result.row.results.push(result);
+  for (const cause of result.causes) cause.results.push(result);
+  return result;
+});
+
+for (const row of rows) {
+  const failing = row.results.filter((result) => result.failing);
+  const passing = failing.length ? row.results.filter((result) => result.status === "passed") : [];
+  row.devicesDiffer = passing.length > 0;
+  row.adaptersDisagree = failing.some((bad) => passing.some((good) => good.column.adapter !== bad.column.adapter));
+}
+
+function tally(someResults) {
+  const counts = Object.fromEntries(Object.keys(OUTCOMES).map((outcome) => [outcome, 0]));
+  for (const result of someResults) counts[result.outcome]++;
+  return counts;
+}
+
+/** The outcome that matters most among those counted. */
+const worst = (counts) => Object.keys(OUTCOMES).find((outcome) => counts[outcome]);
+const glyph = (outcome) => el(`b.hue.${outcome}`, { title: OUTCOMES[outcome].label }, OUTCOMES[outcome].glyph);
+const columnName = (column) => [column.label, column.emulated && [" ", tag("emulated", "emulated")]];
+
+function statusText(result) {
+  const status = result.status.replace("_", " ");
+  const label = OUTCOMES[result.outcome].label;
+  return status === label || result.outcome === "should" ? label : `${status}, ${label}`;
+}

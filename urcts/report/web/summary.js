@@ -1,0 +1,73 @@
+// The top of the overview: can I merge, and what changed?
+
+function verdictPill(passed) {
+  return passed ? el("span.pill.passed", "✓ pass") : el("span.pill.unexpected", "✗ fail");
+}
+
+function totalCells(someResults) {
+  const counts = tally(someResults);
+  const cells = ["passed", "unexpected", "known", "should", "unsupported", "skipped"].map((outcome) =>
+    numberCell(counts[outcome], outcome));
+  cells[0].classList.add("divide");
+  const layerOnly = someResults.filter((result) => result.layerOnly && result.outcome === "passed").length;
+  if (layerOnly) cells[0].title = `${number(layerOnly)} of them answered by the validation layer alone`;
+  return cells;
+}
+
+function verdictRows(adapter, itsColumns, byColumn) {
+  return itsColumns.map((column, index) => {
+    const own = byColumn.get(column) ?? [];
+    return el("tr",
+      index === 0 && el("th", { rowspan: itsColumns.length, scope: "rowgroup" },
+        verdictPill(itsColumns.every((each) => each.passed)), " ", adapter),
+      el("td.device", { title: `${column.label}\n${column.description}` },
+        itsColumns.length > 1 && [glyph(column.passed ? "passed" : "unexpected"), " "],
+        link({ device: column.label }, columnName(column)), " ", el("span.quiet", column.name)),
+      totalCells(own.filter((result) => !result.row.experimental)),
+      totalCells(own.filter((result) => result.row.experimental)));
+  });
+}
+
+function verdictTable() {
+  const byColumn = groupBy(results, (result) => result.column);
+  const totals = () => ["passed", "unexpected", "known", "should", "unsupported", "skipped"].map((name, index) =>
+    el(index ? "th.number" : "th.number.divide", { title: OUTCOMES[name].label }, name.replace("unsupported", "unsupp.")));
+  return el("div.card.scroll", el("table.list", { id: "verdicts" },
+    el("thead",
+      el("tr", el("th", { rowspan: 2 }, "Adapter"), el("th", { rowspan: 2 }, "Device"),
+        ["Core", "Experimental"].map((part) => el("th.divide", { colspan: 6 }, el("b", part)))),
+      el("tr", totals(), totals())),
+    [...groupBy(columns, (column) => column.adapter)].map(([adapter, itsColumns]) =>
+      el("tbody", verdictRows(adapter, itsColumns, byColumn)))));
+}
+
+function changesLine() {
+  const counts = ["new", "fixed", "lost"].map((name) => [name, results.filter(FILTERS[name].keeps).length]);
+  const links = counts.filter(([, count]) => count).map(([name, count]) =>
+    link({ only: name }, el(`span.pill.${name}`, `${number(count)} ${FILTERS[name].label.toLowerCase()}`)));
+  if (!data.baseline) return links.length > 0 && el("p.row", { id: "changes" }, links);
+  return el("p.row", { id: "changes" }, "Against the baseline:", links.length ? links : "nothing changed.");
+}
+
+function runLines(lines, render) {
+  const items = runs.flatMap((run) => run[lines].map((text) => (runs.length > 1 ? `${run.source}: ${text}` : text)));
+  const list = el("ul.members");
+  return items.length > 0 && [list, paged(list, items, render, 8)];
+}
+
+function summaryView() {
+  const groups = causeGroups(results.filter((result) => result.outcome === "unexpected" || result.change === "new"))
+    .filter((group) => group.outcome === "unexpected" || group.members.some((result) => result.change === "new"));
+  const started = runs.map((run) => run.started).sort().at(-1);
+  const facts = [plural(results.length, "result"), plural(columns.length, "device"), started?.slice(0, 16).replace("T", " ")];
+  return [
+    el("h2", groups.length ? `To look at: ${plural(groups.length, "cause")}` : data.passed ? "Nothing unexpected" : "To look at",
+      el("span.quiet", ` · ${facts.filter(Boolean).join(" · ")}`)),
+    changesLine(),
+    runLines("problems", (text) => el("li", glyph("unexpected"), " ", text)),
+    groups.length > 0 && causeList(groups, 8),
+    el("h2", "Verdicts"),
+    columns.length ? verdictTable() : nothing("No device was tested."),
+    runLines("notes", (text) => el("li.quiet", text)),
+  ];
+}

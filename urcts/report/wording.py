@@ -1,0 +1,27 @@
+"""A case in words, the same in every output."""
+
+from urcts.results.acceptance import FAILING
+from urcts.results.model import Case
+
+
+def headline(case: Case) -> str:
+    """One line that says what happened and, where the gate accepts a failure, why."""
+    label = case.status.replace("_", " ")
+    if case.status in FAILING and case.expected:
+        deviations = sorted({failure.deviation for failure in case.failures if failure.deviation})
+        label = f"known deviation {', '.join(deviations)}" if deviations else "failed a should"
+    elif not case.expected:
+        label = f"unexpected: {label}"
+    summary = case.message.partition("\n")[0]
+    return f"{label}: {summary}" if summary else label
+
+
+def explain(case: Case) -> str:
+    """Every check that failed, and what the spec says."""
+    paragraphs = []
+    for failure in case.failures:
+        lines = [f"{failure.level}: {failure.symptom}", failure.detail, failure.where]
+        paragraphs.append("\n".join(line for line in lines if line))
+    if case.status in FAILING:
+        paragraphs += [f"The spec: {statement.text}" for statement in case.statements]
+    return "\n\n".join(paragraphs if case.failures else [case.message, *paragraphs]).strip()
