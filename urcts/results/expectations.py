@@ -151,7 +151,7 @@ def _mistakes(entry: Deviation, adapters: dict[str, Adapter]) -> Iterator[tuple[
         yield "link", "a link is an http or https address"
     for name in set(entry.adapters) - set(adapters):
         # Any other name is the backend of an adapter that has no table.
-        for close in difflib.get_close_matches(name[:100].lower(), adapters, n=1, cutoff=0.7):
+        for close in difflib.get_close_matches(name[:100].lower(), adapters, n=1, cutoff=0.6):
             yield "adapters", f"there is no table [adapters.{name}]; did you mean {close!r}?"
     if "*" in entry.adapters and entry.kind not in ("loader", "spec"):
         yield "adapters", 'only the kinds "loader" and "spec" may name every adapter with "*"'
@@ -161,5 +161,8 @@ def _mistakes(entry: Deviation, adapters: dict[str, Adapter]) -> Iterator[tuple[
     if entry.emulated == "any" and not shared:
         yield "emulated", 'emulated = "any" is for the kind "loader": a stand-in says nothing of hardware'
     for term in entry.releases:
-        if patterns.is_range(term) and not patterns.is_valid_range(term):
-            yield "releases", f'{term!r} is not a range such as "<2026.0" or ">=2025.2,<2026.1"'
+        if not patterns.is_valid_release(term):
+            yield (
+                "releases",
+                f'{term!r} is neither a release nor a range such as "<2026.0" or ">=2025.2,<2026.1"',
+            )

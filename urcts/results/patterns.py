@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from urcts.results.model import Runtime
 
 _BOUND = re.compile(r"\s*(<=|>=|<|>)\s*([0-9]{1,9}(?:\.[0-9]{1,9})*)\s*")
+_RELEASE = re.compile(r"(!= *)?[\w.*+-]+")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -45,12 +46,8 @@ class Index:
         return [value for value in self._values[start:end] if longest in value and matches(pattern, value)]
 
 
-def is_range(term: str) -> bool:
-    return term.lstrip().startswith(("<", ">", "=", "!", "~"))
-
-
-def is_valid_range(term: str) -> bool:
-    return all(_BOUND.fullmatch(bound) for bound in term.split(","))
+def is_valid_release(term: str) -> bool:
+    return all(_BOUND.fullmatch(part) or _RELEASE.fullmatch(part.strip()) for part in term.split(","))
 
 
 def release_numbers(release: str) -> tuple[int, ...]:
@@ -59,12 +56,16 @@ def release_numbers(release: str) -> tuple[int, ...]:
 
 
 def matches_release(term: str, runtime: Runtime | None) -> bool:
+    """A term is bounds, patterns and `!=` patterns, joined by commas. All of them must hold."""
     release, identity = (runtime.release, runtime.id) if runtime else ("", "")
-    if not is_range(term):
-        return matches(term, release) or matches(term, identity)
-    numbers = release_numbers(release)
-    for comparison, version in _BOUND.findall(term):
-        bound = release_numbers(version)
-        if not _COMPARISONS[comparison]((numbers + (0,) * len(bound))[: len(bound)], bound):
-            return False
-    return True
+    return all(_holds(part.strip(), release, identity) for part in term.split(","))
+
+
+def _holds(part: str, release: str, identity: str) -> bool:
+    if part.startswith("!="):
+        return not _holds(part[2:].strip(), release, identity)
+    if found := _BOUND.fullmatch(part):
+        bound = release_numbers(found[2])
+        padded = release_numbers(release) + (0,) * len(bound)
+        return bool(_COMPARISONS[found[1]](padded[: len(bound)], bound))
+    return matches(part, release) or matches(part, identity)

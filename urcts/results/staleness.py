@@ -3,7 +3,7 @@
 A narrowed run never calls an entry fixed that the whole run would keep.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from urcts.results.acceptance import UNSTEADY, covering, gating
@@ -43,27 +43,19 @@ def examine(columns: list[Column], expectations: Expectations, whole: bool) -> l
             continue
         evidence = Evidence(entry)
         ids = {pattern: index.matching(pattern) for pattern in entry.cases}
-        tried, used = set(), set()
+        hits: Counter[str] = Counter()
         for column in relevant:
-            others = backends - {column.device.backend}
-            cases = {
-                pattern: _cases(entry, column, ids[pattern])
-                for pattern in entry.cases
-                if ids[pattern] or not _names_backend(pattern, others)
-            }
-            used.update(pattern for pattern in cases if cases[pattern])
-            cases = {p: each for p, each in cases.items() if each or not _names_backend(p, others)}
-            if column.discovered:
-                tried.update(cases)
+            cases = _cases(entry, column, ids, backends - {column.device.backend})
+            hits.update({pattern: len(each) for pattern, each in cases.items() if each or column.discovered})
             if column in showing[entry.id]:
                 evidence.shown.append(column)
             elif not entry.may_pass and _is_fixed(cases, whole):
                 evidence.fixed.append(column)
             else:
                 evidence.unproven.append(column)
-        evidence.matched = bool(used)
+        evidence.matched = hits.total() > 0
         if whole and not entry.may_pass:
-            evidence.unmatched = [p for p in entry.cases if p in tried and p not in used]
+            evidence.unmatched = [pattern for pattern, count in hits.items() if not count]
         found.append(evidence)
     return found
 
@@ -79,14 +71,17 @@ def _showing(columns: list[Column], expectations: Expectations) -> dict[str, set
     return showing
 
 
-def _cases(entry: Deviation, column: Column, ids: list[str]) -> list[Case]:
-    present = filter(None, map(column.cases.get, ids))
-    return [case for case in present if entry.applies_to_layers(case)]
-
-
-def _names_backend(pattern: str, backends: set[str]) -> bool:
-    """An id ends with its backend, so such a pattern says nothing of any other."""
-    return any(pattern.endswith((f"[{name}]", f"-{name}]", f"*{name}]")) for name in backends)
+def _cases(
+    entry: Deviation, column: Column, ids: dict[str, list[str]], other_backends: set[str]
+) -> dict[str, list[Case]]:
+    """The column's cases by pattern, leaving out the patterns that end with another backend's name."""
+    endings = tuple(f"{mark}{name}]" for name in other_backends for mark in "[-*")
+    found = {}
+    for pattern, matching in ids.items():
+        cases = [case for case in map(column.cases.get, matching) if case and entry.applies_to_layers(case)]
+        if cases or not pattern.endswith(endings):
+            found[pattern] = cases
+    return found
 
 
 def _is_fixed(cases: dict[str, list[Case]], whole: bool) -> bool:
@@ -94,10 +89,10 @@ def _is_fixed(cases: dict[str, list[Case]], whole: bool) -> bool:
         return False
     # An unsupported case can never show the symptom here. A skipped or broken one may be hiding it.
     witnesses = [case for found in cases.values() for case in found if case.status != "unsupported"]
-    return bool(witnesses) and all(map(ran_to_its_end, witnesses))
+    return bool(witnesses) and all(map(_ran_to_its_end, witnesses))
 
 
-def ran_to_its_end(case: Case) -> bool:
+def _ran_to_its_end(case: Case) -> bool:
     if case.stability in UNSTEADY or gating(case):
         return False
     return case.status == "passed" or (case.status == "failed" and bool(case.failures))

@@ -1,5 +1,6 @@
 """Keeps text from devices, logs and users plain text in every output."""
 
+import json
 import re
 import shlex
 
@@ -7,7 +8,10 @@ import shlex
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_MARKDOWN = re.compile(r"[\\`*_{}\[\]()<>#+!|~&$@:]")
+# Markup, an underscore that is not inside a word, what starts a link or an emoji, and what starts a list.
+_MARKDOWN = re.compile(
+    r"[\\`*\[\]<>#|~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w/+-])|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )"
+)
 
 
 def printable(text: str) -> str:
@@ -25,7 +29,7 @@ def line(text: str, limit: int | None = None) -> str:
 
 def markdown(text: str, limit: int | None = None) -> str:
     """One line that Markdown shows as it is, also inside a table."""
-    return _MARKDOWN.sub(r"\\\g<0>", line(text, limit))
+    return _MARKDOWN.sub(r"\\\g<0>", line(text, limit).strip())
 
 
 def markdown_code(text: str) -> str:
@@ -39,6 +43,11 @@ def markdown_table(header: list[str], rows: list[list[str]]) -> list[str]:
     """The lines of a table of plain text."""
     head, *body = ["| " + " | ".join(map(markdown, row)) + " |" for row in [header, *rows]]
     return [head, "|" + "---|" * len(header), *body]
+
+
+def toml_string(text: str) -> str:
+    """A TOML 1.0 string that reads back as `text`, on one printable line."""
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
 def shell(word: str) -> str:

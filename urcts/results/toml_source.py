@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,8 +19,11 @@ SIZE_LIMIT = 4 * 2**20
 Place = tuple[str | int, ...]
 Table = TypeVar("Table", bound=msgspec.Struct)
 
-_MULTILINE_STRING = re.compile(r'#[^\n]*|"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'', re.DOTALL)
-_HEADER_OR_KEY = re.compile(r"""[ \t]*(\[{0,2})([\w"'. \t-]+)(?:\]+\s*$|=)""")
+_STRING_OR_COMMENT = re.compile(
+    "|".join([r"#[^\n]*", r'"""(?:\\.|[^\\])*?"{3,5}', r"'''.*?'{3,5}", r'"(?:\\.|[^\\"])*"', r"'[^']*'"]),
+    re.DOTALL,
+)
+_HEADER_OR_KEY = re.compile(r"""(\[{0,2})([\w"'. \t-]+)(?:\]+$|=)""")
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
@@ -30,11 +33,11 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 class Source:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path = path
-        self.data = data
+        self.encoding = json.detect_encoding(data)
         if len(data) > SIZE_LIMIT:
             raise UsageError(f"{path}: larger than the limit of {SIZE_LIMIT // 2**20} MiB")
         try:
-            self.text = data.decode(json.detect_encoding(data))
+            self.text = data.decode(self.encoding)
         except UnicodeError as error:
             number = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise UsageError(f"{path}:{number}: neither UTF-8 nor UTF-16; save it as UTF-8") from None
@@ -93,25 +96,40 @@ class Source:
                     message = f"{place[-1]} cannot be {item!r}; did you mean {nearest(str(item), valid)!r}?"
         raise self.error(place, message)
 
-    def _line(self, place: Place) -> int:
-        """The line of the key, or of the closest table around it. tomllib keeps no positions."""
-        bare = _MULTILINE_STRING.sub(lambda found: "\n" * found[0].count("\n"), self.text)
+    def bare_lines(self) -> list[str]:
+        """The lines with comments dropped and multi-line strings emptied, so neither passes for a key."""
+        return _STRING_OR_COMMENT.sub(_emptied, self.text).split("\n")
+
+    def places(self) -> Iterator[tuple[int, Place, bool]]:
+        """Each header and key: its line from 0, its place, and whether it is a header.
+
+        Neither tomllib nor tomlkit keeps positions.
+        """
         table: Place = ()
         seen: dict[Place, int] = {}
-        best, depth = 1, 0
-        for number, content in enumerate(bare.split("\n"), 1):
-            found = _HEADER_OR_KEY.match(content[:300])
+        for number, content in enumerate(self.bare_lines()):
+            found = _HEADER_OR_KEY.match(content.strip()[:300])
             if not found or bool(found[1]) == found[0].endswith("="):
                 continue
             names: Place = tuple(name.strip(" \t\"'") for name in found[2].split("."))
             if found[1] == "[[":
                 seen[names] = seen.get(names, -1) + 1
-                here = table = (*names, seen[names])
+                table = (*names, seen[names])
             elif found[1]:
-                here = table = names
-            else:
-                here = table + names
+                table = names
+            yield number, table if found[1] else table + names, bool(found[1])
+
+    def _line(self, place: Place) -> int:
+        """The line of the key, or of the closest table around it."""
+        best, depth = 0, 0
+        for number, here, _ in self.places():
             shared = min(len(here), len(place))
             if shared > depth and here[:shared] == place[:shared]:
                 best, depth = number, shared
-        return best
+        return best + 1
+
+
+def _emptied(found: re.Match[str]) -> str:
+    if found[0].startswith("#"):
+        return ""
+    return '""\n' * found[0].count("\n") + '""' if "\n" in found[0] else found[0]

@@ -1,0 +1,34 @@
+"""Arguments that the commands over stored results share."""
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from urcts import paths
+from urcts.errors import UsageError
+from urcts.results.model import Results
+from urcts.results.toml_source import nearest
+
+RESULTS_HELP = "a results.json, .json.gz or .json.xz, or the folder that holds it"
+_BACKENDS = ["opencl", "level_zero", "cuda", "hip", "native_cpu"]
+
+
+def add_expectations(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--expectations",
+        type=Path,
+        default=paths.EXPECTATIONS,
+        metavar="FILE",
+        help="the known deviations (default: the suite's adapters.toml)",
+    )
+
+
+def add_backend(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", action="append", default=[], help="only this backend; may be repeated")
+
+
+def check_backends(names: Sequence[str], runs: Iterable[Results]) -> None:
+    known = {*_BACKENDS, *(device.backend for run in runs for device in run.devices)}
+    for name in names:
+        if name not in known:
+            raise UsageError(f"there is no backend {name!r}; did you mean {nearest(name, known)!r}?")

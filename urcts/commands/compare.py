@@ -1,0 +1,47 @@
+"""Show what broke, what was fixed, what was lost and what is new between two runs.
+
+The exit code suits `git bisect run`: 1 if a case broke or a passing case was lost, 125 if there is
+nothing to compare or the second run did not finish, and 0 otherwise.
+"""
+
+import argparse
+from pathlib import Path
+
+from urcts.commands import _stored
+from urcts.results import compare_text, store
+from urcts.results.compare import compare
+from urcts.results.model import Case
+from urcts.results.patterns import matches_any
+
+_FORMATS = {"text": compare_text.as_text, "markdown": compare_text.as_markdown, "json": compare_text.as_json}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("before", type=Path, metavar="A", help=f"the earlier run: {_stored.RESULTS_HELP}")
+    parser.add_argument("after", type=Path, metavar="B", help="the later run")
+    parser.add_argument("--format", choices=_FORMATS, default="text")
+    for option, metavar, meaning in [
+        ("--case", "ID", "only cases with this id, in which * is any text"),
+        ("--entry-point", "NAME", "only cases that check this function"),
+    ]:
+        parser.add_argument(
+            option, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated"
+        )
+    _stored.add_backend(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    before, after = store.load(arguments.before), store.load(arguments.after)
+    _stored.check_backends(arguments.backend, [before, after])
+
+    def wanted(case: Case) -> bool:
+        filters = [
+            (arguments.case, [case.id]),
+            (arguments.entry_point, case.entry_points),
+            (arguments.backend, [case.backend]),
+        ]
+        return all(any(matches_any(asked, value) for value in values) for asked, values in filters if asked)
+
+    comparison = compare(before, after, wanted)
+    print(_FORMATS[arguments.format](comparison))
+    return comparison.exit_code

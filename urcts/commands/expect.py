@@ -1,0 +1,71 @@
+"""Rewrite the expectations from results.
+
+New failures become untriaged entries; fixed entries are narrowed or removed. Give the results of every
+configuration that the file describes, so that what one of them still needs is kept. Exits with 1 if
+the gate would still fail, for a reason that no entry can accept.
+"""
+
+import argparse
+import difflib
+from pathlib import Path
+
+from urcts import paths
+from urcts.commands import _stored
+from urcts.errors import UsageError
+from urcts.results import expectations, store
+from urcts.results.expect import revised
+from urcts.results.expectations import Deviation
+from urcts.results.gate import judge, summary
+from urcts.results.rewrite import rewritten
+from urcts.results.text import counted, line
+from urcts.results.toml_source import Source
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS", help=_stored.RESULTS_HELP)
+    _stored.add_expectations(parser)
+    parser.add_argument("--dry-run", action="store_true", help="show the difference and write nothing")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    path = arguments.expectations
+    if path == paths.EXPECTATIONS and paths.SUITE.match("urcts/suite") and not arguments.dry_run:
+        raise UsageError(f"{path} is part of the installed package; copy it and pass --expectations")
+    source = Source.read(path)
+    old = expectations.parse(source)
+    runs = [store.load(each) for each in arguments.results]
+    edited = rewritten(source, revised(old, runs))
+    new = expectations.parse(edited)
+
+    if new.deviations == old.deviations:
+        print(f"{path} is unchanged")
+    elif arguments.dry_run:
+        before, after = (each.text.replace("\r\n", "\n").split("\n") for each in (source, edited))
+        print("\n".join(map(line, difflib.unified_diff(before, after, str(path), str(path), lineterm=""))))
+    else:
+        target = path.resolve()
+        mode = target.stat().st_mode
+        paths.write_atomically(target, edited.text.encode(edited.encoding))
+        target.chmod(mode)
+        _list_changes(old.deviations, new.deviations)
+
+    failing = False
+    for name, run in zip(arguments.results, runs, strict=True):
+        verdict = judge(run, new)
+        if not verdict.passed:
+            failing = True
+            print(f"\n{name} still fails the gate:\n{summary(run, verdict)}")
+    return int(failing)
+
+
+def _list_changes(old: list[Deviation], new: list[Deviation]) -> None:
+    before = {entry.id: entry for entry in old}
+    kept = {entry.id for entry in new}
+    for entry in old:
+        if entry.id not in kept:
+            print(f"removed {entry.id}")
+    for entry in new:
+        if entry.id not in before:
+            print(f"added {entry.id} ({counted(len(entry.cases), 'case')}, untriaged)")
+        elif entry != before[entry.id]:
+            print(f"narrowed {entry.id}")

@@ -1,0 +1,31 @@
+"""Join shards, or runs on different devices, into one set of outputs.
+
+The whole is judged, and the exit code is the gate's. A missing shard fails it.
+"""
+
+import argparse
+from pathlib import Path
+
+from urcts.commands import _stored
+from urcts.results import expectations, store
+from urcts.results.gate import judge, summary
+from urcts.results.merge import merge
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS", help=_stored.RESULTS_HELP)
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the outputs")
+    _stored.add_expectations(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    # The templates' library is slow to import, and `urcts --help` imports every command.
+    from urcts.report.outputs import write_all
+
+    known = expectations.load(arguments.expectations)
+    results = merge([store.load(path) for path in arguments.results])
+    verdict = judge(results, known)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    write_all(results, known, arguments.out)
+    print(summary(results, verdict))
+    return verdict.exit_code

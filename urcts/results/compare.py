@@ -1,0 +1,129 @@
+"""What differs between two runs, by status and symptom. Expectations play no part."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from urcts.results.acceptance import FAILING, FATAL
+from urcts.results.columns import Column, columns, is_whole, pair
+from urcts.results.model import Case, Results
+
+Kind = Literal["broke", "fixed", "changed", "lost", "new"]
+
+#: The exit code with which `git bisect run` skips a commit.
+CANNOT_TELL = 125
+_EXERCISED = ("passed", *FAILING)
+
+
+class Outcome(Struct, frozen=True):
+    #: A case's status, or `missing`.
+    status: str
+    symptoms: tuple[str, ...] = ()
+
+
+class Change(Struct):
+    kind: Kind
+    id: str
+    #: The slug in the later run, if the device is there.
+    device: str
+    emulated: bool
+    before: Outcome
+    after: Outcome
+
+
+class Pairing(Struct):
+    """The slugs of one device in the two runs."""
+
+    before: str | None
+    after: str | None
+
+
+class Comparison(Struct):
+    #: The releases or builds of each run.
+    before: list[str]
+    after: list[str]
+    devices: list[Pairing] = []
+    changes: list[Change] = []
+    #: Cases that have a result in both runs and were exercised in at least one.
+    compared: int = 0
+    #: Cases that the later run should have reached and did not.
+    unreached: int = 0
+
+    @property
+    def exit_code(self) -> int:
+        if any(change.kind == "broke" for change in self.changes):
+            return 1
+        if not self.compared:
+            return CANNOT_TELL
+        if any(change.kind == "lost" and change.before.status == "passed" for change in self.changes):
+            return 1
+        return CANNOT_TELL if self.unreached else 0
+
+
+def compare(
+    before: Results, after: Results, wanted: Callable[[Case], bool] = lambda case: True
+) -> Comparison:
+    comparison = Comparison(_runtimes(before), _runtimes(after))
+    whole_before, whole_after = is_whole(before), is_whole(after)
+    for old, new in pair(columns(before), columns(after)):
+        column = new or old
+        assert column
+        old_cases, new_cases = _cases(old, wanted), _cases(new, wanted)
+        if column.discovered and (old_cases or new_cases):
+            comparison.devices.append(
+                Pairing(old.device.slug if old else None, new.device.slug if new else None)
+            )
+        for case_id, case in sorted((old_cases | new_cases).items()):
+            was, now = _outcome(old_cases.get(case_id)), _outcome(new_cases.get(case_id))
+            statuses = {was.status, now.status}
+            if now.status == "not_run" or (now.status == "missing" and not after.complete):
+                comparison.unreached += 1
+                continue
+            if was.status == "not_run":
+                continue
+            # A mishap outside any test has a result only when it happens.
+            mishap = "missing" in statuses and case.area == "process" and case.status in FAILING
+            if was.status == "missing" and not (whole_before or mishap):
+                continue
+            if now.status == "missing" and not whole_after:
+                continue
+            if "missing" not in statuses and statuses.intersection(_EXERCISED):
+                comparison.compared += 1
+            kind = _kind_of_mishap(now) if mishap else _kind(was, now)
+            if kind:
+                comparison.changes.append(Change(kind, case_id, column.device.slug, case.emulated, was, now))
+    return comparison
+
+
+def _runtimes(results: Results) -> list[str]:
+    return [runtime.release or f"build {runtime.id}" for runtime in results.runtimes]
+
+
+def _cases(column: Column | None, wanted: Callable[[Case], bool]) -> dict[str, Case]:
+    return {case.id: case for case in column.cases.values() if wanted(case)} if column else {}
+
+
+def _outcome(case: Case | None) -> Outcome:
+    if case is None:
+        return Outcome("missing")
+    return Outcome(case.status, tuple(sorted({failure.symptom for failure in case.failures})))
+
+
+def _kind_of_mishap(now: Outcome) -> Kind:
+    return "fixed" if now.status == "missing" else "broke"
+
+
+def _kind(was: Outcome, now: Outcome) -> Kind | None:
+    if was == now:
+        return None
+    if now.status not in _EXERCISED:
+        return "lost" if was.status in _EXERCISED else None
+    if was.status not in _EXERCISED:
+        return "broke" if was.status == "unsupported" and now.status in FATAL else "new"
+    if now.status == "passed":
+        return "fixed"
+    became_fatal = now.status in FATAL and was.status not in FATAL
+    if was.status == "passed" or became_fatal or set(now.symptoms) > set(was.symptoms):
+        return "broke"
+    return "changed"

@@ -1,0 +1,101 @@
+"""Works out the deviations that describe a set of runs."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+from urcts.results.acceptance import UNSTEADY, accept, status_of, unexcused
+from urcts.results.columns import Column, columns, is_whole
+from urcts.results.expectations import Deviation, Expectations, Mishap
+from urcts.results.model import Case, Results
+from urcts.results.narrowing import applies, release_name, without
+from urcts.results.staleness import Evidence, examine
+from urcts.results.text import line
+
+
+class _Finding(NamedTuple):
+    """What the cases of one new entry have in common."""
+
+    adapter: str
+    emulated: bool
+    status: str
+    symptom: str
+    unsteady: bool
+
+
+def revised(expectations: Expectations, runs: Sequence[Results]) -> list[Deviation]:
+    """The old entries in order, narrowed or dropped where fixed, and then untriaged ones for what is new."""
+    matrices = [(columns(run), is_whole(run)) for run in runs]
+    added = _new_entries(expectations, [column for matrix, _ in matrices for column in matrix])
+    # A new entry is narrowed like any other, since its cases may pass on another device.
+    widened = Expectations(expectations.adapters, expectations.deviations + added)
+    evidence = defaultdict(list)
+    for matrix, whole in matrices:
+        for each in examine(matrix, widened, whole):
+            evidence[each.entry.id].append(each)
+    return [kept for entry in widened.deviations if (kept := _narrowed(entry, evidence[entry.id]))]
+
+
+def _narrowed(entry: Deviation, evidence: list[Evidence]) -> Deviation | None:
+    fixed = [column for each in evidence for column in each.fixed]
+    settled = {(column.device.slug, release_name(column)) for column in fixed}
+    needed = [column for each in evidence for column in each.shown]
+    needed += [
+        column
+        for each in evidence
+        for column in each.unproven
+        if column.discovered and (column.device.slug, release_name(column)) not in settled
+    ]
+    for column in fixed:
+        if applies(entry, column):
+            narrower = without(entry, column, needed)
+            if narrower is None:
+                return None
+            entry = narrower
+    return entry
+
+
+def _new_entries(expectations: Expectations, matrix: list[Column]) -> list[Deviation]:
+    findings = defaultdict(list)
+    for column in matrix:
+        device = column.device
+        for case in column.cases.values():
+            accept(case, device, column.runtime, expectations)
+            if case.status == "not_run":
+                continue
+            for failure in unexcused(case):
+                status, unsteady = status_of(case, failure), case.stability in UNSTEADY
+                finding = _Finding(device.adapter, device.emulated, status, failure.symptom, unsteady)
+                if failure.symptom.strip():
+                    findings[finding].append((column, case))
+    taken = {entry.id for entry in expectations.deviations}
+    return [_entry(finding, findings[finding], taken) for finding in sorted(findings)]
+
+
+def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) -> Deviation:
+    releases = {column.runtime.release if column.runtime else "" for column, _ in seen}
+    return Deviation(
+        id=_fresh_id(finding, taken),
+        adapters=[finding.adapter],
+        kind="adapter",
+        title=line(finding.symptom, 100),
+        cases=sorted({case.id for _, case in seen}),
+        symptoms=[finding.symptom],
+        status=[cast(Mishap, finding.status)],
+        # The id of a development build changes with its header, and the bug would outlive it.
+        releases=sorted(releases) if all(releases) else [],
+        emulated=finding.emulated,
+        may_pass="It did not fail again when it was retried alone." if finding.unsteady else "",
+        untriaged=True,
+    )
+
+
+def _fresh_id(finding: _Finding, taken: set[str]) -> str:
+    words = [finding.adapter, "emulated" if finding.emulated else "", finding.symptom.partition(",")[0]]
+    stem = re.sub("[^a-z0-9_]+", "-", " ".join(words).lower())[:70].strip("-")
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    name = next(name for name in names if name and name not in taken)
+    taken.add(name)
+    return name

@@ -1,0 +1,104 @@
+"""Joins the shards of one run, or runs on different devices, into one set of results."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from urcts.errors import UsageError
+from urcts.results.columns import missing_shards
+from urcts.results.model import FORMAT, Absence, Case, Device, Results
+from urcts.results.text import line
+
+_SEVERITY = {"failed": 1, "timed_out": 2, "crashed": 3}
+
+
+def merge(parts: Sequence[Results]) -> Results:
+    """Refuses parts that contradict or repeat each other. A missing shard makes the whole incomplete."""
+    if not parts:
+        raise UsageError("there are no results to merge")
+    versions = sorted({part.urcts_version for part in parts if part.shards})
+    if len(versions) > 1:
+        raise _conflict(f"the shards were cut by different versions of urcts: {', '.join(versions)}")
+    devices = _devices(parts)
+    shards = _shards(parts)
+    merged = Results(
+        format=FORMAT,
+        cases=_cases(parts),
+        devices=devices,
+        runtimes=list({runtime.id: runtime for part in parts for runtime in part.runtimes}.values()),
+        absent=_absences(parts, devices),
+        partial=any(part.partial for part in parts),
+        shards=shards,
+        started=min((part.started for part in parts if part.started), default=""),
+        duration=sum(part.duration for part in parts),
+        urcts_version=parts[0].urcts_version,
+        blobs={digest: data for part in parts for digest, data in part.blobs.items()},
+    )
+    # A part that found no device would fail the gate alone, and must not pass in company.
+    merged.complete = all(part.complete and part.devices for part in parts) and not missing_shards(merged)
+    return merged
+
+
+def _conflict(message: str) -> UsageError:
+    return UsageError(f"cannot merge: {line(message, 600)}")
+
+
+def _devices(parts: Sequence[Results]) -> list[Device]:
+    devices: dict[str, Device] = {}
+    for device in (device for part in parts for device in part.devices):
+        first = asdict(devices.setdefault(device.slug, device))
+        for key, value in asdict(device).items():
+            if key != "environment" and value != first[key]:
+                raise _conflict(f"two devices are {device.slug}, with {key} {first[key]!r} and {value!r}")
+    return list(devices.values())
+
+
+def _shards(parts: Sequence[Results]) -> list[str]:
+    """The shards of the device that lacks most: half of one device and half of another is not a whole."""
+    held: dict[str, list[str]] = {}
+    for part in parts:
+        for device in part.devices:
+            held.setdefault(device.slug, []).extend(part.shards or [""])
+    sharded = []
+    for slug, shards in held.items():
+        if len({shard.partition("/")[2] for shard in shards}) > 1:
+            names = ", ".join(shard or "unsharded" for shard in shards)
+            raise _conflict(f"the runs on {slug} are of different splits: {names}")
+        if shards[0]:
+            shards.sort(key=lambda shard: int(shard.partition("/")[0]))
+            if len(set(shards)) < len(shards):
+                raise _conflict(f"a shard of {slug} is given twice: {', '.join(shards)}")
+            sharded.append(shards)
+    return max(sharded, key=lambda shards: int(shards[0].partition("/")[2]) - len(shards), default=[])
+
+
+def _cases(parts: Sequence[Results]) -> list[Case]:
+    cases: dict[tuple[str, str], Case] = {}
+    for part in parts:
+        for case in part.cases:
+            if case.key not in cases:
+                cases[case.key] = case
+            elif part.shards and case.area == "process":
+                cases[case.key] = _worse(cases[case.key], case)
+            else:
+                raise _conflict(f"{case.id} has two results on {case.device}")
+    return [cases[key] for key in sorted(cases)]
+
+
+def _worse(one: Case, other: Case) -> Case:
+    """Every shard can meet the same mishap outside a test, such as a crash at exit. No symptom is dropped."""
+    milder, worse = sorted([one, other], key=lambda case: _SEVERITY.get(case.status, 0))
+    symptoms = {failure.symptom for failure in worse.failures}
+    extra = [failure for failure in milder.failures if failure.symptom not in symptoms]
+    return replace(worse, failures=extra + worse.failures)
+
+
+def _absences(parts: Sequence[Results], devices: list[Device]) -> list[Absence]:
+    found = {device.adapter for device in devices}
+    absences: dict[str, Absence] = {}
+    for absence in (absence for part in parts for absence in part.absent):
+        if absence.requested:
+            absences[absence.adapter] = absence
+        elif absence.adapter not in found:
+            absences.setdefault(absence.adapter, absence)
+    return list(absences.values())

@@ -1,0 +1,107 @@
+"""Edits the deviations in the text of `adapters.toml`. Whatever is not edited stays byte for byte."""
+
+import tomlkit
+from msgspec.structs import asdict
+from tomlkit.items import Array
+
+from urcts.errors import UsageError
+from urcts.results.expectations import Deviation, parse
+from urcts.results.text import toml_string
+from urcts.results.toml_source import Source
+
+_HEADER = "[[deviation]]\n"
+_WIDTH = 100
+
+
+def rewritten(source: Source, wanted: list[Deviation]) -> Source:
+    """The file with these deviations. Those that are not in it yet go at its end."""
+    present = parse(source).deviations
+    by_id = {entry.id: entry for entry in wanted}
+    newline = "\r\n" if "\r\n" in source.text else "\n"
+    lines = [content + "\n" for content in source.text.split("\n")]
+    lines[-1] = lines[-1].removesuffix("\n")
+    spans = _spans(source)
+    if len(spans) != len(present):
+        raise UsageError(f"{source.path}: only deviations written as [[deviation]] tables can be rewritten")
+
+    # tomlkit gives a comment above a table to the table before it, so it sees one entry at a time.
+    for entry, (start, end) in reversed(list(zip(present, spans, strict=True))):
+        if entry.id not in by_id:
+            _remove(lines, start, end)
+        elif by_id[entry.id] != entry:
+            body = "".join(lines[start + 1 : end]).replace("\r\n", "\n")
+            lines[start + 1 : end] = [_edited(body, entry, by_id[entry.id]).replace("\n", newline)]
+    text = "".join(lines)
+    known = {entry.id for entry in present}
+    if added := "".join("\n" + _written(entry) for entry in wanted if entry.id not in known):
+        text += (added if text.endswith("\n") else "\n" + added).replace("\n", newline)
+
+    try:
+        result = Source(source.path, text.encode(source.encoding))
+        if parse(result).deviations == wanted:
+            return result
+        reason = "it would not read back as intended"
+    except UsageError as error:
+        reason = str(error)
+    raise UsageError(f"{source.path} is unchanged, as it cannot be rewritten: {reason}")
+
+
+def _spans(source: Source) -> list[tuple[int, int]]:
+    """For each entry, the line of its header and the line after its last value."""
+    bare = source.bare_lines()
+    headers = [(number, place) for number, place, is_header in source.places() if is_header]
+    spans = []
+    for position, (start, place) in enumerate(headers):
+        end = headers[position + 1][0] if position + 1 < len(headers) else len(bare)
+        while not bare[end - 1].strip():
+            end -= 1
+        if place[0] == "deviation":
+            spans.append((start, end))
+    return spans
+
+
+def _remove(lines: list[str], start: int, end: int) -> None:
+    """Remove an entry with the comment that touches it from above, and the blank line before that."""
+    top = start
+    while top and lines[top - 1].lstrip().startswith("#"):
+        top -= 1
+    if top and not lines[top - 1].strip():
+        followed_closely = end < len(lines) and lines[end].strip()
+        start = top if followed_closely else top - 1
+    del lines[start:end]
+
+
+def _edited(body: str, old: Deviation, new: Deviation) -> str:
+    table = tomlkit.parse(body if body.endswith("\n") else body + "\n")
+    for key, value in asdict(new).items():
+        if value == getattr(old, key):
+            continue
+        current = table.get(key)
+        if isinstance(current, Array) and [item for item in current if item in value] == value:
+            # Deleting in place keeps the comments beside the other items.
+            for position in reversed(range(len(current))):
+                if current[position] not in value:
+                    del current[position]
+        else:
+            table[key] = tomlkit.value(_toml(value))
+    return tomlkit.dumps(table)
+
+
+def _written(entry: Deviation) -> str:
+    """Defaults are left out, but `spec` and `reason` stand empty, for whoever triages the entry."""
+    shown = {key: value for key, value in asdict(entry).items() if value or key in ("spec", "reason")}
+    if entry.status == ["failed"]:
+        del shown["status"]
+    return _HEADER + "".join(f"{key} = {_toml(value)}\n" for key, value in shown.items())
+
+
+def _toml(value: str | bool | list[str]) -> str:
+    """tomlkit would write escapes of TOML 1.1, which tomllib does not read."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return toml_string(value)
+    items = [toml_string(item) for item in value]
+    if len(items) == 1 or sum(map(len, items)) < _WIDTH:
+        return f"[{', '.join(items)}]"
+    return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
