@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from urcts.results.acceptance import FAILING, FATAL
-from urcts.results.columns import Column, columns, is_whole, pair
+from urcts.results.columns import columns, is_whole, pair
 from urcts.results.model import Case, Results
 
 Kind = Literal["broke", "fixed", "changed", "lost", "new"]
@@ -69,12 +69,14 @@ def compare(
     for old, new in pair(columns(before), columns(after)):
         column = new or old
         assert column
-        old_cases, new_cases = _cases(old, wanted), _cases(new, wanted)
-        if column.discovered and (old_cases or new_cases):
+        old_cases, new_cases = old.cases if old else {}, new.cases if new else {}
+        # Wanted in either run will do: a release may rename the function that a case checks.
+        chosen = {case.id: case for case in [*old_cases.values(), *new_cases.values()] if wanted(case)}
+        if column.discovered and chosen:
             comparison.devices.append(
                 Pairing(old.device.slug if old else None, new.device.slug if new else None)
             )
-        for case_id, case in sorted((old_cases | new_cases).items()):
+        for case_id, case in sorted(chosen.items()):
             was, now = _outcome(old_cases.get(case_id)), _outcome(new_cases.get(case_id))
             statuses = {was.status, now.status}
             if now.status == "not_run" or (now.status == "missing" and not after.complete):
@@ -98,10 +100,6 @@ def compare(
 
 def _runtimes(results: Results) -> list[str]:
     return [runtime.release or f"build {runtime.id}" for runtime in results.runtimes]
-
-
-def _cases(column: Column | None, wanted: Callable[[Case], bool]) -> dict[str, Case]:
-    return {case.id: case for case in column.cases.values() if wanted(case)} if column else {}
 
 
 def _outcome(case: Case | None) -> Outcome:
