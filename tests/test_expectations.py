@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -56,6 +57,7 @@ def test_files_as_windows_editors_save_them(load, encoding):
         ('">=2025.2,', '"=>2025.2,', "nor a range"),
         ("https://example", "javascript://example", "http or https"),
         ('spec = "A failed link returns PROGRAM_LINK_FAILURE."', 'spec = ""', "needs a spec"),
+        ("version = 2", "version =\xa02", r"version =\xa02"),
         ("untriaged = true", "untriaged = yes", "not valid TOML"),
         ('[[deviation]]\nid = "link-crash"', '[[deviations]]\nid = "link-crash"', "did you mean 'deviation'"),
         ('[[deviation]]\nid = "link-crash"', "[[deviation]]", "lacks the key 'id'"),
@@ -91,12 +93,14 @@ def test_unreadable_files(load, tmp_path):
 
 
 @settings(deadline=None, database=None, derandomize=True, max_examples=300)
-@given(st.text("ab*[?", max_size=6), st.lists(st.text("ab[?", max_size=6)))
+@given(st.text("ab*[?", max_size=6), st.lists(st.text("ab*[?", max_size=6)))
 def test_only_the_star_is_special(pattern, values):
     expression = ".*".join(map(re.escape, pattern.split("*")))
     wanted = sorted({value for value in values if re.fullmatch(expression, value)})
     assert sorted({value for value in values if patterns.matches(pattern, value)}) == wanted
     assert patterns.Index(values).matching(pattern) == wanted
+    with mock.patch.object(patterns, "_FEW", 0):
+        assert patterns.Index(values).matching(pattern) == wanted
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,16 @@
 import operator
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from urcts.results.model import Runtime
 
 _BOUND = re.compile(r"\s*(<=|>=|<|>)\s*([0-9]{1,9}(?:\.[0-9]{1,9})*)\s*")
 _RELEASE = re.compile(r"(!= *)?[\w.*+-]+")
+_WHOLE_WORD = re.compile(r"(?<![\w*])\w+(?![\w*])")
+_FEW = 500
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -42,8 +46,21 @@ class Index:
         parts = pattern.split("*")
         start = bisect_left(self._values, parts[0])
         end = start + 1 if len(parts) == 1 else bisect_left(self._values, parts[0] + "\U0010ffff", start)
+        candidates = self._values[start:end]
+        if len(candidates) > _FEW:
+            holders = [self._by_word.get(word, []) for word in _WHOLE_WORD.findall(pattern)]
+            candidates = min([candidates, *holders], key=len)
         longest = max(parts[1:], key=len, default="")
-        return [value for value in self._values[start:end] if longest in value and matches(pattern, value)]
+        return [value for value in candidates if longest in value and matches(pattern, value)]
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[str]]:
+        """For patterns such as `*::test_name[*`, whose beginning rules nothing out."""
+        holders = defaultdict(list)
+        for value in self._values:
+            for word in set(_WHOLE_WORD.findall(value.replace("*", " "))):
+                holders[word].append(value)
+        return holders
 
 
 def is_valid_release(term: str) -> bool:

@@ -54,9 +54,13 @@ class Source:
         try:
             return tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
+            lines = self.text.split("\n")
             found = re.search(r"at line (\d+)", str(error))
-            number = found[1] if found else len(self.text.splitlines())
-            raise UsageError(f"{self.path}:{number}: not valid TOML: {text.line(str(error), 300)}") from None
+            number = int(found[1]) if found else len(lines)
+            # Spelling the line in ASCII exposes a pasted no-break space or curly quote.
+            culprit = lines[number - 1].rstrip("\r")[:100]
+            message = f"not valid TOML: {text.line(str(error), 300)}: {culprit!a}"
+            raise UsageError(f"{self.path}:{number}: {message}") from None
 
     def error(self, place: Place, message: str) -> UsageError:
         return UsageError(f"{self.path}:{self._line(place)}: {text.line(message, 400)}")
