@@ -240,3 +240,8 @@ def test_text_from_a_device_stays_text():
     assert shlex.split(text.rerun_command("it's $(a)", "a b"))[3::2] == ["it's $(a)", "a b"]
     assert text.markdown_code("a``b") == "``` a``b ```"
     assert text.markdown("_a_ INVALID_VALUE") == r"\_a\_ INVALID_VALUE"
+
+
+def test_a_mishap_outside_any_test_is_rerun_by_backend():
+    run = results(case(), case("", "crashed", id="process::exit[opencl]"))
+    assert "urcts run --backend opencl\n" in summary(run, judge(run, expectations()))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import astuple
 
 from urcts.results.columns import missing_shards
-from urcts.results.model import Device, Results
-from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, rerun_command
+from urcts.results.model import Case, Device, Results
+from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, rerun_command, shell
 from urcts.results.verdict import AdapterVerdict, Counts, Problem, Verdict
 
 #: The most problems of one kind that are listed for an adapter, and the most notes.
@@ -89,7 +89,7 @@ def _problems(verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
     for kind, problems in by_kind.items():
         for problem in problems[:LISTED]:
             if problem.cases:
-                command = rerun_command(problem.cases[0].id, problem.device)
+                command = _command(problem.cases[0], problem.device)
                 yield f"{counted(len(problem.cases), 'case')}: {problem.text}", command
             elif problem.device and kind != "fixed":
                 yield f"{problem.device}: {problem.text}", ""
@@ -97,6 +97,13 @@ def _problems(verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
                 yield problem.text, ""
         if len(problems) > LISTED:
             yield f"and {len(problems) - LISTED:,} more ({kind.replace('_', ' ')})", ""
+
+
+def _command(case: Case, device: str) -> str:
+    """A mishap outside any test cannot be selected, so it takes a run of its backend."""
+    if case.area == "process":
+        return f"urcts run --backend {shell(case.backend)}"
+    return rerun_command(case.id, device)
 
 
 def _notes(results: Results, verdict: Verdict) -> list[str]:
