@@ -6,8 +6,9 @@ The results are judged afresh. The exit code says whether the page was written, 
 import argparse
 from pathlib import Path
 
+from urcts.commands import _stored
 from urcts.errors import UsageError
-from urcts.paths import EXPECTATIONS, write_atomically
+from urcts.paths import write_atomically
 from urcts.report import page
 from urcts.report.runs import judge_all
 from urcts.results import expectations, store
@@ -15,11 +16,11 @@ from urcts.results.text import line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help="a file, or a run's folder")
+    parser.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help=_stored.RESULTS_HELP)
     parser.add_argument(
         "--baseline", type=Path, metavar="RESULTS", help="show what is new or fixed since these"
     )
-    parser.add_argument("--expectations", type=Path, default=EXPECTATIONS, metavar="FILE")
+    _stored.add_expectations(parser)
     parser.add_argument(
         "--out",
         type=Path,

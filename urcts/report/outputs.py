@@ -1,5 +1,6 @@
 """The files that a run leaves in its output folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from urcts.paths import write_atomically
@@ -18,7 +19,7 @@ def write_all(
     folder.mkdir(parents=True, exist_ok=True)
     run = Run(str(folder / "results.json"), results, gate.judge(results, expectations, baseline), baseline)
     store.save(results, run.source)
-    renderers = {
+    renderers: dict[str, Callable[[], bytes]] = {
         "junit.xml": lambda: junit.render(results, run.problems()),
         "index.html": lambda: page.render([run], expectations),
         "pytest.html": lambda: pytest_page.render(results, run.problems()),

@@ -32,7 +32,7 @@ def render(runs: list[Run], expectations: Expectations) -> bytes:
     packed = gzip.compress(msgspec.json.encode(data), compresslevel=6, mtime=0)
     style = _source("style.css")
     script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
-    page = jinja2.Template(_source("index.html"), autoescape=True).render(
+    page: str = jinja2.Template(_source("index.html"), autoescape=True).render(
         policy=f"default-src 'none'; img-src data:; style-src {_allow(style)}; script-src {_allow(script)}",
         passed=data["passed"],
         devices=len(placed),

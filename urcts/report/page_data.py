@@ -58,8 +58,8 @@ def _column(placed: Placed, run: int, several_releases: bool) -> Json:
         "run": run,
         "emulated": device.emulated,
         "passed": placed.run.verdict.devices[device.slug].passed,
-        "command": [line(word) for word in rerun.command(device)],
-        "options": [line(word) for word in rerun.runtime_options(device, runtime)],
+        "command": [line(word) for word in rerun.command(device.emulated)],
+        "options": [line(word) for word in rerun.options(device, runtime)],
     }
 
 
@@ -82,6 +82,7 @@ class _Packer:
         return self._row_indices[name]
 
     def add_results(self, placed: Placed, column: int) -> None:
+        changes = placed.run.changes
         complaints = defaultdict(list)
         for problem in placed.run.verdict.problems:
             if problem.kind == "unexpected" and problem.device == placed.column.device.slug:
@@ -101,7 +102,7 @@ class _Packer:
                     text(case.id),
                     text(case.status),
                     text(_OUTCOMES.get(counted_as, counted_as)),
-                    text(placed.change(case)),
+                    text(changes.get(case.key, "")),
                     round(case.duration * 10_000),
                     text("" if evidence else clipped(case.message, 500)),
                     text(",".join(case.layers)),

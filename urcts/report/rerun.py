@@ -6,15 +6,16 @@ from pathlib import PurePosixPath
 from urcts.results.model import Device, Runtime
 
 
-def command(device: Device) -> list[str]:
+def command(emulated: bool) -> list[str]:
+    """The words before `urcts run`'s arguments."""
+    return ["nox", "-s", "emulated", "--"] if emulated else ["urcts", "run"]
+
+
+def options(device: Device, runtime: Runtime | None) -> list[str]:
+    """What selects the runtime: nothing for the one beside urcts, and the backend for a stand-in."""
     if device.emulated:
-        return ["nox", "-s", "emulated", "--", "--backend", device.backend]
-    return ["urcts", "run"]
-
-
-def runtime_options(device: Device, runtime: Runtime | None) -> list[str]:
-    """Nothing for the runtime that is installed beside urcts, or that the stand-in's session provides."""
-    if runtime is None or device.emulated:
+        return ["--backend", device.backend]
+    if runtime is None:
         return []
     loader, header = PurePosixPath(runtime.loader), PurePosixPath(runtime.header)
     if not loader.is_absolute():

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from msgspec.structs import replace
@@ -10,13 +11,14 @@ from msgspec.structs import replace
 from urcts.results import gate
 from urcts.results.acceptance import FAILING
 from urcts.results.columns import Column, columns, pair
+from urcts.results.compare import compare
 from urcts.results.expectations import Expectations
-from urcts.results.model import Case, Results
+from urcts.results.model import Results
 from urcts.results.patterns import release_numbers
 from urcts.results.text import counted
 from urcts.results.verdict import Verdict
 
-Change = Literal["", "new", "fixed", "lost"]
+Change = Literal["new", "fixed", "lost"]
 
 
 @dataclass(eq=False)
@@ -26,6 +28,17 @@ class Run:
     results: Results
     verdict: Verdict
     baseline: Results | None = None
+
+    @cached_property
+    def changes(self) -> dict[tuple[str, str], Change]:
+        """By the key of the case. A failure that the baseline lacks, in that form, is new."""
+        changes: dict[tuple[str, str], Change] = {}
+        for change in compare(self.baseline, self.results).changes if self.baseline else []:
+            if change.kind in ("fixed", "lost"):
+                changes[change.id, change.device] = "fixed" if change.kind == "fixed" else "lost"
+            elif change.after.status in FAILING:
+                changes[change.id, change.device] = "new"
+        return changes
 
     def problems(self) -> list[str]:
         """Why the gate fails, apart from unexpected cases, which speak for themselves."""
@@ -44,8 +57,6 @@ class Placed:
 
     run: Run
     column: Column
-    #: The same device in the baseline.
-    before: Column | None
     #: Unique among the columns.
     label: str
 
@@ -53,20 +64,6 @@ class Placed:
     def release(self) -> str:
         runtime = self.column.runtime
         return (runtime.release or f"build {runtime.id[:7]}") if runtime else ""
-
-    def change(self, case: Case) -> Change:
-        if self.before is None:
-            return ""
-        old = self.before.cases.get(case.id)
-        if case.status in FAILING:
-            if old is None or old.status != case.status:
-                return "new"
-            return "new" if {f.symptom for f in case.failures} - {f.symptom for f in old.failures} else ""
-        if old is None:
-            return ""
-        if case.status == "passed":
-            return "fixed" if old.status in FAILING else ""
-        return "lost" if old.status == "passed" else ""
 
 
 def _shares(runs: Sequence[Results], baseline: Results) -> Iterator[Results]:
@@ -100,12 +97,7 @@ def _tell_apart(placed: list[Placed], addition: Callable[[Placed], str]) -> None
 
 def place(runs: Sequence[Run]) -> list[Placed]:
     """Every run's columns: real devices first, and the releases of one device from new to old."""
-    placed = [
-        Placed(run, column, before, column.device.slug)
-        for run in runs
-        for before, column in pair(columns(run.baseline) if run.baseline else [], columns(run.results))
-        if column
-    ]
+    placed = [Placed(run, column, column.device.slug) for run in runs for column in columns(run.results)]
     _tell_apart(placed, lambda each: each.release)
     _tell_apart(placed, lambda each: f"({each.run.source})")
     placed.sort(

@@ -29,11 +29,11 @@ function heatCell(someResults, key, onclick) {
   const outcome = worst(counts);
   const present = Object.keys(OUTCOMES).filter((name) => counts[name]);
   const title = present.map((name) => `${number(counts[name])} ${OUTCOMES[name].label}`).join(", ");
-  const shown = outcome !== "passed" && counts.passed ? ["passed", outcome] : [outcome];
-  const parts = shown.map((name) => [glyph(name), `${counts[name]} `]);
+  const second = outcome !== "passed" && counts.passed ? "passed" : present[1];
+  const parts = [glyph(outcome), counts[outcome], second && el("span.minor", ` ${OUTCOMES[second].glyph}${counts[second]}`)];
   const cell = el(`td.heat.${outcome}`, matrixButton(key, { tabindex: -1, title, "aria-label": title, onclick }, parts));
   const share = (counts.unexpected + counts.known + counts.should) / someResults.length;
-  if (share) cell.style.setProperty("--heat", `${Math.round(9 + 21 * Math.sqrt(share))}%`);
+  if (share) cell.style.setProperty("--heat", `${Math.round(12 + 26 * Math.sqrt(share))}%`);
   return cell;
 }
 

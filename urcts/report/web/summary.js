@@ -1,12 +1,29 @@
 // The top of the overview: can I merge, and what changed?
 
+const TOTALS = ["passed", "unexpected", "known", "should", "unsupported", "skipped"];
+
 function verdictPill(passed) {
   return passed ? el("span.pill.passed", "✓ pass") : el("span.pill.unexpected", "✗ fail");
 }
 
+/** A link that narrows the heat map, which may be out of sight. */
+function linkToMatrix(changes, ...children) {
+  const anchor = link(changes, children);
+  anchor.addEventListener("click", () => requestAnimationFrame(() => $("#filters").scrollIntoView()));
+  return anchor;
+}
+
+function adapterPills() {
+  return el("p.row", [...groupBy(columns, (column) => column.adapter)].map(([adapter, own]) => {
+    const outcome = own.every((column) => column.passed) ? "passed" : "unexpected";
+    const emulated = own.every((column) => column.emulated) && " (emulated)";
+    return el(`span.pill.${outcome}`, `${OUTCOMES[outcome].glyph} ${adapter}`, emulated);
+  }));
+}
+
 function totalCells(someResults) {
   const counts = tally(someResults);
-  const cells = ["passed", "unexpected", "known", "should", "unsupported", "skipped"].map((outcome) =>
+  const cells = TOTALS.map((outcome) =>
     numberCell(counts[outcome], outcome));
   cells[0].classList.add("divide");
   const layerOnly = someResults.filter((result) => result.layerOnly && result.outcome === "passed").length;
@@ -22,7 +39,7 @@ function verdictRows(adapter, itsColumns, byColumn) {
         verdictPill(itsColumns.every((each) => each.passed)), " ", adapter),
       el("td.device", { title: `${column.label}\n${column.description}` },
         itsColumns.length > 1 && [glyph(column.passed ? "passed" : "unexpected"), " "],
-        link({ device: column.label }, columnName(column)), " ", el("span.quiet", column.name)),
+        linkToMatrix({ device: column.label }, columnName(column)), " ", el("span.quiet", column.name)),
       totalCells(own.filter((result) => !result.row.experimental)),
       totalCells(own.filter((result) => result.row.experimental)));
   });
@@ -30,7 +47,7 @@ function verdictRows(adapter, itsColumns, byColumn) {
 
 function verdictTable() {
   const byColumn = groupBy(results, (result) => result.column);
-  const totals = () => ["passed", "unexpected", "known", "should", "unsupported", "skipped"].map((name, index) =>
+  const totals = () => TOTALS.map((name, index) =>
     el(index ? "th.number" : "th.number.divide", { title: OUTCOMES[name].label }, name.replace("unsupported", "unsupp.")));
   return el("div.card.scroll", el("table.list", { id: "verdicts" },
     el("thead",
@@ -44,7 +61,7 @@ function verdictTable() {
 function changesLine() {
   const counts = ["new", "fixed", "lost"].map((name) => [name, results.filter(FILTERS[name].keeps).length]);
   const links = counts.filter(([, count]) => count).map(([name, count]) =>
-    link({ only: name }, el(`span.pill.${name}`, `${number(count)} ${FILTERS[name].label.toLowerCase()}`)));
+    linkToMatrix({ only: name }, el(`span.pill.${name}`, `${number(count)} ${FILTERS[name].label.toLowerCase()}`)));
   if (!data.baseline) return links.length > 0 && el("p.row", { id: "changes" }, links);
   return el("p.row", { id: "changes" }, "Against the baseline:", links.length ? links : "nothing changed.");
 }
@@ -60,9 +77,11 @@ function summaryView() {
     .filter((group) => group.outcome === "unexpected" || group.members.some((result) => result.change === "new"));
   const started = runs.map((run) => run.started).sort().at(-1);
   const facts = [plural(results.length, "result"), plural(columns.length, "device"), started?.slice(0, 16).replace("T", " ")];
+  const heading = data.passed && !groups.length ? "Nothing unexpected" : "To look at";
   return [
-    el("h2", groups.length ? `To look at: ${plural(groups.length, "cause")}` : data.passed ? "Nothing unexpected" : "To look at",
+    el("h2", heading, groups.length > 0 && `: ${plural(groups.length, "cause")}`,
       el("span.quiet", ` · ${facts.filter(Boolean).join(" · ")}`)),
+    adapterPills(),
     changesLine(),
     runLines("problems", (text) => el("li", glyph("unexpected"), " ", text)),
     groups.length > 0 && causeList(groups, 8),

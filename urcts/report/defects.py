@@ -1,0 +1,104 @@
+"""The known defects of `adapters.toml` as a page of Markdown."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from urcts.report import rerun
+from urcts.results.expectations import NO_LAYER, Deviation, Expectations
+from urcts.results.model import Runtime
+from urcts.results.patterns import matches_release
+from urcts.results.text import markdown, markdown_code, markdown_table, shell
+
+#: In the order of the page, each with its introduction.
+_SECTIONS = {
+    "adapter": ("Adapter bugs", "The adapter breaks a statement of the spec."),
+    "loader": ("Loader bugs", "The loader, or one of its layers, breaks a statement of the spec."),
+    "driver": ("Driver bugs", "The cause is in the driver below the adapter."),
+    "spec": ("Where the spec is unclear", "These accuse no adapter: the spec needs a decision."),
+    "untriaged": ("Not yet triaged", "These were recorded from a run, and not yet checked against the spec."),
+    "older": ("Only in older releases", "Each shows with `--runtime` naming one of its releases."),
+}
+
+
+def _is_past(term: str, releases: Sequence[str]) -> bool:
+    """Whether a term of `releases` covers an older release, but neither today's nor a later build."""
+    *older, today, later = (matches_release(term, Runtime("", name, "", "", "")) for name in [*releases, ""])
+    return any(older) and not today and not later
+
+
+def _section(entry: Deviation, releases: Sequence[str]) -> str:
+    if entry.releases and all(_is_past(term, releases) for term in entry.releases):
+        return "older"
+    return "untriaged" if entry.untriaged else entry.kind
+
+
+def _adapters(entry: Deviation) -> str:
+    names = "every adapter" if "*" in entry.adapters else ", ".join(entry.adapters)
+    return names + (
+        " (emulated: seen over a stand-in driver, not on hardware)" if entry.emulated is True else ""
+    )
+
+
+def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
+    name = entry.adapters[0]
+    backend = expectations.adapters[name].backend if name in expectations.adapters else name
+    words = rerun.command(entry.emulated is True)
+    if backend != "*":
+        words += ["--backend", backend]
+    words += ["--case", entry.cases[0]]
+    if entry.layers and NO_LAYER not in entry.layers and "*" not in entry.layers[0]:
+        words += ["--layers", entry.layers[0]]
+    if older:
+        words += ["--runtime", "DIR"]
+    return " ".join(map(shell, words))
+
+
+def _paragraph(text: str) -> str:
+    return markdown(" ".join(text.split()))
+
+
+def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterator[str]:
+    yield from [f"### {_paragraph(entry.title)}", ""]
+    if entry.spec:
+        yield from [f"> {_paragraph(entry.spec)}", ""]
+    if entry.reason:
+        yield from [_paragraph(entry.reason), ""]
+    facts = {
+        "Adapters": markdown(_adapters(entry)),
+        "Releases": ", ".join(map(markdown_code, entry.releases)),
+        "Platforms": ", ".join(map(markdown_code, entry.platforms)),
+        "Drivers": ", ".join(map(markdown_code, entry.drivers)),
+        "Does not always show": _paragraph(entry.may_pass),
+        "Link": entry.link and markdown_code(entry.link),
+        "Entry": f"{markdown_code(entry.id)} ({entry.kind})",
+        "Shown by": markdown_code(_command(entry, expectations, older)),
+    }
+    yield from (f"- {label}: {value}" for label, value in facts.items() if value)
+    yield ""
+
+
+def render(expectations: Expectations, releases: Sequence[str]) -> str:
+    """`releases` are all that are known, from the oldest to today's."""
+    sections = defaultdict(list)
+    for entry in sorted(expectations.deviations, key=lambda entry: (entry.emulated is True, entry.adapters)):
+        sections[_section(entry, releases)].append(entry)
+    present = [(*_SECTIONS[name], name == "older", sections[name]) for name in _SECTIONS if sections[name]]
+
+    lines = [
+        "# Known defects",
+        "",
+        f"What the suite finds in Unified Runtime {releases[-1]}, by root cause. An entry that names no",
+        "releases is accepted in all of them. `urcts defects` writes this page from `adapters.toml`.",
+        "",
+    ]
+    totals = [
+        [heading, str(len(entries)), str(sum(entry.emulated is True for entry in entries))]
+        for heading, _, _, entries in present
+    ]
+    lines += markdown_table(["", "Causes", "Of which emulated"], totals) if totals else ["None is recorded."]
+    lines.append("")
+    for heading, introduction, older, entries in present:
+        lines += [f"## {heading}", "", introduction, ""]
+        for entry in entries:
+            lines += _entry(entry, expectations, older)
+    return "\n".join(lines)
