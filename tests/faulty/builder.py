@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.faulty import forwarders
+from tests.faulty import forwarders, hooks
 from urcts.errors import UsageError
 from urcts.spec import parse
 
@@ -25,7 +25,7 @@ def _sources(header: Path, real_loader: Path) -> dict[str, str]:
         "ur_api.h": text,
         "entry_points.h": forwarders.declarations(spec),
         "entry_points.c": forwarders.definitions(spec, real_loader),
-        "quiet.c": '#include "faulty.h"\n' + forwarders.table("quiet_hook quiet_hooks", []),
+        **hooks.sources(spec),
     }
 
 
