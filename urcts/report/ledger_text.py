@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from urcts.report.ledger import KIND_LABELS, STATE_LABELS, STATES, Entry, Ledger
-from urcts.results.text import markdown, printable
+from urcts.results.text import line, markdown, markdown_table
 
 Table = list[list[str]]
 
@@ -45,7 +45,7 @@ def as_text(ledger: Ledger, listed: Sequence[Entry]) -> str:
     """The totals come last, where a terminal leaves them in view."""
     lines = []
     for heading, items in _sections(ledger, listed).items():
-        lines += [heading, *(f"  {printable(item)}" for item in items), ""]
+        lines += [heading, *(f"  {line(item)}" for item in items), ""]
     table = _totals(ledger.entries)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for label, *numbers in table:
@@ -56,8 +56,7 @@ def as_text(ledger: Ledger, listed: Sequence[Entry]) -> str:
 
 def as_markdown(ledger: Ledger, listed: Sequence[Entry]) -> str:
     head, *rows = _totals(ledger.entries)
-    rule = ["---", *["--:"] * (len(head) - 1)]
-    lines = ["# Coverage", "", *(f"| {' | '.join(row)} |" for row in [head, rule, *rows])]
+    lines = ["# Coverage", "", *markdown_table(head, rows)]
     for heading, items in _sections(ledger, listed).items():
         lines += ["", f"## {heading}", "", *(f"- {markdown(item)}" for item in items)]
     return "\n".join(lines)

@@ -27,7 +27,11 @@ def row_name(case: Case) -> str:
 
 def _run(run: Run) -> Json:
     results = run.results
-    notes = [f"{a.adapter} was not tested: {a.reason} {a.remedy}" for a in results.absent if not a.requested]
+    notes = [
+        f"{a.adapter} was not tested: {a.reason.rstrip('.')}. {a.remedy}"
+        for a in results.absent
+        if not a.requested
+    ]
     notes += [stale.text for stale in run.verdict.stale if stale.kind != "fixed"]
     if results.partial or results.shards:
         notes.insert(0, "This run holds only a selection of the suite.")

@@ -106,7 +106,8 @@ function caseView(result) {
       caseTags(result),
       el("span", columnName(column)),
       el("span.quiet", `${column.description} · ${seconds(result.duration)}`)),
-    result.causes.filter((cause) => cause.known).map((cause) => [el("h3", "Known deviation"), el("p", el("b", cause.title)), deviationNote(cause)]),
+    result.causes.filter((cause) => cause.known).map((cause) =>
+      [el("h3", "Known deviation"), el("p", el("b", cause.title)), deviationNote(cause)]),
     caseDetails(result),
     result.row.results.length > 1 && [
       el("h3", "On each device"),

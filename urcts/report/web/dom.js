@@ -1,6 +1,6 @@
 // Building elements. Text only ever becomes a text node: the page has no innerHTML.
 
-/** An element such as `el("td.number", {title: "…"}, 3)`. Children may be nested arrays; false and null are left out. */
+/** An element such as `el("td.number", {title: "…"}, 3)`. Children may nest; false and null are dropped. */
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);

@@ -42,7 +42,8 @@ function ledgerView() {
   const words = searchWords();
   const wanted = (entry) => (!setting("state") || entry.state[0] === setting("state"))
     && words.every((word) => `${entry.name} ${entry.kind} ${entry.text}`.toLowerCase().includes(word));
-  const listed = [...entries.filter((e) => e.kind === "unread"), ...entries.filter((e) => e.kind !== "unread" && wanted(e))];
+  const unread = entries.filter((entry) => entry.kind === "unread");
+  const listed = unique([...unread, ...entries.filter(wanted)]);
   return [
     ledgerTotals(entries),
     el("h2", plural(listed.length, "statement")),

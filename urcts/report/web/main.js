@@ -7,7 +7,8 @@ const VIEWS = new Map([
   ["slowest", { label: "Slowest", draw: slowestView }],
 ]);
 const viewName = () => (VIEWS.has(setting("view")) ? setting("view") : "");
-const filterCounts = Object.entries(FILTERS).map(([name, { label, keeps }]) => [name, label, results.filter(keeps).length]);
+const filterCounts = Object.entries(FILTERS)
+  .map(([name, { label, keeps }]) => [name, label, results.filter(keeps).length]);
 
 /** Replaces the content of an element, and keeps the focus and the heat map's scrolling where they were. */
 function redraw(element, content) {

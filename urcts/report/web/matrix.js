@@ -23,6 +23,11 @@ function matrixButton(key, attributes, ...children) {
   return el("button", { type: "button", "data-key": key, ...attributes }, children);
 }
 
+/** Reached by the arrow keys, so that Tab takes one step a row. */
+function cellButton(key, title, onclick, ...children) {
+  return matrixButton(key, { tabindex: -1, title, "aria-label": title, onclick }, children);
+}
+
 function heatCell(someResults, key, onclick) {
   if (!someResults) return el("td");
   const counts = tally(someResults);
@@ -30,8 +35,8 @@ function heatCell(someResults, key, onclick) {
   const present = Object.keys(OUTCOMES).filter((name) => counts[name]);
   const title = present.map((name) => `${number(counts[name])} ${OUTCOMES[name].label}`).join(", ");
   const second = outcome !== "passed" && counts.passed ? "passed" : present[1];
-  const parts = [glyph(outcome), counts[outcome], second && el("span.minor", ` ${OUTCOMES[second].glyph}${counts[second]}`)];
-  const cell = el(`td.heat.${outcome}`, matrixButton(key, { tabindex: -1, title, "aria-label": title, onclick }, parts));
+  const minor = second && el("span.minor", ` ${OUTCOMES[second].glyph}${counts[second]}`);
+  const cell = el(`td.heat.${outcome}`, cellButton(key, title, onclick, glyph(outcome), counts[outcome], minor));
   const share = (counts.unexpected + counts.known + counts.should) / someResults.length;
   if (share) cell.style.setProperty("--heat", `${Math.round(12 + 26 * Math.sqrt(share))}%`);
   return cell;
@@ -41,7 +46,7 @@ function caseCell(result, key) {
   if (!result) return el("td");
   const title = statusText(result);
   const onclick = () => (location.hash = href(caseSettings(result)));
-  return el(`td.heat.${result.outcome}`, matrixButton(key, { tabindex: -1, title, "aria-label": title, onclick },
+  return el(`td.heat.${result.outcome}`, cellButton(key, title, onclick,
     glyph(result.outcome), result.change && ` ${result.change}`));
 }
 
@@ -87,7 +92,8 @@ function groupRows(label, someResults, key, depth, layout) {
     layout.shownColumns.map((column) => heatCell(byColumn.get(column), `${key}/${column.index}`, onclick)));
   if (!open) return head;
   if (depth === 1) return [head, caseRows(someResults, key, layout)];
-  return [head, byName(byEntryPoint(someResults)).map(([name, own]) => groupRows(name, own, `${key}/${name}`, 1, layout))];
+  const entryPoints = byName(byEntryPoint(someResults));
+  return [head, entryPoints.map(([name, own]) => groupRows(name, own, `${key}/${name}`, 1, layout))];
 }
 
 function moveFocus(event) {

@@ -50,7 +50,7 @@ const chosenColumn = () => columns.find((column) => column.label === setting("de
 function searchText(result) {
   const symptoms = result.evidence?.failures.map((failure) => strings[failure.symptom]);
   const parts = [result.id, result.row.entryPoints, result.column.label, result.status, result.message, symptoms];
-  return (result.searchText ??= [parts, result.causes.map((cause) => [cause.title, cause.known])].join(" ").toLowerCase());
+  return [parts, result.causes.map((cause) => [cause.title, cause.known])].join(" ").toLowerCase();
 }
 
 /** The results that the search, the device and the filter leave. */
@@ -61,5 +61,5 @@ function selection() {
   return results.filter((result) =>
     (!column || result.column === column)
     && (!filter || filter.keeps(result))
-    && words.every((word) => searchText(result).includes(word)));
+    && words.every((word) => (result.searchText ??= searchText(result)).includes(word)));
 }

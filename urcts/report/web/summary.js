@@ -48,7 +48,8 @@ function verdictRows(adapter, itsColumns, byColumn) {
 function verdictTable() {
   const byColumn = groupBy(results, (result) => result.column);
   const totals = () => TOTALS.map((name, index) =>
-    el(index ? "th.number" : "th.number.divide", { title: OUTCOMES[name].label }, name.replace("unsupported", "unsupp.")));
+    el(index ? "th.number" : "th.number.divide", { title: OUTCOMES[name].label },
+      name.replace("unsupported", "unsupp.")));
   return el("div.card.scroll", el("table.list", { id: "verdicts" },
     el("thead",
       el("tr", el("th", { rowspan: 2 }, "Adapter"), el("th", { rowspan: 2 }, "Device"),
@@ -75,8 +76,8 @@ function runLines(lines, render) {
 function summaryView() {
   const groups = causeGroups(results.filter((result) => result.outcome === "unexpected" || result.change === "new"))
     .filter((group) => group.outcome === "unexpected" || group.members.some((result) => result.change === "new"));
-  const started = runs.map((run) => run.started).sort().at(-1);
-  const facts = [plural(results.length, "result"), plural(columns.length, "device"), started?.slice(0, 16).replace("T", " ")];
+  const started = runs.map((run) => run.started).sort().at(-1)?.slice(0, 16).replace("T", " ");
+  const facts = [plural(results.length, "result"), plural(columns.length, "device"), started && `${started} UTC`];
   const heading = data.passed && !groups.length ? "Nothing unexpected" : "To look at";
   return [
     el("h2", heading, groups.length > 0 && `: ${plural(groups.length, "cause")}`,
