@@ -12,6 +12,8 @@ int nvrtcGetProgramLogSize(void *, size_t *);
 int nvrtcGetProgramLog(void *, char *);
 int nvrtcGetCUBINSize(void *, size_t *);
 int nvrtcGetCUBIN(void *, char *);
+int nvrtcGetPTXSize(void *, size_t *);
+int nvrtcGetPTX(void *, char *);
 int nvrtcVersion(int *, int *);
 
 int hiprtcVersion(int *major, int *minor) { return nvrtcVersion(major, minor); }
@@ -23,13 +25,13 @@ int hiprtcCreateProgram(void **program, const char *source, const char *name, in
 
 int hiprtcDestroyProgram(void **program) { return nvrtcDestroyProgram(program); }
 
-/* Only the option that names the architecture is spelt differently. */
+/* Translates the two options that the suite uses. */
 int hiprtcCompileProgram(void *program, int count, const char **options) {
   static const char hip_spelling[] = "--offload-arch=";
   char architecture[64];
   const char *translated[count + 1];
   for (int i = 0; i < count; ++i) {
-    translated[i] = options[i];
+    translated[i] = strcmp(options[i], "-fgpu-rdc") == 0 ? "-rdc=true" : options[i];
     if (strncmp(options[i], hip_spelling, strlen(hip_spelling)) == 0) {
       snprintf(architecture, sizeof architecture, "--gpu-architecture=%s",
                options[i] + strlen(hip_spelling));
@@ -48,3 +50,8 @@ int hiprtcGetProgramLog(void *program, char *log) { return nvrtcGetProgramLog(pr
 int hiprtcGetCodeSize(void *program, size_t *size) { return nvrtcGetCUBINSize(program, size); }
 
 int hiprtcGetCode(void *program, char *code) { return nvrtcGetCUBIN(program, code); }
+
+/* PTX takes the place of LLVM bitcode, as the form that is still to be linked. */
+int hiprtcGetBitcodeSize(void *program, size_t *size) { return nvrtcGetPTXSize(program, size); }
+
+int hiprtcGetBitcode(void *program, char *code) { return nvrtcGetPTX(program, code); }
