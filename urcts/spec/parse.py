@@ -124,7 +124,13 @@ class _Reader:
         comment = read_function_comment(name, lines[rules[-1] + 1 :] if rules else lines)
         parameters = self._parameters(body, ",")
         return Function(
-            name, comment.brief, comment.details, parameters, comment.codes, comment.conditions, comment.unread
+            name,
+            comment.brief,
+            comment.details,
+            parameters,
+            comment.codes,
+            comment.conditions,
+            comment.unread,
         )
 
     def _declare(self, code: str, lines: list[str]) -> bool:

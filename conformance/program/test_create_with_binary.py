@@ -1,0 +1,96 @@
+"""urProgramCreateWithBinary."""
+
+import numpy as np
+import pytest
+
+from fixtures import UrError, check, checks, pattern, raises, skip
+from fixtures.kernels import Kernels
+from fixtures.memory import Memory
+
+COUNT = 48
+
+# The spec names no metadata, so an adapter may ignore all of these, and must accept them.
+METADATA = {
+    "no_properties": None,
+    "empty_properties": {},
+    "uint32": {"pMetadatas": [{"pName": "urcts@u32", "type": "UINT32", "size": 4, "value": {"data32": 7}}]},
+    "every_type": {
+        "pMetadatas": [
+            {"pName": "urcts@u32", "type": "UINT32", "size": 4, "value": {"data32": 7}},
+            {"pName": "urcts@u64", "type": "UINT64", "size": 8, "value": {"data64": 1 << 40}},
+            {"pName": "urcts@bytes", "type": "BYTE_ARRAY", "size": 12, "value": {"pData": bytes(range(12))}},
+            {"pName": "urcts@text", "type": "STRING", "size": 6, "value": {"pString": "hello"}},
+        ]
+    },
+}
+
+
+def check_program_runs(ur, program, context, device):
+    queue = ur.urQueueCreate(context, device)
+    out = Memory(ur, context, device).buffer(4 * COUNT)
+    ur.launch(queue, ur.urKernelCreate(program, "iota"), COUNT, [out, np.uint32(1000)])
+    ur.urQueueFinish(queue)
+    out.expect(np.arange(1000, 1000 + COUNT, dtype=np.uint32), "the reloaded kernel gave wrong results")
+
+
+@checks(
+    "urProgramCreateWithBinary", says=["Create a program object from native", "program creation properties"]
+)
+@pytest.mark.parametrize("metadata", METADATA)
+def test_built_binary_loads_again_and_runs(ur, context, device, kernels, metadata):
+    original = kernels.program("basic")
+    [binary] = kernels.binaries(original)
+    ur.urProgramRelease(original)
+
+    program = kernels.from_binary(binary, pProperties=METADATA[metadata])
+
+    ur.urProgramBuild(context, program)
+    check_program_runs(ur, program, context, device)
+
+
+@checks("urProgramCreateWithBinary", says="will contain binar")
+def test_program_from_a_binary_is_an_object_or_a_library(ur, device, kernels):
+    [binary] = kernels.binaries(kernels.program("basic"))
+
+    program = kernels.from_binary(binary)
+
+    check.equal(ur.info(program, "DEVICES"), [device], "the program is for other devices than were given")
+    kind = ur.query("urProgramGetBuildInfo", "BINARY_TYPE", program, device)
+    check(kind in ("COMPILED_OBJECT", "LIBRARY"), f"a program from a binary has the type {kind}", kind)
+
+
+@checks("urProgramCreateWithBinary", says="loaded for devices specified")
+def test_binaries_for_several_devices(ur, platform):
+    devices = ur.fetch("urDeviceGet", hPlatform=platform, DeviceType="ALL")[:4]
+    if len(devices) < 2:
+        skip("needs a second device on the platform")
+    binaries = []
+    for device in devices:
+        alone = Kernels(ur, ur.urContextCreate(phDevices=[device]), device)
+        binaries += alone.binaries(alone.built("basic"))
+    context = ur.urContextCreate(phDevices=devices)
+
+    program = ur.urProgramCreateWithBinary(
+        hContext=context,
+        phDevices=devices,
+        pLengths=[len(binary) for binary in binaries],
+        ppBinaries=binaries,
+    )
+
+    ur.urProgramBuild(context, program)
+    check.equal(sorted(ur.info(program, "DEVICES")), sorted(devices), "the program is not for every device")
+    for device in devices:
+        check_program_runs(ur, program, context, device)
+
+
+@checks("urProgramCreateWithBinary", returns="INVALID_NATIVE_BINARY")
+@checks("urProgramCreateWithBinary", says="is not required to) perform validation")
+def test_bad_binary_is_refused_at_creation_or_at_build(ur, context, kernels):
+    try:
+        program = kernels.from_binary(b"not a binary" + pattern(500).tobytes() + b"\0")
+    except UrError as refusal:
+        with raises("INVALID_NATIVE_BINARY"):
+            raise refusal
+    else:
+        with raises("PROGRAM_BUILD_FAILURE", "INVALID_PROGRAM"):
+            ur.urProgramBuild(context, program)

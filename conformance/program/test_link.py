@@ -1,0 +1,65 @@
+"""urProgramLink: good links run, and failed ones leave a log or no program."""
+
+import numpy as np
+import pytest
+
+from fixtures import check, checks, raises
+
+COUNT = 37
+
+
+def check_linked_program_runs(ur, program, queue, memory):
+    out = memory.buffer(4 * COUNT)
+    ur.launch(queue, ur.urKernelCreate(program, "call_other_object"), COUNT, [out])
+    ur.urQueueFinish(queue)
+    out.expect(3 * np.arange(COUNT, dtype=np.uint32) + 1, "the linked kernel gave wrong results")
+
+
+@checks("urProgramLink", says=["Produces an executable program", "will contain a binary of the"])
+@pytest.mark.parametrize("order", ["caller_first", "callee_first"])
+def test_two_objects_link_and_run(ur, context, device, queue, memory, kernels, order):
+    objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
+
+    linked = ur.urProgramLink(
+        hContext=context, phPrograms=objects if order == "caller_first" else objects[::-1]
+    )
+
+    check(linked not in objects, "the linked program is one of its inputs")
+    binary_type = ur.query("urProgramGetBuildInfo", "BINARY_TYPE", linked, device)
+    check.equal(binary_type, "EXECUTABLE", "the linked program is not an executable")
+    check_linked_program_runs(ur, linked, queue, memory)
+
+
+@checks("urProgramLink", returns="PROGRAM_LINK_FAILURE")
+@checks("urProgramLink", says="adapters may store a program in")
+@pytest.mark.parametrize(
+    "files",
+    [["link_caller"], ["link_caller", "link_callee", "link_rival"]],
+    ids=["undefined_symbol", "duplicate_symbol"],
+)
+def test_failed_link_leaves_a_log_or_no_program(ur, context, device, kernels, files):
+    objects = [kernels.compiled(file) for file in files]
+    linked = ur.poisoned("ur_program_handle_t")
+
+    with raises("PROGRAM_LINK_FAILURE") as raised:
+        ur.urProgramLink(hContext=context, phPrograms=objects, phProgram=linked)
+
+    if not linked.written:
+        check.fail(
+            "urProgramLink left phProgram unwritten",
+            repeatable={"kind": "unwritten", "parameter": "phProgram"},
+        )
+    elif linked.value and raised.code != "SUCCESS":
+        log = ur.query("urProgramGetBuildInfo", "LOG", linked.value, device)
+        check(log.strip(), "the failed link left a program with an empty log")
+
+
+@checks("urProgramLink", says="Produces an executable program")
+def test_objects_still_link_after_a_failed_link(ur, context, queue, memory, kernels):
+    caller, callee = kernels.compiled("link_caller"), kernels.compiled("link_callee")
+    code = ur.result("urProgramLink", hContext=context, phPrograms=[caller])
+    check(code != "SUCCESS", "a link with an undefined symbol succeeded")
+
+    linked = ur.urProgramLink(hContext=context, phPrograms=[caller, callee])
+
+    check_linked_program_runs(ur, linked, queue, memory)

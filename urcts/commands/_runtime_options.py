@@ -1,0 +1,94 @@
+"""The options of every command that loads a runtime."""
+
+import argparse
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from urcts import paths
+from urcts.errors import NoRuntimeError, UsageError
+from urcts.results import expectations
+from urcts.results.text import line
+from urcts.runner import processes
+from urcts.runner.plan import DEFAULT_TIMEOUT
+from urcts.runner.survey import Survey
+from urcts.runtime.binding import read_header
+from urcts.runtime.locate import locate
+
+
+def _seconds(text: str) -> float:
+    value = float(text)
+    if not (math.isfinite(value) and 0 < value <= 86400):
+        raise argparse.ArgumentTypeError("must be more than 0 and at most 86400 seconds")
+    return value
+
+
+def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--backend", action="append", default=[], help="opencl, level_zero, cuda, hip, ...; may be repeated")
+    add(
+        "--device",
+        action="append",
+        default=[],
+        metavar="SLUG",
+        help="as `urcts devices` lists it; may be repeated",
+    )
+    add(
+        "--runtime",
+        type=Path,
+        metavar="DIR",
+        help="a UR build tree, prefix, oneAPI folder or virtual environment",
+    )
+    add("--loader", type=Path, metavar="FILE", help="the libur_loader to load")
+    add("--header", type=Path, metavar="FILE", help="its ur_api.h")
+    add(
+        "--expectations",
+        type=Path,
+        default=paths.EXPECTATIONS,
+        metavar="FILE",
+        help="default: the shipped ones",
+    )
+    add("--emulated", action="append", default=[], metavar="BACKEND", help="label its devices as not real")
+    add(
+        "--timeout",
+        type=_seconds,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="for each case (default: 60)",
+    )
+
+
+def _check_backends(names: list[str], header: str, expected: expectations.Expectations) -> None:
+    enums = read_header(header)[0].enums
+    declared = enums.get("ur_backend_t") or enums.get("ur_adapter_backend_t")
+    known = {table.backend for table in expected.adapters.values()} | {"opencl", "level_zero", "cuda", "hip"}
+    known |= {name.lower() for name in declared.members} if declared else set()
+    for name in names:
+        if name not in known:
+            raise UsageError(f"there is no backend {line(name)!r}; choose from {', '.join(sorted(known))}")
+
+
+@contextmanager
+def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
+    """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block."""
+    expected = expectations.load(arguments.expectations)
+    installation = locate(arguments.runtime, arguments.loader, arguments.header)
+    _check_backends(arguments.backend + arguments.emulated, installation.header, expected)
+    with (
+        processes.termination_interrupts(),
+        tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,
+    ):
+        survey = Survey(
+            installation, expected, Path(folder), arguments.timeout, arguments.backend, arguments.emulated
+        )
+        slugs = [target.device.slug for target in survey.targets]
+        for slug in arguments.device:
+            if slug not in slugs:
+                raise NoRuntimeError(
+                    f"there is no device {line(slug)!r}; found: {', '.join(slugs) or 'none'}"
+                )
+        if arguments.device:
+            survey.targets = [target for target in survey.targets if target.device.slug in arguments.device]
+        yield survey

@@ -1,0 +1,124 @@
+"""Run the suite on every device, gate the results and write the reports.
+
+Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conformance/.
+"""
+
+import argparse
+import difflib
+import re
+import tempfile
+from pathlib import Path
+
+from urcts.commands._runtime_options import add_runtime_arguments, surveyed
+from urcts.errors import NoRuntimeError, UsageError
+from urcts.results import gate, store
+from urcts.results.summary import summary
+from urcts.results.text import line
+from urcts.runner import processes
+from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection
+from urcts.runner.run import Options, run
+from urcts.runner.survey import Survey
+from urcts.runtime.binding import read_header
+from urcts.runtime.releases import spelled
+
+_CASE_ID = re.compile(r"conformance/\S+::\w+\[.*\]")
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError("write I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number, 0 or more")
+    return int(text)
+
+
+def _layers(text: str) -> list[str]:
+    names = [name.strip().upper() for name in text.split(",") if name.strip().lower() not in ("", "none")]
+    return [name if name.startswith("UR_LAYER_") else f"UR_LAYER_{name}" for name in names]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_runtime_arguments(parser)
+    add = parser.add_argument
+    add("--entry-point", action="append", default=[], metavar="NAME", help="keep the cases that check it")
+    add("--case", action="append", default=[], metavar="ID", help="keep this case; * is a wildcard")
+    add("--cases-from", type=Path, metavar="FILE", help="keep the cases that the file lists, one a line")
+    add("--layers", type=_layers, metavar="A,B", help="run everything under these layers, or under `none`")
+    add("--shard", type=_shard, metavar="I/N", help="run one share of the cases; see `urcts merge`")
+    add("--shuffle", type=_count, metavar="SEED", help="run the cases in a random order")
+    add(
+        "--retries",
+        type=_count,
+        default=5,
+        metavar="N",
+        help="unexpected results to rerun alone (default: 5)",
+    )
+    add(
+        "--max-crashes", type=_count, default=DEFAULT_MAX_CRASHES, metavar="N",
+        help="give up on a device after so many unexpected crashes; 0 for never (default: %(default)s)",
+    )  # fmt: skip
+    add("--baseline", type=Path, metavar="RESULTS", help="also fail cases that passed there and are lost now")
+    add("--out", type=Path, default=Path("reports"), metavar="DIR", help="default: reports")
+    parser.set_defaults(pytest_arguments=[])
+
+
+def _entry_points(names: list[str], header: str) -> list[str]:
+    spec, _ = read_header(header)
+    for name in names:
+        if not spelled(spec, name):
+            close = difflib.get_close_matches(name, spec.functions, n=1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise UsageError(f"--entry-point: this runtime has no {line(name)}.{hint}")
+    return [spelled(spec, name) or name for name in names]
+
+
+def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
+    cases = arguments.case + [word for word in arguments.pytest_arguments if _CASE_ID.fullmatch(word)]
+    rest = [word for word in arguments.pytest_arguments if word not in cases]
+    if arguments.cases_from:
+        listed = arguments.cases_from.read_text(encoding="utf-8-sig", errors="replace").split()
+        if not listed:
+            raise UsageError(f"--cases-from {arguments.cases_from}: the file lists no case")
+        cases += listed
+    entry_points = _entry_points(arguments.entry_point, survey.installation.header)
+    selection = Selection(entry_points, cases, arguments.shard, arguments.shuffle)
+    return Options(selection, arguments.layers, arguments.max_crashes, arguments.retries, rest)
+
+
+def _prepare(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
+
+
+def _require_devices(survey: Survey) -> None:
+    """With nothing to run, say why. With something, it runs, and the gate reports what is absent."""
+    if not survey.targets and not survey.mishaps:
+        reasons = [line(f"  {a.adapter}: {a.reason}. {a.remedy}") for a in survey.absent]
+        raise NoRuntimeError("\n".join(["no device was found", *reasons]))
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from urcts.report.outputs import write_all
+
+    baseline = store.load(arguments.baseline) if arguments.baseline else None
+    with surveyed(arguments) as survey:
+        options = _options(arguments, survey)
+        _require_devices(survey)
+        _prepare(arguments.out)
+        results = run(survey, options)
+        if {"--collect-only", "--co"} & set(options.pytest_arguments):
+            return 0 if results.cases else 1
+        with processes.uninterrupted():
+            verdict = gate.judge(results, survey.expectations, baseline)
+            print(f"\n{summary(results, verdict)}", flush=True)
+            write_all(results, survey.expectations, arguments.out, baseline)
+    print(f"Report: {arguments.out / 'index.html'}")
+    return verdict.exit_code

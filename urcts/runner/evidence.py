@@ -1,0 +1,72 @@
+"""Fills a case from what its process recorded, printed and died of."""
+
+import os
+import signal
+from pathlib import Path
+
+from urcts.results.model import Case, Failure, Status
+from urcts.runner.plan import Outcome
+from urcts.runtime.recorder import RawStep
+from urcts.runtime.trace import call_in_progress, name_steps
+
+_OUTPUT_KEPT = 16 << 10
+
+
+def read_output(file: Path) -> str:
+    """The end of what a process printed, as text whatever its bytes."""
+    try:
+        with file.open("rb") as opened:
+            opened.seek(max(0, opened.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
+            return opened.read().decode(errors="backslashreplace")
+    except FileNotFoundError:
+        return ""
+
+
+def death(
+    steps: list[RawStep], exit_status: int | None, otherwise: str = "between calls"
+) -> tuple[Status, RawStep]:
+    """The status and failure step for a process that died, or, with no exit status, that hung."""
+    function = call_in_progress(steps)
+    place = f"in {function}" if function else otherwise
+    status: Status = "timed_out" if exit_status is None else "crashed"
+    if exit_status is None:
+        cause = "timed out"
+    elif -exit_status in signal.valid_signals():
+        cause = getattr(signal.Signals._value2member_map_.get(-exit_status), "name", f"signal {-exit_status}")
+    else:
+        cause = f"exit({exit_status})"
+    last = [step["fn"] for step in steps if step["op"] == "call"][-5:]
+    detail = f"last calls: {', '.join(last)}" if last else ""
+    failure = {"symptom": f"{cause} {place}", "detail": detail, "level": "must", "where": "", "check": None}
+    return status, {"op": "failure", **failure}
+
+
+def called(steps: list[RawStep]) -> dict[str, list[str]]:
+    """The functions that a dead process had entered, with their results."""
+    names = {step["id"]: step["fn"] for step in steps if step["op"] == "call"}
+    results: dict[str, set[str]] = {name: set() for name in names.values()}
+    for step in steps:
+        if step["op"] == "return" and step["id"] in names:
+            results[names[step["id"]]].add(step["result"])
+    return {name: sorted(codes) for name, codes in results.items()}
+
+
+def _text(value: str) -> str:
+    return value.encode(errors="backslashreplace").decode()
+
+
+def with_evidence(case: Case, status: Status, steps: list[RawStep], output: str) -> Outcome:
+    """Complete a case that did not pass."""
+    case.status = status
+    case.failures = [
+        Failure(_text(step["symptom"]), _text(step["detail"]), step["level"], step["where"])
+        for step in steps
+        if step["op"] == "failure"
+    ]
+    symptoms = [failure.symptom for failure in case.failures]
+    more = f"; and {len(symptoms) - 3} more" if len(symptoms) > 3 else ""
+    case.message = "; ".join(symptoms[:3]) + more
+    case.called = case.called or called(steps)
+    case.output = output
+    case.trace, blobs = name_steps(steps)
+    return Outcome(case, blobs)

@@ -1,0 +1,92 @@
+"""What the runner tells a pytest session, and the files through which the session answers."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from urcts.results.model import Case, Device, Runtime
+from urcts.runtime.locate import Installation
+
+#: Names the file that holds a session's `Plan`.
+PLAN_VARIABLE = "URCTS_PLAN"
+VALIDATION_LAYERS = ["UR_LAYER_PARAMETER_VALIDATION", "UR_LAYER_BOUNDS_CHECKING"]
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_MAX_CRASHES = 20
+
+
+def validates(layers: list[str]) -> bool:
+    return bool({"UR_LAYER_PARAMETER_VALIDATION", "UR_LAYER_FULL_VALIDATION"} & set(layers))
+
+
+class Target(Struct):
+    """A device, and how a worker finds it again."""
+
+    device: Device
+    adapter_version: int
+    platform_index: int
+    device_index: int
+    #: `adapters.toml` requires one platform with all devices.
+    single_platform: bool = False
+
+
+class Selection(Struct):
+    entry_points: list[str] = []
+    #: Case ids, or patterns with `*`.
+    cases: list[str] = []
+    #: Which of how many, from 1.
+    shard: tuple[int, int] | None = None
+    shuffle: int | None = None
+    #: Exactly these (id, device) pairs, in this order.
+    sequence: list[tuple[str, str]] = []
+
+
+class Plan(Struct):
+    """One pytest session: one environment, one set of layers."""
+
+    installation: Installation
+    runtime: Runtime
+    targets: list[Target]
+    layers: list[str]
+    #: Behaviour tests, argument checks, or both.
+    role: Literal["behaviour", "validation", "all"]
+    selection: Selection
+    expectations: str
+    #: The session's own scratch folder. Its parent is shared by the whole run.
+    folder: str = ""
+    timeout: float = DEFAULT_TIMEOUT
+    max_crashes: int = DEFAULT_MAX_CRASHES
+
+    def file(self, name: str) -> Path:
+        return Path(self.folder, name)
+
+    @property
+    def collected_file(self) -> Path:
+        """Every case of the session, as `not_run`, by pytest's node id."""
+        return self.file("collected.json")
+
+    @property
+    def outcomes_file(self) -> Path:
+        """An `Outcome` a line, appended as each case ends."""
+        return self.file("outcomes.jsonl")
+
+    def stop_file(self, slug: str) -> Path:
+        """Exists once the device has crashed too often to go on."""
+        return self.file(f"stop-{slug}")
+
+    def collected(self) -> dict[str, Case]:
+        if not self.collected_file.is_file():
+            return {}
+        return msgspec.json.decode(self.collected_file.read_bytes(), type=dict[str, Case])
+
+    def outcomes(self) -> list["Outcome"]:
+        data = self.outcomes_file.read_bytes() if self.outcomes_file.is_file() else b""
+        # A session that was killed may have left half a line.
+        return [msgspec.json.decode(line, type=Outcome) for line in data.split(b"\n")[:-1]]
+
+
+class Outcome(Struct):
+    case: Case
+    blobs: dict[str, str] = {}
+    worker: str = ""

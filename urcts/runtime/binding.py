@@ -1,0 +1,84 @@
+"""Binds a loader with cffi, from that runtime's own header."""
+
+import contextlib
+import hashlib
+import io
+import pickle
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import _cffi_backend
+
+from urcts import spec as spec_package
+from urcts.errors import NoRuntimeError
+from urcts.paths import cache_folder, write_atomically
+from urcts.spec import Spec, parse
+
+_LARGEST_HEADER = 16 << 20
+
+
+def _generate(spec: Spec, header: str) -> str:
+    """The source of cffi's out-of-line module, which loads some ten times faster than a parse."""
+    import cffi
+    from cffi.recompiler import make_py_source
+
+    ffi = cffi.FFI()
+    source = io.StringIO()
+    try:
+        ffi.cdef(spec.declarations)
+        make_py_source(ffi, "ur_api", source)
+    except (cffi.CDefError, cffi.FFIError, cffi.VerificationError) as error:
+        raise NoRuntimeError(f"{header} has a declaration that cannot be bound: {error}") from error
+    return source.getvalue()
+
+
+@cache
+def read_header(header: str) -> tuple[Spec, Any]:
+    """The spec and its cffi types, cached by the header's text and the parser's."""
+    if Path(header).stat().st_size > _LARGEST_HEADER:
+        raise NoRuntimeError(f"{header} is not a ur_api.h: it is larger than 16 MiB")
+    text = Path(header).read_bytes()
+    key = hashlib.sha256(text + _cffi_backend.__version__.encode())
+    for source_file in sorted(Path(spec_package.__file__).parent.glob("*.py")):
+        key.update(source_file.read_bytes())
+    cached = cache_folder() / f"header-{key.hexdigest()[:24]}.pickle"
+    try:
+        spec, source = pickle.loads(cached.read_bytes())
+    except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        spec = parse(text.decode(errors="replace"), header)
+        source = _generate(spec, header)
+        with contextlib.suppress(OSError):
+            write_atomically(cached, pickle.dumps((spec, source)))
+    module: dict[str, Any] = {}
+    exec(source, module)
+    return spec, module["ffi"]
+
+
+def open_loader(loader: str, header: str) -> Any:
+    """The library, once it is seen to export what the header declares."""
+    spec, ffi = read_header(header)
+    try:
+        # Never unloaded: an adapter's threads may outlive Python's objects.
+        library = ffi.dlopen(loader, ffi.RTLD_NOW | ffi.RTLD_NODELETE)
+    except OSError as error:
+        raise NoRuntimeError(
+            f"{loader} cannot be loaded: {str(error).rpartition(': ')[2]} ({error})"
+        ) from error
+    missing = [name for name in spec.functions if not _exports(ffi, library, name)]
+    if "urAdapterGet" in missing:
+        raise NoRuntimeError(f"{loader} is not a UR loader: it does not export urAdapterGet")
+    if missing:
+        raise NoRuntimeError(
+            f"{header} does not match {loader}, which lacks {len(missing)} of its entry points "
+            f"({', '.join(missing[:3])}). Use the header of the loader's own release."
+        )
+    return library
+
+
+def _exports(ffi: Any, library: Any, name: str) -> bool:
+    try:
+        getattr(library, name)
+    except (AttributeError, ffi.error):
+        return False
+    return True

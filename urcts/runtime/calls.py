@@ -1,0 +1,206 @@
+"""Makes UR calls: fills in what the header implies, guards the outputs, and records everything."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from urcts.runtime import queries, releases
+from urcts.runtime.arguments import Converter, fill_counts
+from urcts.runtime.binding import open_loader, read_header
+from urcts.runtime.launch import LAUNCH, launch_arguments
+from urcts.runtime.locate import Installation
+from urcts.runtime.outputs import Output
+from urcts.runtime.ownership import Debt, Ownership
+from urcts.runtime.recorder import Recorder
+from urcts.runtime.values import OUT, Handle, NotInRelease, UrError
+from urcts.spec import Function, Parameter
+
+
+class Ur:
+    """A loaded runtime. `ur.urFoo(...)` calls `urFoo`; docs/writing-tests.md has the rules."""
+
+    def __init__(self, installation: Installation, recorder: Recorder) -> None:
+        self.spec, self.ffi = read_header(installation.header)
+        self._library = open_loader(installation.loader, installation.header)
+        self.recorder = recorder
+        self._ownership = Ownership(self.spec)
+        self._codes = {m.value: m.short for m in self.spec.enums["ur_result_t"].members.values()}
+        self._lasting: list[Any] = []
+        self._callbacks: list[Any] = []
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if not name.startswith("ur"):
+            raise AttributeError(name)
+        return partial(self.call, name)
+
+    def has(self, function: str) -> bool:
+        """Whether this release has the entry point, under this name or an older one."""
+        return releases.spelled(self.spec, function) is not None
+
+    def call(self, function: str, /, *positional: Any, **values: Any) -> Any:
+        """Call, and return the outputs that the test did not supply. Raises `UrError` unless it succeeds."""
+        name = releases.spelled(self.spec, function)
+        if name is None:
+            raise NotInRelease(f"this release has no {function}")
+        declared = self.spec.functions[name]
+        names = [parameter.name for parameter in declared.parameters]
+        if len(positional) > len(names):
+            raise TypeError(f"{name} takes {len(names)} arguments")
+        values.update(zip(names, positional, strict=False))
+        if not values.keys() <= set(names):
+            releases.adapt(self.spec, self.call, name, values)
+        returned = self._complete(declared, values)
+        code = self._invoke(declared, values)
+        if code != "SUCCESS":
+            subject = values.get("propName")
+            raise UrError(name, code, subject if isinstance(subject, str) else "")
+        answers = [self._answer(name, parameter, output) for parameter, output in returned]
+        return tuple(answers) if len(answers) > 1 else answers[0] if answers else None
+
+    def result(self, function: str, /, *positional: Any, **values: Any) -> str:
+        """Call, and return the result code by name."""
+        try:
+            self.call(function, *positional, **values)
+        except UrError as error:
+            return error.code
+        return "SUCCESS"
+
+    def _complete(self, declared: Function, values: dict[str, Any]) -> list[tuple[Parameter, Output]]:
+        """Fill in counts, nulls and outputs; return the outputs that the call hands back."""
+        fill_counts(declared.parameters, values)
+        counts = {parameter.count for parameter in declared.parameters}
+        returned = []
+        for parameter in declared.parameters:
+            if parameter.name not in values:
+                if parameter.output and not parameter.optional:
+                    values[parameter.name] = OUT
+                elif parameter.optional and (parameter.depth or parameter.base in self.spec.handles):
+                    values[parameter.name] = None
+                elif parameter.optional or parameter.name in counts or parameter.base.endswith("_flags_t"):
+                    values[parameter.name] = 0
+                else:
+                    raise TypeError(f"{declared.name} needs {parameter.name}")
+            if values[parameter.name] is OUT:
+                count = values[parameter.count] if parameter.count else 1
+                ctype = parameter.base + " *" * (parameter.depth - 1)
+                # An adapter may read an [in,out] parameter, so that one starts as null.
+                output = self.poisoned(ctype, count, initial=None if parameter.output else 0)
+                values[parameter.name] = output
+                returned.append((parameter, output))
+        return returned
+
+    def _invoke(self, declared: Function, values: dict[str, Any]) -> str:
+        converter = Converter(self.spec, self.ffi, self._lasting, self._callback_failed)
+        arguments, traced = [], []
+        for parameter in declared.parameters:
+            argument, step = converter.convert(parameter.base, parameter.depth, values[parameter.name])
+            arguments.append(argument)
+            traced.append([parameter.name, parameter.ctype, step])
+        outputs = {p.name: values[p.name] for p in declared.parameters if isinstance(values[p.name], Output)}
+
+        name = declared.name
+        call = self.recorder.begin_call(name, traced)
+        number = getattr(self._library, name)(*arguments)
+        code = self._codes.get(number) or f"the undeclared code {number}"
+        self.recorder.end_call(call, name, code, {key: output.after() for key, output in outputs.items()})
+
+        for key, output in outputs.items():
+            if output.overrun:
+                check = {"kind": "guard", "parameter": key}
+                self.recorder.fail(
+                    f"{name} wrote past the end of {key}", f"given {output.size} bytes", check=check
+                )
+        self._ownership.observe(name, values, list(outputs.values()), code == "SUCCESS")
+        return code
+
+    def _answer(self, function: str, parameter: Parameter, output: Output) -> Any:
+        if parameter.count:
+            return [value for index, value in enumerate(output.values) if output.is_written(index)]
+        value = output.value
+        if not output.written or (isinstance(value, Handle) and not value and "Get" not in function):
+            # Going on would hand the adapter a wild pointer, and turn a clear failure into a crash.
+            raise UnwrittenOutput(function, parameter.name, output.written)
+        return value
+
+    def _callback_failed(self, _kind: type, error: BaseException, _traceback: object) -> None:
+        self.recorder.fail(f"a callback raised {type(error).__name__}", str(error))
+
+    def poisoned(self, ctype: str, count: int = 1, initial: int | None = None) -> Output:
+        """An output to pass to a call and to look at afterwards, whatever the call returns."""
+        return Output(self.spec, self.ffi, ctype, count, initial)
+
+    def info(self, handle: Handle, name: str) -> Any:
+        """Ask the handle's own `*GetInfo`."""
+        return queries.ask(self, queries.GET_INFO[handle.ctype], name, handle)
+
+    def query(self, function: str, name: str, /, *handles: Any, **arguments: Any) -> Any:
+        """Ask any `*GetInfo`."""
+        return queries.ask(self, function, name, *handles, **arguments)
+
+    def fetch(self, function: str, /, **values: Any) -> list[Any]:
+        """Count, then fetch: the list that `urDeviceGet` and its like give."""
+        parameters = self.spec.functions[function].parameters
+        items = next(p for p in parameters if p.output and p.count)
+        total = self.call(function, **values, **{parameters[-1].name: OUT})
+        if total > 1 << 16:
+            raise AssertionError(f"{function} gave an absurd count")
+        return (
+            list(self.call(function, **values, **{items.count or "": total, items.name: OUT}))
+            if total
+            else []
+        )
+
+    def launch(
+        self,
+        queue: int,
+        kernel: int,
+        size: Any,
+        args: Any = (),
+        local: Any = None,
+        offset: Any = None,
+        **rest: Any,
+    ) -> Any:
+        """Enqueue a kernel; see `launch_arguments`. Further keywords are the entry point's own."""
+        return self.call(
+            LAUNCH, hQueue=queue, hKernel=kernel, **launch_arguments(size, args, local, offset), **rest
+        )
+
+    def defer(self, action: Callable[..., object], /, *positional: Any, **values: Any) -> None:
+        """Do this at teardown, before what was created earlier is released."""
+        self._ownership.debts.append(Debt(action=partial(action, *positional, **values)))
+
+    def finally_(self, action: Callable[[], object]) -> None:
+        """Do this at teardown, once everything has been released."""
+        self._ownership.debts.insert(0, Debt(action=action))
+
+    def disown(self, value: int) -> None:
+        """Leave one reference, or an allocation, to the test: teardown will not release it."""
+        self._ownership.forget(int(value))
+
+    def release_all(self, on_error: Callable[[Exception], None]) -> None:
+        """Drain the case's queues, then give back all that it holds, newest first."""
+        debts = self._ownership.debts
+        debts.extend(Debt("urQueueFinish", 0, {"hQueue": queue}) for queue in self._ownership.queues())
+        while debts:
+            debt = debts[-1]
+            try:
+                debt.action() if debt.action else self.call(debt.function, **debt.arguments or {})
+            except Exception as error:
+                on_error(error)
+            if debts and debts[-1] is debt:
+                debts.pop()
+            elif debt in debts:
+                debts.remove(debt)
+        # A late callback must find its code, so those are never freed.
+        self._callbacks += [kept for kept in self._lasting if self.ffi.typeof(kept).kind == "function"]
+        self._lasting.clear()
+
+
+class UnwrittenOutput(Exception):
+    """A call succeeded and left an output poisoned, or a new handle null."""
+
+    def __init__(self, function: str, parameter: str, null: bool) -> None:
+        super().__init__(f"{function} succeeded and left {parameter} {'null' if null else 'unwritten'}")
+        self.check = (
+            {"kind": "value", "observed": 0} if null else {"kind": "unwritten", "parameter": parameter}
+        )

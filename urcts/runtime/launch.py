@@ -1,0 +1,62 @@
+"""Kernel arguments, in the one form that tests use on every release."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from urcts.runtime.data import as_bytes
+
+#: The newest form of launch. `urcts.runtime.releases` spells it for older releases.
+LAUNCH = "urEnqueueKernelLaunchWithArgsExp"
+
+
+@dataclass(frozen=True)
+class Local:
+    """A kernel argument that asks for this many bytes of local memory."""
+
+    size: int
+
+
+def _argument(value: Any) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, Local):
+        return {"type": "LOCAL", "size": value.size}
+    if isinstance(value, bytes | np.generic | np.ndarray):
+        return {"type": "VALUE", "size": as_bytes(value).size, "value": {"value": value}}
+    match getattr(value, "ctype", None):
+        case "ur_mem_handle_t":
+            return {
+                "type": "MEM_OBJ",
+                "size": 8,
+                "value": {"memObjTuple": {"hMem": value, "flags": "READ_WRITE"}},
+            }
+        case "ur_sampler_handle_t":
+            return {"type": "SAMPLER", "size": 8, "value": {"sampler": value}}
+    return {"type": "POINTER", "size": 8, "value": {"pointer": value}}
+
+
+def launch_arguments(
+    size: int | Sequence[int],
+    args: Sequence[Any] = (),
+    local: int | Sequence[int] | None = None,
+    offset: int | Sequence[int] | None = None,
+) -> dict[str, Any]:
+    """The range and `pArgs` of a launch, direct or in a command buffer.
+
+    An argument is a numpy scalar or bytes (by value), a buffer, a sampler, `Local(size)`, a USM address or None;
+    or a dict of `ur_exp_kernel_arg_properties_t`, for full control.
+    """
+
+    def listed(numbers: int | Sequence[int] | None) -> list[int] | None:
+        return None if numbers is None else [int(n) for n in np.atleast_1d(numbers)]
+
+    return {
+        "workDim": np.size(size),
+        "pGlobalWorkOffset": listed(offset),
+        "pGlobalWorkSize": listed(size),
+        "pLocalWorkSize": listed(local),
+        "pArgs": [{"index": index, **_argument(value)} for index, value in enumerate(args)],
+    }

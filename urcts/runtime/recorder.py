@@ -1,0 +1,174 @@
+"""Records a case's steps in a memory-mapped file, so that they survive the death of the process."""
+
+import marshal
+import mmap
+import os
+import struct
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from urcts.runtime.data import Bytes
+
+_CAPACITY = 8 << 20
+_LARGEST_BLOB = 256 << 10
+_LENGTH = struct.Struct("<I")
+_CONFORMANCE = f"{os.sep}conformance{os.sep}"
+
+#: A step as it happened, with addresses. `urcts.runtime.trace` gives it names.
+RawStep = dict[str, Any]
+
+
+def describe_data(data: Bytes) -> dict[str, Any]:
+    seed = getattr(data, "seed", None)
+    if seed is not None:
+        return {"pattern": seed, "size": data.size}
+    return {"bytes": data.tobytes() if data.size <= _LARGEST_BLOB else None, "size": data.size}
+
+
+def place_in_test(frames: Iterator[tuple[str, int]]) -> str:
+    """The first of these (file, line) pairs that lies in the suite's tests."""
+    for file, line in frames:
+        if _CONFORMANCE in file:
+            return f"conformance/{file.rpartition(_CONFORMANCE)[2]}:{line}"
+    return ""
+
+
+def _stack() -> Iterator[tuple[str, int]]:
+    frame: Any = sys._getframe()
+    while frame:
+        yield frame.f_code.co_filename, frame.f_lineno
+        frame = frame.f_back
+
+
+class Recorder:
+    """The steps, failures and calls of the case that is running."""
+
+    def __init__(self, file: Path | None = None) -> None:
+        if file:
+            # Written out, not sparse: on a full disk a hole in a mapping is a SIGBUS.
+            with file.open("w+b") as opened:
+                os.posix_fallocate(opened.fileno(), 0, _CAPACITY)
+                self._journal = mmap.mmap(opened.fileno(), _CAPACITY)
+        else:
+            self._journal = mmap.mmap(-1, _CAPACITY)
+        self._lock = threading.RLock()
+        self.start()
+
+    def start(self) -> None:
+        self.failures: list[RawStep] = []
+        self.called: dict[str, set[str]] = {}
+        #: Labels of the loop variations that are running, which a failure's symptom names.
+        self.variations: list[str] = []
+        self.last_function = ""
+        self._thread = threading.get_ident()
+        self._calls = 0
+        self._looping = False
+        self._rewind(0)
+
+    def restart(self) -> None:
+        """Forget the calls so far, which were not the case's own, unless one of them failed a check."""
+        if not self.failures:
+            self.start()
+
+    def _rewind(self, position: int) -> None:
+        self._end = position
+        _LENGTH.pack_into(self._journal, position, 0)
+
+    def add(self, step: RawStep) -> None:
+        record = marshal.dumps(step)
+        with self._lock:
+            if self._end + len(record) + 2 * _LENGTH.size > _CAPACITY:
+                self._rewind(0)
+                for kept in [{"op": "opaque", "why": "the trace overflowed"}, *self.failures[:100]]:
+                    self.add(kept)
+                if len(record) > _CAPACITY // 2:
+                    return
+            start = self._end
+            self._rewind(start + _LENGTH.size + len(record))
+            self._journal[start + _LENGTH.size : self._end] = record
+            _LENGTH.pack_into(self._journal, start, len(record))
+
+    def begin_call(self, function: str, arguments: list[Any]) -> int:
+        with self._lock:
+            self._calls += 1
+            if self._looping:
+                self._rewind(self._loop_start)
+            step = {"op": "call", "id": self._calls, "fn": function, "args": arguments}
+            if threading.get_ident() != self._thread:
+                step["threaded"] = True
+            self.add(step)
+            return self._calls
+
+    def end_call(self, call: int, function: str, code: str, outputs: dict[str, Any]) -> None:
+        self.last_function = function
+        self.called.setdefault(function, set()).add(code)
+        self.add({"op": "return", "id": call, "result": code, "outputs": outputs})
+
+    def opaque(self, why: str) -> None:
+        """Note something that a C reproducer cannot repeat."""
+        self.add({"op": "opaque", "why": why})
+
+    @contextmanager
+    def looping(self) -> Iterator[None]:
+        """Keep only the latest call, so that a long loop neither fills the trace nor touches new pages."""
+        self.opaque("the case repeats calls in a long loop")
+        self._loop_start, self._looping = self._end, True
+        try:
+            yield
+        finally:
+            self._looping = False
+
+    def fail(
+        self,
+        symptom: str,
+        detail: str = "",
+        *,
+        level: str = "must",
+        check: dict[str, Any] | None = None,
+        where: str | None = None,
+    ) -> None:
+        """Record a failed check and go on. A symptom that repeats within a case is kept once."""
+        if self.variations:
+            symptom = f"{symptom} ({', '.join(self.variations)})"
+        if any(known["symptom"] == symptom and known["level"] == level for known in self.failures):
+            return
+        step = {
+            "op": "failure",
+            "symptom": str(symptom),
+            "detail": str(detail)[:4000],
+            "level": level,
+            "where": place_in_test(_stack()) if where is None else where,
+            "check": check,
+        }
+        self.add_failure(step)
+
+    def add_failure(self, step: RawStep) -> None:
+        with self._lock:
+            self.add(step)
+            self.failures.append(step)
+            self._loop_start = self._end
+
+    def steps(self) -> list[RawStep]:
+        return _read(self._journal)
+
+
+def _read(journal: bytes | mmap.mmap) -> list[RawStep]:
+    steps = []
+    position = 0
+    while position + _LENGTH.size <= len(journal) and (size := _LENGTH.unpack_from(journal, position)[0]):
+        position += _LENGTH.size
+        try:
+            steps.append(marshal.loads(journal[position : position + size]))
+        except (EOFError, ValueError, TypeError):
+            break  # the runtime wrote over it
+        position += size
+    return steps
+
+
+def read_journal(file: Path) -> list[RawStep]:
+    """What a process had recorded when it ended."""
+    return _read(file.read_bytes()) if file.is_file() else []
