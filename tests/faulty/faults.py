@@ -37,7 +37,7 @@ class Hook:
 class Fault:
     #: The value for `URCTS_FAULT`.
     name: str
-    #: The kind of bug, which is the name of its file.
+    #: The kind of bug, with which the name of its file starts.
     kind: str
     description: str
     #: Shows only on a platform with two root devices.
@@ -96,7 +96,8 @@ def _read_topic(topic: Path, targets: dict[str, tuple[str, Enumerator | None]]) 
         raise UsageError(f"{topic}: ALSO names no fault of this file: {', '.join(sorted(strays))}")
     for name, target, description, hook in own:
         hooks = (hook, *companions.get(name, []))
-        yield Fault(f"{name}:{target}", topic.stem, description, _TWO_DEVICES in description, hooks)
+        kind = topic.name.partition(".")[0]
+        yield Fault(f"{name}:{target}", kind, description, _TWO_DEVICES in description, hooks)
 
 
 def catalogue(spec: Spec) -> list[Fault]:

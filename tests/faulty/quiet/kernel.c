@@ -178,14 +178,13 @@ ALSO(sub_buffer_is_parent, urMemRelease) {
     REAL(urMemRelease)(parent);
 }
 
-/// Of several local arguments, each gets half of its size, so that they overlap.
+/// Each local argument gets half of its size, so that two of them overlap.
 BEFORE(local_memory_overlaps, LAUNCHES) {
   ONLY_IF(a->pArgs);
   ur_exp_kernel_arg_properties_t *arguments = EDIT(a->pArgs, a->numArgs);
-  ur_exp_kernel_arg_properties_t *last = last_argument(arguments, a->numArgs, UR_EXP_KERNEL_ARG_TYPE_LOCAL);
-  for (ur_exp_kernel_arg_properties_t *argument = arguments; last && argument < last; argument++)
-    if (argument->type == UR_EXP_KERNEL_ARG_TYPE_LOCAL)
-      SET(argument->size, (argument->size + 1) / 2);
+  for (uint32_t i = 0; i < a->numArgs; i++)
+    if (arguments[i].type == UR_EXP_KERNEL_ARG_TYPE_LOCAL)
+      SET(arguments[i].size, (arguments[i].size + 1) / 2);
 }
 
 // Updates of command buffers

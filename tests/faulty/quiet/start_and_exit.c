@@ -54,9 +54,6 @@ INSTEAD(must_count_first, urAdapterGet) {
   return pretend(a);
 }
 
-/// The logger's callback is never called.
-INSTEAD(logger_ignored, urAdapterSetLoggerCallback) { return pretend(a); }
-
 static struct call at_exit_call;
 static atomic_int exit_is_unsafe;
 
