@@ -58,6 +58,16 @@ def test_a_claim_counts_only_as_far_as_it_ran(cases, state):
     assert states(*cases) == [state, state]
 
 
+@pytest.mark.parametrize(
+    ("status", "code", "state"),
+    [("passed", "INVALID_SIZE", "run"), ("passed", "SUCCESS", "untested"), ("failed", "SUCCESS", "run")],
+)
+def test_a_pass_covers_a_condition_only_with_its_code(status, code, state):
+    condition = Statement("urProgramLink/returns/INVALID_SIZE/1", "`count == 0`", "expression")
+    made = case("link", status, statements=[condition], called={"urProgramLink": [code]})
+    assert ledger.entries([condition], [made], Reasons([]))[0].state == state
+
+
 def test_a_call_in_set_up_covers_nothing():
     assert states(case(entry_points=["urQueueFlush"], called=CALLED)) == ["untested", "untested"]
 

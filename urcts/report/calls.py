@@ -30,6 +30,13 @@ def _output(value: dict[str, Any]) -> str:
     return f"&[{_items(values)}]"
 
 
+def _struct(ctype: str, fields: dict[str, Any]) -> str:
+    """An `stype` shows only if it is not the struct's own."""
+    own = f".stype = UR_STRUCTURE_TYPE_{ctype.removeprefix('ur_').removesuffix('_t').upper()}"
+    members = [f".{name} = {value_text(field)}" for name, field in fields.items()]
+    return "{" + ", ".join(member for member in members if member != own) + "}"
+
+
 def value_text(value: Any) -> str:
     """One argument. `&[...]` is an output, with what it held after the call."""
     match value:
@@ -53,8 +60,8 @@ def value_text(value: Any) -> str:
             return f"<{size} bytes>"
         case {"pattern": seed, "size": size}:
             return f"<{size} bytes of pattern {seed}>"
-        case {"struct": _, "fields": dict(fields)}:
-            return "{" + ", ".join(f".{name} = {value_text(field)}" for name, field in fields.items()) + "}"
+        case {"struct": str(ctype), "fields": dict(fields)}:
+            return _struct(ctype, fields)
         case {"array": _, "items": list(items)}:
             return f"{{{_items(items)}}}"
         case {"poison": _}:

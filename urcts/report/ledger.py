@@ -93,11 +93,19 @@ def _state(case: Case, function: str) -> State:
     return "untested" if case.status == "passed" else "skipped"
 
 
+def _never_met(case: Case, statement: Statement) -> bool:
+    """A case that passed without getting a C condition's code did not bring that condition about."""
+    if statement.kind != "expression" or case.status != "passed":
+        return False
+    function, _, rest = statement.key.partition("/returns/")
+    return rest.partition("/")[0] not in case.called.get(function, [])
+
+
 def _claims(cases: Iterable[Case]) -> Counter[tuple[str, State]]:
     claims: Counter[tuple[str, State]] = Counter()
     for case in cases:
         keys = {f"{function}/brief" for function in case.entry_points}
-        keys.update(statement.key for statement in case.statements)
+        keys.update(statement.key for statement in case.statements if not _never_met(case, statement))
         for key in keys:
             claims[key, _state(case, _function(key))] += 1
     return claims

@@ -10,6 +10,7 @@ from urcts.report.runs import Placed, Run
 from urcts.report.strings import Strings
 from urcts.report.untestable import Reasons
 from urcts.results.acceptance import unexcused
+from urcts.results.columns import is_whole
 from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Statement
 from urcts.results.text import line
@@ -25,19 +26,18 @@ def row_name(case: Case) -> str:
     return f"{test}[{rest}]" if rest else test
 
 
-def _run(run: Run) -> Json:
+def _run(run: Run, tested: set[str]) -> Json:
     results = run.results
     notes = [
         f"{a.adapter} was not tested: {a.reason.rstrip('.')}. {a.remedy}"
         for a in results.absent
-        if not a.requested
+        if a.adapter not in tested and not a.requested
     ]
     notes += [stale.text for stale in run.verdict.stale if stale.kind != "fixed"]
-    if results.partial or results.shards:
-        notes.insert(0, "This run holds only a selection of the suite.")
     return {
         "source": line(run.source),
         "started": line(results.started),
+        "whole": is_whole(results),
         "problems": [line(problem) for problem in run.problems()],
         "notes": [line(note) for note in notes],
     }
@@ -48,14 +48,12 @@ def _column(placed: Placed, run: int, several_releases: bool) -> Json:
     release = placed.release and f"UR {placed.release}"
     facts = [device.name, device.platform, device.driver and f"driver {device.driver}", release]
     detail = placed.label.removeprefix(device.adapter.replace("_", "-")).removeprefix(device.adapter)
-    if several_releases and placed.release not in detail:
-        detail += f" {placed.release}"
     texts = {
         "label": placed.label,
-        "detail": detail.lstrip("- "),
+        "detail": detail.replace(f" {placed.release}", "", bool(placed.release)).lstrip("- "),
+        "release": placed.release if several_releases else "",
         "slug": device.slug,
         "adapter": device.adapter,
-        "name": device.name,
         "description": ", ".join(fact for fact in facts if fact),
     }
     return {name: line(text) for name, text in texts.items()} | {
@@ -155,7 +153,7 @@ def pack(runs: list[Run], placed: list[Placed], expectations: Expectations, reas
     return {
         "passed": all(run.verdict.passed for run in runs),
         "baseline": any(run.baseline is not None for run in runs),
-        "runs": [_run(run) for run in runs],
+        "runs": [_run(run, {each.column.device.adapter for each in placed}) for run in runs],
         "columns": columns,
         "rows": packer.rows,
         "results": packer.results,

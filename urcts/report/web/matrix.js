@@ -50,13 +50,19 @@ function caseCell(result, key) {
     glyph(result.outcome), result.change && ` ${result.change}`));
 }
 
+/** Without the file, and with a place to break the line before the parameters. */
+function shortName(row) {
+  const [, test, parameters] = /^(?:.*?::(?:test_)?)?([^[]*)(.*)$/s.exec(row.name);
+  return [test, el("wbr"), el("span.quiet", parameters)];
+}
+
 /** Shows the row on every device, so that a filter does not hide what the others did. */
 function caseRow(row, matches, parentKey, shownColumns) {
   const key = `${parentKey}/${row.name}`;
   const outcome = worst(tally(matches));
   const onclick = () => (location.hash = href(caseSettings(matches.find((result) => result.outcome === outcome))));
   return el("tr.depth-2",
-    el("th", { scope: "row" }, matrixButton(key, { title: row.name, onclick }, row.name.replace(/^.*?::(test_)?/, ""))),
+    el("th", { scope: "row" }, matrixButton(key, { title: row.name, onclick }, shortName(row))),
     shownColumns.map((column) => caseCell(row.results.find((r) => r.column === column), `${key}/${column.index}`)));
 }
 
@@ -111,9 +117,12 @@ function moveFocus(event) {
   }
 }
 
-function columnHeading(column) {
-  return el("th", { scope: "col", title: `${column.label}\n${column.description}` },
-    el("b", column.adapter), el("div", column.detail), column.emulated && tag("emulated", "emulated"));
+function columnHeading(column, _, shown) {
+  const heading = el("th", { scope: "col", title: `${column.label}\n${column.description}` },
+    el("b", column.adapter), el("div", column.detail), el("b", column.release),
+    column.emulated && tag("emulated", "emulated"));
+  heading.style.width = `${70 / shown.length}%`;
+  return heading;
 }
 
 function matrixView() {

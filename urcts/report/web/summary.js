@@ -31,6 +31,8 @@ function totalCells(someResults) {
   return cells;
 }
 
+const shortLabel = (column) => `${column.detail} ${column.release}`.trim() || column.label;
+
 function verdictRows(adapter, itsColumns, byColumn) {
   return itsColumns.map((column, index) => {
     const own = byColumn.get(column) ?? [];
@@ -39,7 +41,8 @@ function verdictRows(adapter, itsColumns, byColumn) {
         verdictPill(itsColumns.every((each) => each.passed)), " ", adapter),
       el("td.device", { title: `${column.label}\n${column.description}` },
         itsColumns.length > 1 && [glyph(column.passed ? "passed" : "unexpected"), " "],
-        linkToMatrix({ device: column.label }, columnName(column)), " ", el("span.quiet", column.name)),
+        linkToMatrix({ device: column.label },
+          shortLabel(column), column.emulated && [" ", tag("emulated", "emulated")])),
       totalCells(own.filter((result) => !result.row.experimental)),
       totalCells(own.filter((result) => result.row.experimental)));
   });
@@ -73,11 +76,19 @@ function runLines(lines, render) {
   return items.length > 0 && [list, paged(list, items, render, 8)];
 }
 
+function notes() {
+  const count = runs.flatMap((run) => run.notes).length;
+  return count > 0 && el("details.notes",
+    el("summary", `${plural(count, "note")} on absent adapters and unused expectations`),
+    runLines("notes", (text) => el("li", text)));
+}
+
 function summaryView() {
   const groups = causeGroups(results.filter((result) => result.outcome === "unexpected" || result.change === "new"))
     .filter((group) => group.outcome === "unexpected" || group.members.some((result) => result.change === "new"));
   const started = runs.map((run) => run.started).sort().at(-1)?.slice(0, 16).replace("T", " ");
   const facts = [plural(results.length, "result"), plural(columns.length, "device"), started && `${started} UTC`];
+  if (!runs.every((run) => run.whole)) facts.push("not the whole suite");
   const heading = data.passed && !groups.length ? "Nothing unexpected" : "To look at";
   return [
     el("h2", heading, groups.length > 0 && `: ${plural(groups.length, "cause")}`,
@@ -88,6 +99,6 @@ function summaryView() {
     groups.length > 0 && causeList(groups, 8),
     el("h2", "Verdicts"),
     columns.length ? verdictTable() : nothing("No device was tested."),
-    runLines("notes", (text) => el("li.quiet", text)),
+    notes(),
   ];
 }
