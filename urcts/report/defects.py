@@ -89,6 +89,7 @@ def render(expectations: Expectations, releases: Sequence[str]) -> str:
         "",
         f"What the suite finds in Unified Runtime {releases[-1]}, by root cause. An entry that names no",
         "releases is accepted in all of them. `urcts defects` writes this page from `adapters.toml`.",
+        "For an adapter that the installed runtime lacks, add `--runtime` to its command.",
         "",
     ]
     totals = [
