@@ -40,7 +40,7 @@ class Suite:
                 command += ["--cases-from", str(listing)]
             environment = {**os.environ, "URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)}
             done = subprocess.run(
-                [*command, *self.arguments, *extra], env=environment, capture_output=True, errors="replace"
+                [*command, *extra, *self.arguments], env=environment, capture_output=True, errors="replace"
             )
             if not (out / "results.json").exists():
                 output = (done.stdout + done.stderr)[-2000:]
@@ -57,8 +57,8 @@ class Baseline:
         platforms = Counter((device.adapter, device.platform) for device in results.devices)
         self.has_two_devices = any(count > 1 for count in platforms.values())
 
-    def stages(self, fault: Fault, full: bool) -> list[list[str]]:
-        """Case ids, likeliest first: those that check the fault's target, that call it, and all the rest."""
+    def stages(self, fault: Fault, full: bool) -> list[tuple[list[str], list[str]]]:
+        """Case ids with arguments, likeliest first: cases that check the target, that call it, the rest."""
         target = fault.entry_points[0]
         groups = [
             [case for case in self.cases if target in case.entry_points],
@@ -72,9 +72,12 @@ class Baseline:
         ]
         seen: set[str] = set()
         stages = []
-        for group in groups:
-            stages.append(sorted({case.id for case in group} - seen))
-            seen.update(stages[-1])
+        for layered in (False, True):
+            for group in groups:
+                ids = {case.id for case in group if bool(case.layers) == layered} - seen
+                # Naming the configuration saves starting a second session that has no case.
+                stages.append((sorted(ids), [] if layered else ["--layers", "none"]))
+                seen |= ids
         return stages
 
     def is_witness(self, case: Case, fired: bool) -> bool:
@@ -89,10 +92,10 @@ def try_fault(fault: Fault, suite: Suite, baseline: Baseline, full: bool) -> Ver
     if fault.needs_two_devices and not baseline.has_two_devices:
         return Verdict(NO_DEVICE)
     triggered = False
-    for waiting in baseline.stages(fault, full):
+    for waiting, arguments in baseline.stages(fault, full):
         # `-x` may stop at a case that is no witness, so go on with those that have not run.
         while waiting:
-            results, fired = suite.run(fault.name, waiting, "-x")
+            results, fired = suite.run(fault.name, waiting, "-x", *arguments)
             triggered |= fired
             for case in results.cases:
                 if baseline.is_witness(case, fired):

@@ -3,8 +3,8 @@
 // Linear commands
 
 /// The last byte of an odd size is left out.
-BEFORE(odd_tail_lost, urEnqueueMemBufferRead, urEnqueueMemBufferWrite, urEnqueueMemBufferCopy, urEnqueueUSMMemcpy,
-       urCommandBufferAppendUSMMemcpyExp, urCommandBufferAppendMemBufferCopyExp) {
+BEFORE(odd_tail_lost, urEnqueueMemBufferRead, urEnqueueMemBufferWrite, urEnqueueMemBufferCopy,
+       urEnqueueUSMMemcpy, urCommandBufferAppendUSMMemcpyExp, urCommandBufferAppendMemBufferCopyExp) {
   ONLY_IF(a->size > 1);
   SET(a->size, a->size & ~(size_t)1);
 }
@@ -28,7 +28,9 @@ BEFORE(offset_aligned, urEnqueueMemBufferRead, urEnqueueMemBufferWrite, urEnqueu
 }
 
 /// The offset is cut to sixteen bits.
-BEFORE(offset_16_bits, urEnqueueMemBufferWrite, urEnqueueMemBufferMap) { SET(a->offset, (uint16_t)a->offset); }
+BEFORE(offset_16_bits, urEnqueueMemBufferWrite, urEnqueueMemBufferMap) {
+  SET(a->offset, (uint16_t)a->offset);
+}
 
 /// The two offsets are swapped.
 BEFORE(offsets_swapped, urEnqueueMemBufferCopy, urCommandBufferAppendMemBufferCopyExp) {

@@ -33,20 +33,29 @@ INSTEAD(failed_link_output_unwritten, urProgramLink, urProgramLinkExp) {
   return result;
 }
 
-static bool failed_to_build(ur_program_handle_t program, ur_device_handle_t device) {
-  return ASK(ur_program_build_status_t, urProgramGetBuildInfo, program, device, UR_PROGRAM_BUILD_INFO_STATUS) ==
-         UR_PROGRAM_BUILD_STATUS_ERROR;
-}
-
 /// The log of a program that failed is empty.
 INSTEAD(failed_log_empty, UR_PROGRAM_BUILD_INFO_LOG) {
-  ONLY_IF(failed_to_build(a->hProgram, a->hDevice));
+  ONLY_IF(RECALL(a->hProgram));
   if (a->pPropValue)
     *(char *)a->pPropValue = '\0';
   if (a->pPropSizeRet)
     *a->pPropSizeRet = 1;
   return pretend(a);
 }
+
+ALSO(failed_log_empty, urProgramBuild, urProgramCompile) {
+  ur_result_t result = forward(a);
+  NOTE(a->hProgram, result);
+  return result;
+}
+
+ALSO(failed_log_empty, urProgramLink, urProgramLinkExp) {
+  ur_result_t result = forward(a);
+  NOTE(*a->phProgram, result);
+  return result;
+}
+
+ALSO(failed_log_empty, urProgramRelease) { FORGET(a->hProgram); }
 
 /// A program that failed says that it was never built.
 ANSWER(failed_as_unbuilt, UR_PROGRAM_BUILD_INFO_STATUS) {
@@ -96,7 +105,8 @@ ON_ERROR(bad_local_size_replaced, urEnqueueKernelLaunchWithArgsExp) {
 
 /// A buffer that is too small for the answer is accepted.
 ON_ERROR(short_buffer_accepted, urAdapterGetInfo, urPlatformGetInfo, urContextGetInfo, urQueueGetInfo,
-         urProgramGetInfo, urKernelGetInfo, urUSMGetMemAllocInfo, UR_DEVICE_INFO_ATOMIC_MEMORY_SCOPE_CAPABILITIES) {
+         urProgramGetInfo, urKernelGetInfo, urUSMGetMemAllocInfo,
+         UR_DEVICE_INFO_ATOMIC_MEMORY_SCOPE_CAPABILITIES) {
   ONLY_IF(a->pPropValue && result == UR_RESULT_ERROR_INVALID_SIZE);
   SET(result, UR_RESULT_SUCCESS);
 }

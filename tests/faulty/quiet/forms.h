@@ -27,7 +27,8 @@
 
 /// Points an argument at a writable copy of its array, and gives that copy.
 #define EDIT(pointer, count)                                                                                 \
-  ((void *)((pointer) = memcpy(alloca((count) * sizeof *(pointer) + 1), pointer, (count) * sizeof *(pointer))))
+  ((void *)((pointer) =                                                                                      \
+                memcpy(alloca((count) * sizeof *(pointer) + 1), pointer, (count) * sizeof *(pointer))))
 
 // If the runtime refuses the changed arguments, the call is made again as it was asked, so it stays quiet.
 #define BEGIN_BEFORE(type)                                                                                   \

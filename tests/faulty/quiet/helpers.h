@@ -49,7 +49,9 @@ static ur_usm_type_t usm_type(ur_context_handle_t context, const void *pointer) 
   return ASK(ur_usm_type_t, urUSMGetMemAllocInfo, context, pointer, UR_USM_ALLOC_INFO_TYPE);
 }
 
-static size_t buffer_size(ur_mem_handle_t buffer) { return ASK(size_t, urMemGetInfo, buffer, UR_MEM_INFO_SIZE); }
+static size_t buffer_size(ur_mem_handle_t buffer) {
+  return ASK(size_t, urMemGetInfo, buffer, UR_MEM_INFO_SIZE);
+}
 
 /// A second in-order queue beside this one, for the caller to release.
 static ur_queue_handle_t side_queue(ur_queue_handle_t queue) {

@@ -85,7 +85,8 @@ INSTEAD(large_launch_repeated, urEnqueueKernelLaunchWithArgsExp) {
 }
 
 /// The suggested local size does not divide the range.
-AFTER(suggestion_does_not_divide, urKernelGetSuggestedLocalWorkSize, urKernelGetSuggestedLocalWorkSizeWithArgs) {
+AFTER(suggestion_does_not_divide, urKernelGetSuggestedLocalWorkSize,
+      urKernelGetSuggestedLocalWorkSizeWithArgs) {
   ONLY_IF(a->pGlobalWorkSize[0] > 2 && a->pGlobalWorkSize[0] % 2);
   SET(a->pSuggestedLocalWorkSize[0], 2);
 }
@@ -105,7 +106,8 @@ BEFORE(value_32_bits, LAUNCHES) {
   ONLY_IF(a->pArgs);
   ur_exp_kernel_arg_properties_t *arguments = EDIT(a->pArgs, a->numArgs);
   for (uint32_t i = 0; i < a->numArgs; i++) {
-    if (arguments[i].type == UR_EXP_KERNEL_ARG_TYPE_VALUE && arguments[i].size == 8 && arguments[i].value.value) {
+    if (arguments[i].type == UR_EXP_KERNEL_ARG_TYPE_VALUE && arguments[i].size == 8 &&
+        arguments[i].value.value) {
       uint32_t *halves = EDIT(arguments[i].value.value, 8);
       SET(halves[1], 0);
     }
@@ -117,7 +119,8 @@ BEFORE(large_value_cut, LAUNCHES) {
   ONLY_IF(a->pArgs);
   ur_exp_kernel_arg_properties_t *arguments = EDIT(a->pArgs, a->numArgs);
   for (uint32_t i = 0; i < a->numArgs; i++) {
-    if (arguments[i].type == UR_EXP_KERNEL_ARG_TYPE_VALUE && arguments[i].size > 16 && arguments[i].value.value) {
+    if (arguments[i].type == UR_EXP_KERNEL_ARG_TYPE_VALUE && arguments[i].size > 16 &&
+        arguments[i].value.value) {
       char *bytes = EDIT(arguments[i].value.value, arguments[i].size);
       for (size_t at = arguments[i].size / 2; at < arguments[i].size; at++)
         SET(bytes[at], 0);
@@ -141,8 +144,8 @@ ALSO(value_cached | offset_sticks, urKernelRelease) { FORGET(a->hKernel); }
 BEFORE(pointer_offset_lost, urEnqueueKernelLaunchWithArgsExp) {
   ur_exp_kernel_arg_properties_t *argument = EDIT_ARGUMENT(POINTER);
   ONLY_IF(argument && argument->value.pointer);
-  void *base =
-      ASK(void *, urUSMGetMemAllocInfo, context_of(a->hQueue), argument->value.pointer, UR_USM_ALLOC_INFO_BASE_PTR);
+  void *base = ASK(void *, urUSMGetMemAllocInfo, context_of(a->hQueue), argument->value.pointer,
+                   UR_USM_ALLOC_INFO_BASE_PTR);
   ONLY_IF(base);
   SET(argument->value.pointer, base);
 }
@@ -192,7 +195,8 @@ BEFORE(local_memory_overlaps, LAUNCHES) {
 /// Only the first of several updates is made.
 BEFORE(first_update_only, urCommandBufferUpdateKernelLaunchExp) { SET(a->numKernelUpdates, 1); }
 
-#define EDIT_UPDATE ((ur_exp_command_buffer_update_kernel_launch_desc_t *)EDIT(a->pUpdateKernelLaunch, a->numKernelUpdates))
+#define EDIT_UPDATE                                                                                          \
+  ((ur_exp_command_buffer_update_kernel_launch_desc_t *)EDIT(a->pUpdateKernelLaunch, a->numKernelUpdates))
 
 /// New values are ignored.
 BEFORE(new_values_ignored, urCommandBufferUpdateKernelLaunchExp) {

@@ -34,7 +34,8 @@ AFTER(query_retains_context, UR_QUEUE_INFO_CONTEXT, UR_MEM_INFO_CONTEXT, UR_PROG
   changed = !REAL(urContextRetain)(*(ur_context_handle_t *)a->pPropValue);
 }
 
-// Objects that do not keep their parents alive. The parent's note counts the caller's references, from NO_OWNER.
+// Objects that do not keep their parents alive. The parent's note counts the caller's references, from
+// NO_OWNER.
 
 enum { NO_OWNER = 1 };
 
@@ -102,7 +103,9 @@ static void scribble_on(ur_mem_handle_t buffer) {
 AFTER(parent_freed_early, urMemBufferPartition) { NOTE(a->hBuffer, true); }
 
 /// The source of a copy is reused once it is released, although the copy is pending.
-AFTER(source_freed_in_flight, urEnqueueMemBufferCopy, urEnqueueMemBufferCopyRect) { NOTE(a->hBufferSrc, true); }
+AFTER(source_freed_in_flight, urEnqueueMemBufferCopy, urEnqueueMemBufferCopyRect) {
+  NOTE(a->hBufferSrc, true);
+}
 
 /// The source of a recorded copy is reused once it is released, although the command buffer lives.
 AFTER(recorded_source_freed, urCommandBufferAppendMemBufferCopyExp) { NOTE(a->hSrcMem, true); }
@@ -114,7 +117,8 @@ AFTER(argument_freed_in_flight, urEnqueueKernelLaunchWithArgsExp) {
       NOTE(a->pArgs[i].value.memObjTuple.hMem, true);
 }
 
-ALSO(parent_freed_early | source_freed_in_flight | recorded_source_freed | argument_freed_in_flight, urMemRelease) {
+ALSO(parent_freed_early | source_freed_in_flight | recorded_source_freed | argument_freed_in_flight,
+     urMemRelease) {
   ONLY_IF(ASK(uint32_t, urMemGetInfo, a->hMem, UR_MEM_INFO_REFERENCE_COUNT) == 1 && FORGET(a->hMem));
   fire(a);
   scribble_on(a->hMem);

@@ -45,7 +45,9 @@ BEFORE(owned_by_default, urMemBufferCreateWithNativeHandle, urEventCreateWithNat
 AFTER(get_retains_buffer, urMemGetNativeHandle) { changed = !opencl("clRetainMemObject", *a->phNativeMem); }
 
 /// Asking for a queue's native handle retains it.
-AFTER(get_retains_queue, urQueueGetNativeHandle) { changed = !opencl("clRetainCommandQueue", *a->phNativeQueue); }
+AFTER(get_retains_queue, urQueueGetNativeHandle) {
+  changed = !opencl("clRetainCommandQueue", *a->phNativeQueue);
+}
 
 /// A wrapped queue is a new queue, not the native one.
 INSTEAD(wrapped_queue_is_new, urQueueCreateWithNativeHandle) {
@@ -59,7 +61,8 @@ INSTEAD(wrapped_queue_is_new, urQueueCreateWithNativeHandle) {
 AFTER(wrapped_buffer_is_new, urMemBufferCreateWithNativeHandle) {
   ur_mem_handle_t wrapped = *a->phMem;
   ONLY_IF(!(a->pProperties && a->pProperties->isNativeHandleOwned));
-  ONLY_IF(!REAL(urMemBufferCreate)(a->hContext, UR_MEM_FLAG_READ_WRITE, buffer_size(wrapped), NULL, a->phMem));
+  ONLY_IF(
+      !REAL(urMemBufferCreate)(a->hContext, UR_MEM_FLAG_READ_WRITE, buffer_size(wrapped), NULL, a->phMem));
   changed = !REAL(urMemRelease)(wrapped);
 }
 

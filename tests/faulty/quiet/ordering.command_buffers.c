@@ -1,14 +1,15 @@
 // Lost ordering in command buffers.
 //
-// A driver may run independent nodes in the order of their recording, which would hide a lost dependency. So a node
-// that loses its dependencies is moved to a prelude: a second command buffer that is submitted first.
+// A driver may run independent nodes in the order of their recording, which would hide a lost dependency. So
+// a node that loses its dependencies is moved to a prelude: a second command buffer that is submitted first.
 
 struct recording {
   ur_exp_command_buffer_handle_t prelude;
   ur_mem_handle_t scratch;
   bool in_order, has_nodes, has_prelude_nodes;
-  /// The sync points, as bits, of hints that lost their dependencies.
-  uint64_t loose_hints;
+  /// The sync point of the latest hint that lost its dependencies.
+  ur_exp_command_buffer_sync_point_t loose_hint;
+  bool has_loose_hint;
 };
 
 /// Declares `recording`, for the call's command buffer.
@@ -20,7 +21,8 @@ static ur_result_t append_empty_node(ur_exp_command_buffer_handle_t buffer, stru
                                      uint32_t wait_count, const ur_exp_command_buffer_sync_point_t *wait_list,
                                      ur_exp_command_buffer_sync_point_t *sync_point) {
   return REAL(urCommandBufferAppendMemBufferFillExp)(buffer, recording->scratch, "", 1, 0, 1, wait_count,
-                                                     wait_count ? wait_list : NULL, 0, NULL, sync_point, NULL, NULL);
+                                                     wait_count ? wait_list : NULL, 0, NULL, sync_point, NULL,
+                                                     NULL);
 }
 
 /// Appends the node to the prelude, and an empty one in its place. An updatable node stays where it is.
@@ -68,16 +70,17 @@ ALSO(in_order_ignored, APPENDS) {
 INSTEAD(hint_breaks_chain, HINTS) {
   FIND_RECORDING;
   ur_result_t result = append_empty_node(a->hCommandBuffer, recording, 0, NULL, a->pSyncPoint);
-  if (result || recording->in_order || !a->numSyncPointsInWaitList || !a->pSyncPoint || *a->pSyncPoint >= 64)
+  if (result || recording->in_order || !a->numSyncPointsInWaitList || !a->pSyncPoint)
     return result;
-  recording->loose_hints |= (uint64_t)1 << *a->pSyncPoint;
+  recording->loose_hint = *a->pSyncPoint;
+  recording->has_loose_hint = true;
   return pretend(a);
 }
 
 ALSO(hint_breaks_chain, APPENDS) {
   FIND_RECORDING;
-  ONLY_IF(a->numSyncPointsInWaitList == 1 && a->pSyncPointWaitList[0] < 64);
-  ONLY_IF(recording->loose_hints >> a->pSyncPointWaitList[0] & 1);
+  ONLY_IF(a->numSyncPointsInWaitList == 1 && recording->has_loose_hint);
+  ONLY_IF(a->pSyncPointWaitList[0] == recording->loose_hint);
   RETURN_HOISTED;
 }
 
@@ -91,8 +94,8 @@ INSTEAD(hint_without_sync_point, HINTS) {
 /// A hint changes the last byte of its range.
 INSTEAD(hint_changes_data, HINTS) {
   fire(a);
-  return REAL(urCommandBufferAppendUSMFillExp)(a->hCommandBuffer, (char *)a->pMemory + a->size - 1, "\x5a", 1, 1,
-                                               a->numSyncPointsInWaitList, a->pSyncPointWaitList, 0, NULL,
+  return REAL(urCommandBufferAppendUSMFillExp)(a->hCommandBuffer, (char *)a->pMemory + a->size - 1, "\x5a", 1,
+                                               1, a->numSyncPointsInWaitList, a->pSyncPointWaitList, 0, NULL,
                                                a->pSyncPoint, NULL, NULL);
 }
 
@@ -131,7 +134,8 @@ ALSO(sync_points_dropped | join_dropped | in_order_ignored | hint_breaks_chain, 
 
 ALSO(sync_points_dropped | join_dropped | in_order_ignored | hint_breaks_chain, urCommandBufferReleaseExp) {
   FIND_RECORDING;
-  ONLY_IF(ASK(uint32_t, urCommandBufferGetInfoExp, a->hCommandBuffer, UR_EXP_COMMAND_BUFFER_INFO_REFERENCE_COUNT) == 1);
+  ONLY_IF(ASK(uint32_t, urCommandBufferGetInfoExp, a->hCommandBuffer,
+              UR_EXP_COMMAND_BUFFER_INFO_REFERENCE_COUNT) == 1);
   FORGET(a->hCommandBuffer);
   REAL(urCommandBufferReleaseExp)(recording->prelude);
   REAL(urMemRelease)(recording->scratch);

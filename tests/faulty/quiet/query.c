@@ -59,7 +59,8 @@ AFTER(roomy_buffer_refused, UR_DEVICE_INFO_ATOMIC_64, UR_CONTEXT_INFO_NUM_DEVICE
 
 /// The answer is stored as a wider type, one byte past its end.
 AFTER(overrun, UR_DEVICE_INFO_AVAILABLE, UR_QUEUE_INFO_FLAGS, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS,
-      UR_USM_ALLOC_INFO_TYPE, UR_PROGRAM_BUILD_INFO_BINARY_TYPE, UR_KERNEL_SUB_GROUP_INFO_MAX_SUB_GROUP_SIZE) {
+      UR_USM_ALLOC_INFO_TYPE, UR_PROGRAM_BUILD_INFO_BINARY_TYPE,
+      UR_KERNEL_SUB_GROUP_INFO_MAX_SUB_GROUP_SIZE) {
   ONLY_IF(a->pPropValue);
   SET(((char *)a->pPropValue)[sizeof($type)], 0);
 }
@@ -137,14 +138,17 @@ ANSWER(rounded_up, UR_MEM_INFO_SIZE) { *value = (*value + 63) / 64 * 64; }
 
 /// The size is that of what lies behind the pointer, not of the allocation.
 ANSWER(size_from_pointer, UR_USM_ALLOC_INFO_SIZE) {
-  *value -= (char *)a->pMem - ASK(char *, urUSMGetMemAllocInfo, a->hContext, a->pMem, UR_USM_ALLOC_INFO_BASE_PTR);
+  *value -=
+      (char *)a->pMem - ASK(char *, urUSMGetMemAllocInfo, a->hContext, a->pMem, UR_USM_ALLOC_INFO_BASE_PTR);
 }
 
 /// An interior pointer is given as its own base.
 ANSWER(interior_is_base, UR_USM_ALLOC_INFO_BASE_PTR) { *value = *value ? (void *)a->pMem : NULL; }
 
 /// Shared memory is said to be host memory.
-ANSWER(shared_as_host, UR_USM_ALLOC_INFO_TYPE) { *value = *value == UR_USM_TYPE_SHARED ? UR_USM_TYPE_HOST : *value; }
+ANSWER(shared_as_host, UR_USM_ALLOC_INFO_TYPE) {
+  *value = *value == UR_USM_TYPE_SHARED ? UR_USM_TYPE_HOST : *value;
+}
 
 /// A pointer that is not USM is said to be host USM.
 ANSWER(foreign_as_host, UR_USM_ALLOC_INFO_TYPE) { *value = *value ? *value : UR_USM_TYPE_HOST; }
@@ -155,7 +159,9 @@ ANSWER(stray_bit, UR_DEVICE_INFO_SINGLE_FP_CONFIG, UR_DEVICE_INFO_ATOMIC_FENCE_S
 }
 
 /// The native API's constant is not translated.
-ANSWER(native_constant, UR_SAMPLER_INFO_FILTER_MODE, UR_DEVICE_INFO_GLOBAL_MEM_CACHE_TYPE) { *value += 0x1140; }
+ANSWER(native_constant, UR_SAMPLER_INFO_FILTER_MODE, UR_DEVICE_INFO_GLOBAL_MEM_CACHE_TYPE) {
+  *value += 0x1140;
+}
 
 /// The backend is another adapter's.
 ANSWER(other_backend, UR_ADAPTER_INFO_BACKEND, UR_PLATFORM_INFO_BACKEND) { *value = UR_BACKEND_NATIVE_CPU; }

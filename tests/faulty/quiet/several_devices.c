@@ -43,7 +43,9 @@ BEFORE(last_device_dropped, urContextCreate) {
 BEFORE(first_device_only, urProgramCreateWithBinary) { SET(a->numDevices, 1); }
 
 /// A list of devices repeats its first.
-ANSWER(first_device_repeated, UR_CONTEXT_INFO_DEVICES, UR_PROGRAM_INFO_DEVICES) { value[count - 1] = value[0]; }
+ANSWER(first_device_repeated, UR_CONTEXT_INFO_DEVICES, UR_PROGRAM_INFO_DEVICES) {
+  value[count - 1] = value[0];
+}
 
 /// There is said to be one device.
 ANSWER(always_one, UR_CONTEXT_INFO_NUM_DEVICES, UR_PROGRAM_INFO_NUM_DEVICES) { *value = 1; }
@@ -112,7 +114,9 @@ BEFORE(sub_device_as_parent, UR_DEVICE_INFO_MAX_COMPUTE_UNITS, UR_DEVICE_INFO_PA
 }
 
 /// A queue on a sub-device names the parent.
-ANSWER(parent_for_sub_device, UR_QUEUE_INFO_DEVICE) { *value = parent_of(*value) ? parent_of(*value) : *value; }
+ANSWER(parent_for_sub_device, UR_QUEUE_INFO_DEVICE) {
+  *value = parent_of(*value) ? parent_of(*value) : *value;
+}
 
 /// A partition gives its first sub-device twice.
 AFTER(sub_device_repeated, urDevicePartition) {
