@@ -11,7 +11,7 @@ from pathlib import Path
 
 from urcts.commands._runtime_options import add_runtime_arguments, surveyed
 from urcts.errors import NoRuntimeError, UsageError
-from urcts.results import gate, store
+from urcts.results import store
 from urcts.results.summary import summary
 from urcts.results.text import line
 from urcts.runner import processes
@@ -117,8 +117,7 @@ def main(arguments: argparse.Namespace) -> int:
         if {"--collect-only", "--co"} & set(options.pytest_arguments):
             return 0 if results.cases else 1
         with processes.uninterrupted():
-            verdict = gate.judge(results, survey.expectations, baseline)
-            print(f"\n{summary(results, verdict)}", flush=True)
-            write_all(results, survey.expectations, arguments.out, baseline)
+            verdict = write_all(results, survey.expectations, arguments.out, baseline)
+    print(f"\n{summary(results, verdict)}")
     print(f"Report: {arguments.out / 'index.html'}")
     return verdict.exit_code

@@ -117,7 +117,7 @@ def _notes(results: Results, verdict: Verdict) -> list[str]:
         )
     for absence in results.absent:
         if not absence.requested:
-            notes.append(f"{absence.adapter} was not tested: {absence.reason} {absence.remedy}".strip())
+            notes.append(f"{absence.adapter} was not tested: {absence.reason}")
     return notes
 
 

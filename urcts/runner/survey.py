@@ -259,13 +259,16 @@ def _why_no_device(adapter: FoundAdapter) -> str:
 def _why_not_loaded(name: str, table: Adapter, log: str, loader: Path) -> str:
     library = f"libur_adapter_{name}.so"
     errors = re.findall(
-        r"(\S+): cannot open shared object file", "\n".join(l for l in log.splitlines() if library in l)
+        r"(\S+): cannot open shared object file", "\n".join(row for row in log.splitlines() if library in row)
     )
     if lacking := [error for error in errors if library not in error]:
         return f"its adapter needs {lacking[0]}, which is not installed"
-    if selector := os.environ.get("ONEAPI_DEVICE_SELECTOR"):
-        if table.backend not in selector.lower() or f"!{table.backend}" in selector.lower():
-            return "ONEAPI_DEVICE_SELECTOR excludes it"
+    selector = os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower()
+    named = table.backend in selector or "*:" in selector or selector.startswith("!")
+    if selector and (not named or f"!{table.backend}" in selector):
+        return "ONEAPI_DEVICE_SELECTOR excludes it"
     if errors and not any(loader.parent.glob(f"{library}*")):
         return f"this runtime has no {library}"
-    return "urAdapterGet did not return it: the runtime lacks the adapter, or the adapter found no driver"
+    if any(loader.parent.glob(f"{library}*")):
+        return "its adapter is there and found no driver"
+    return "the runtime lacks the adapter, or the adapter found no driver"

@@ -46,8 +46,8 @@ def launch_arguments(
 ) -> dict[str, Any]:
     """The range and `pArgs` of a launch, direct or in a command buffer.
 
-    An argument is a numpy scalar or bytes (by value), a buffer, a sampler, `Local(size)`, a USM address or None;
-    or a dict of `ur_exp_kernel_arg_properties_t`, for full control.
+    An argument is a numpy scalar or bytes (by value), a buffer, a sampler, `Local(size)`, a USM address
+    or None; or a dict of `ur_exp_kernel_arg_properties_t`, for full control.
     """
 
     def listed(numbers: int | Sequence[int] | None) -> list[int] | None:

@@ -39,7 +39,7 @@ class Output:
 
     @property
     def written(self) -> bool:
-        return self.data != _POISON * self.size
+        return bool(self.data != _POISON * self.size)
 
     @property
     def overrun(self) -> bool:

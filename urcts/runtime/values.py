@@ -37,7 +37,7 @@ class Handle(int):
 
 
 class Name(str):
-    """An enumerator by its short name, such as `COMPLETE`. A number outside the enumeration is not `known`."""
+    """An enumerator by its short name, such as `COMPLETE`. Any other number is not `known`."""
 
     value: int
     known: bool

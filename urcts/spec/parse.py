@@ -1,7 +1,6 @@
 """Splits the header into declarations and pairs each with its comments."""
 
 import hashlib
-import os
 import re
 from collections.abc import Iterator
 
@@ -101,7 +100,7 @@ class _Reader:
         found = [(declaration.split("="), doc) for declaration, doc in self._members(body, ",")]
         names = [parts[0].strip() for parts, _ in found]
         sentinel = next((n for n in names if n.endswith("_FORCE_UINT32")), None)
-        prefix = sentinel.removesuffix("FORCE_UINT32") if sentinel else os.path.commonprefix(names)
+        prefix = sentinel.removesuffix("FORCE_UINT32") if sentinel else names[0].rpartition("_")[0] + "_"
         members = {}
         value = -1
         for full, (parts, doc) in zip(names, found, strict=True):

@@ -1,0 +1,39 @@
+name: Run the suite on one backend
+description: Runs a nox session, writes the job summary and keeps the reports.
+
+inputs:
+  backend:
+    description: opencl, level_zero, cuda or hip
+    required: true
+  session:
+    description: conformance or emulated
+    default: conformance
+  runtime:
+    description: A UR build tree or prefix on the runner. Empty for the embedded runtime.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+    - shell: bash
+      env:
+        SESSION: ${{ inputs.session }}
+        BACKEND: ${{ inputs.backend }}
+        RUNTIME: ${{ inputs.runtime }}
+      run: |
+        python -m pip install "nox[uv]"
+        nox -s "$SESSION" -- --backend "$BACKEND" ${RUNTIME:+--runtime "$RUNTIME"} --out reports/ci
+    - if: always() && hashFiles('reports/ci/results.json') != ''
+      shell: bash
+      env:
+        SESSION: ${{ inputs.session }}
+      run: |
+        ".nox/$SESSION/bin/urcts" gate reports/ci --summary "$GITHUB_STEP_SUMMARY"
+    - if: always()
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.session }}-${{ inputs.backend }}
+        path: reports/ci

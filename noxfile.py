@@ -1,0 +1,122 @@
+"""Every job of the project. `nox -l` lists them; arguments go after `--`."""
+
+import argparse
+import subprocess
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2024.3.2"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["conformance"]
+
+EMBEDDED = "intel,opencl"
+#: The file that shows a GPU's driver to be present.
+GPU_DRIVERS = {"cuda": Path("/dev/nvidiactl"), "hip": Path("/dev/kfd")}
+
+
+def runtime_options(session: nox.Session) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--backend", action="append", default=[])
+    for option in ("--runtime", "--loader", "--header"):
+        parser.add_argument(option)
+    return parser.parse_known_args(session.posargs)[0]
+
+
+def install_for_run(session: nox.Session, *more: str) -> None:
+    """Install the extras that `urcts run` needs for these arguments on this machine."""
+    options = runtime_options(session)
+    extras = ["opencl", *more]
+    if not options.runtime and not (options.loader and options.header):
+        extras.append("intel")
+    for backend, driver in GPU_DRIVERS.items():
+        if driver.exists() and (backend in options.backend or not options.backend):
+            extras.append(backend)
+    session.install("-e", f".[{','.join(extras)}]")
+
+
+def module(session: nox.Session, name: str, *arguments: str) -> None:
+    """Run a module with the session's arguments, and keep its exit code, which nox would turn into 1."""
+    command = [str(Path(session.bin, "python")), "-m", name, *arguments, *session.posargs]
+    session.log(" ".join(["python", *command[1:]]))
+    code = subprocess.run(command, check=False).returncode
+    if code in (2, 3):
+        raise SystemExit(code)
+    if code:
+        session.error(f"exit code {code}")
+
+
+@nox.session
+def conformance(session: nox.Session) -> None:
+    """Run the suite on every backend that is present. Takes the arguments of `urcts run`."""
+    install_for_run(session)
+    module(session, "urcts", "run")
+
+
+@nox.session
+def emulated(session: nox.Session) -> None:
+    """Run a real adapter over a stand-in driver: --backend level_zero or hip."""
+    hip = "hip" in runtime_options(session).backend
+    install_for_run(session, *(["cuda", "hip"] if hip else []))
+    if hip:
+        session.install("--no-deps", "triton")  # for its copy of the HIP and CUDA headers
+    module(session, "tests.standins.run")
+
+
+@nox.session
+def pocl(session: nox.Session) -> None:
+    """Run the suite on two devices of a second OpenCL driver, from conda-forge."""
+    install_for_run(session)
+    module(session, "tests.matrix.pocl")
+
+
+@nox.session
+def releases(session: nox.Session) -> None:
+    """Run the suite on every released runtime, each in an environment of its own."""
+    session.install("-e", ".[opencl]")
+    module(session, "tests.matrix.releases")
+
+
+@nox.session
+def faults(session: nox.Session) -> None:
+    """Switch on one fault of the faulty loader at a time, and print which were caught."""
+    session.install("-e", f".[{EMBEDDED}]")
+    module(session, "tests.faulty.score")
+
+
+@nox.session
+def stability(session: nox.Session) -> None:
+    """Run the suite 20 times, shuffled, with 1, 2 and 8 workers, and compare every verdict."""
+    install_for_run(session)
+    module(session, "tests.stability")
+
+
+@nox.session
+def benchmark(session: nox.Session) -> None:
+    """Measure the suite against a yardstick, and how workers and results scale."""
+    install_for_run(session)
+    module(session, "tests.benchmark")
+
+
+@nox.session
+def kernels(session: nox.Session) -> None:
+    """Rebuild stale SPIR-V. Needs clang-15 and llvm-spirv-15."""
+    session.install("-e", ".")
+    module(session, "fixtures.sources")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the suite's own tests. Takes pytest's arguments."""
+    session.install("-e", f".[{EMBEDDED},dev]")
+    session.run("pytest", "-c", "tests/pytest.ini", "-n", "auto", *(session.posargs or ["tests"]))
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code, and mypy on the source."""
+    session.install("-e", ".[dev]")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("mypy")

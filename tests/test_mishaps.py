@@ -1,0 +1,269 @@
+"""Whatever a runtime does to its process, the run names it, loses nothing and exits as it must."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.running import URCTS, environment, faulty_loader, run_arguments, run_with_fault, urcts
+from urcts.paths import EXPECTATIONS, SUITE
+from urcts.results import store
+
+LINK = "conformance/program/test_link.py::test_two_objects_link_and_run[caller_first-opencl]"
+ADAPTER_TESTS = "conformance/adapter/test_get.py::*"
+RETAIN = "conformance/adapter/test_get.py::test_reference_count_through_get_retain_and_release[opencl]"
+STABLE = "conformance/adapter/test_get.py::test_handles_are_stable[opencl]"
+BINARIES = "conformance/program/test_create_with_binary.py::test_built_binary_loads_again_and_runs[*"
+HINT = "conformance/command_buffer/test_hints.py::*DEFAULT-opencl]"
+
+
+def expecting(tmp_path, status, symptom, case=RETAIN):
+    file = tmp_path / "expected.toml"
+    file.write_text(
+        f"{EXPECTATIONS.read_text()}\n[[deviation]]\nid = 'staged'\nadapters = ['opencl']\nkind = 'adapter'\n"
+        f"title = 't'\nspec = 's'\nreason = 'r'\ncases = ['{case}']\nsymptoms = ['{symptom}']\nstatus = ['{status}']\n"
+    )
+    return ["--expectations", file]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "status", "cause"),
+    [
+        ("segv", "crashed", "SIGSEGV"),
+        ("abort", "crashed", "SIGABRT"),
+        ("exit0", "crashed", "exit(0)"),
+        ("hang", "timed_out", "timed out"),
+    ],
+)
+def test_a_death_is_charged_to_its_case_and_the_others_run(tmp_path, mishap, status, cause):
+    run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [ADAPTER_TESTS, LINK], "--timeout", "10")
+
+    case = run.case(RETAIN)
+    assert (run.exit_code, case.status, case.expected) == (1, status, False)
+    assert case.message == f"{cause} in urAdapterRetain"
+    assert f"faulty loader: {mishap} in urAdapterRetain" in case.output
+    last_call = [step for step in case.trace if step["op"] == "call"][-1]
+    assert (last_call["fn"], last_call["result"]) == ("urAdapterRetain", None)
+    others = [other.status for other in run.results.cases if other is not case]
+    assert set(others) == {"passed"} and len(others) >= 5
+    assert run.results.complete
+    for page in ("junit.xml", "pytest.html"):
+        assert f"{cause} in urAdapterRetain" in (tmp_path / page).read_text()
+
+
+@pytest.mark.parametrize("function", ["urContextCreate", "urContextRelease"], ids=["setup", "teardown"])
+def test_a_crash_in_a_fixture_counts_once(tmp_path, function):
+    run = run_with_fault(tmp_path, f"segv:{function}", [LINK, STABLE])
+
+    assert (run.exit_code, run.statuses()) == (1, ["crashed", "passed"])
+    assert run.case(LINK).message == f"SIGSEGV in {function}"
+
+
+def test_an_error_in_teardown_fails_the_case(tmp_path):
+    run = run_with_fault(tmp_path, "result=UNKNOWN:urKernelRelease", [LINK])
+
+    assert run.exit_code == 1
+    assert run.case(LINK).message == "urKernelRelease returned UNKNOWN, expected SUCCESS in teardown"
+
+
+@pytest.mark.parametrize(
+    ("mishap", "status"), [("segv", "crashed"), ("exit0", "crashed"), ("hang", "timed_out")]
+)
+def test_a_death_in_discovery_is_a_result(tmp_path, mishap, status):
+    run = run_with_fault(tmp_path, f"{mishap}:urPlatformGet", [STABLE], "--timeout", "2")
+
+    [case] = run.results.cases
+    assert (run.exit_code, case.id, case.status) == (1, "process::discovery[opencl]", status)
+    assert case.message.endswith("in urPlatformGet")
+
+
+@pytest.mark.parametrize(("mishap", "status"), [("crash_at_exit", "crashed"), ("hang_at_exit", "timed_out")])
+def test_a_death_at_exit_fails_a_run_whose_cases_passed(tmp_path, mishap, status):
+    run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [RETAIN])
+
+    assert (run.exit_code, run.case(RETAIN).status) == (1, "passed")
+    assert run.case("process::exit").status == status
+
+
+def test_a_crash_in_a_fresh_process_is_its_case_s(tmp_path):
+    case = (
+        "conformance/loader/test_lifecycle.py::test_process_starts_works_and_exits[without_teardown-opencl]"
+    )
+
+    run = run_with_fault(tmp_path, "crash_at_exit:urContextCreate", [case])
+
+    assert (run.exit_code, run.case(case).status, run.case(case).message) == (1, "crashed", "SIGSEGV at exit")
+
+
+@pytest.mark.parametrize("mishap", ["lost", "sticky"])
+def test_a_spoilt_worker_is_replaced(tmp_path, mishap):
+    run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [RETAIN, BINARIES])
+
+    assert (run.exit_code, run.statuses()) == (1, ["failed"] + ["passed"] * 4)
+
+
+def test_a_runtime_that_crashes_on_everything_ends_early(tmp_path):
+    run = run_with_fault(tmp_path, "segv:urContextCreate", [BINARIES], "--max-crashes", "2")
+
+    assert (run.exit_code, run.statuses()) == (1, ["crashed", "crashed", "not_run", "not_run"])
+
+
+def test_an_expected_crash_passes_the_gate(tmp_path):
+    known = expecting(tmp_path, "crashed", "SIGSEGV in urAdapterRetain")
+
+    run = run_with_fault(tmp_path, "segv:urAdapterRetain", [RETAIN, STABLE], *known)
+
+    assert (run.exit_code, run.case(RETAIN).status, run.case(RETAIN).expected) == (0, "crashed", True)
+
+
+@pytest.mark.parametrize(
+    ("fault", "exit_code"),
+    [
+        ("result=UNKNOWN:urAdapterRetain", 0),
+        ("result=INVALID_VALUE:urAdapterRetain", 1),
+        ("segv:urAdapterRetain", 1),
+    ],
+)
+def test_an_expected_code_excuses_only_itself(tmp_path, fault, exit_code):
+    known = expecting(tmp_path, "failed", "urAdapterRetain returned UNKNOWN*")
+
+    assert run_with_fault(tmp_path, fault, [RETAIN, STABLE], *known).exit_code == exit_code
+
+
+def test_a_fixed_deviation_fails_the_gate(tmp_path):
+    run = run_with_fault(tmp_path, "", [RETAIN], *expecting(tmp_path, "failed", "urAdapterRetain returned *"))
+
+    assert (run.exit_code, run.statuses()) == (1, ["passed"])
+    assert "staged" in run.output
+
+
+@pytest.mark.parametrize(
+    ("fault", "stability"),
+    [
+        ("result=UNKNOWN:urProgramLink", "steady"),
+        ("flaky:urProgramLink", "flaky"),
+        ("after=urAdapterRetain:urProgramLink", "order_dependent"),
+    ],
+)
+def test_retries_tell_failures_apart_and_never_pass_them(tmp_path, fault, stability):
+    run = run_with_fault(
+        tmp_path, fault, [RETAIN, LINK], "--retries", "1", URCTS_FAULT_MARKER=tmp_path / "marker"
+    )
+
+    case = run.case(LINK)
+    assert (run.exit_code, case.status, case.expected, case.stability) == (1, "failed", False, stability)
+
+
+@pytest.mark.parametrize(
+    ("function", "case"),
+    [("urProgramLink", LINK), ("urCommandBufferCreateExp", HINT)],
+    ids=["the spec does not allow it", "the device claims it"],
+)
+def test_unsupported_has_to_be_earned(tmp_path, function, case):
+    run = run_with_fault(tmp_path, f"result=UNSUPPORTED_FEATURE:{function}", [case])
+
+    assert (run.exit_code, set(run.statuses())) == (1, {"failed"})
+
+
+def test_a_dropped_feature_fails_the_gate(tmp_path):
+    run = run_with_fault(tmp_path, "hide=USM_DEVICE_SUPPORT", [STABLE])
+
+    assert run.exit_code == 1
+    assert "USM_DEVICE_SUPPORT" in run.output
+
+
+@pytest.mark.parametrize("fault", ["no_devices", "no_adapters"])
+def test_a_run_with_no_device_is_not_green(tmp_path, fault):
+    run = run_with_fault(tmp_path, fault, [STABLE])
+
+    assert run.exit_code == 3
+    assert "no device was found" in run.output
+
+
+def test_a_run_with_no_case_is_not_green(tmp_path):
+    assert run_with_fault(tmp_path, "", [STABLE], "-k", "no_such_test").exit_code == 1
+
+
+def start_hanging_run(tmp_path):
+    """A run whose first case has ended and whose second hangs; and all its processes."""
+    log = tmp_path / "fired"
+    process = subprocess.Popen(
+        [*URCTS, *run_arguments(tmp_path, [STABLE, BINARIES]), *faulty_loader()],
+        env=environment(URCTS_FAULT="hang:urContextCreate", URCTS_FAULT_LOG=log, TMPDIR=tmp_path),
+        cwd=SUITE,
+        stdout=subprocess.DEVNULL,
+    )
+    while not (log.exists() and any(file.stat().st_size for file in tmp_path.glob("*/*/outcomes.jsonl"))):
+        assert process.poll() is None
+        time.sleep(0.1)
+    return process, psutil.Process(process.pid).children(recursive=True)
+
+
+def assert_all_gone(children):
+    _, alive = psutil.wait_procs(children, timeout=20)
+    assert len(children) >= 2
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+def test_an_interrupted_run_keeps_what_was_finished(tmp_path, number):
+    process, children = start_hanging_run(tmp_path)
+
+    process.send_signal(number)
+
+    assert process.wait(60) == 1
+    results = store.load(tmp_path)
+    assert not results.complete
+    assert sorted(case.status for case in results.cases) == ["not_run"] * 4 + ["passed"]
+    assert not list(tmp_path.glob(".*partial")) and not list(tmp_path.glob("urcts-*"))
+    assert_all_gone(children)
+
+
+def test_a_killed_run_leaves_no_worker(tmp_path):
+    process, children = start_hanging_run(tmp_path)
+
+    process.kill()
+
+    process.wait()
+    assert_all_gone(children)
+
+
+def test_a_full_disk_leaves_the_old_report_whole(tmp_path):
+    first = run_with_fault(tmp_path, "", [STABLE])
+    before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    script = (
+        "import errno, pathlib, sys, urcts.cli\n"
+        "write = pathlib.Path.write_bytes\n"
+        "def full(path, data):\n"
+        f"    if path.parent != pathlib.Path({str(tmp_path)!r}): return write(path, data)\n"
+        "    write(path, data[:100]); raise OSError(errno.ENOSPC, 'No space left on device', str(path))\n"
+        "pathlib.Path.write_bytes = full\n"
+        "sys.exit(urcts.cli.main())"
+    )
+
+    second = subprocess.run(
+        [sys.executable, "-c", script, *run_arguments(tmp_path, [STABLE])],
+        env=environment(), cwd=SUITE, capture_output=True, text=True,
+    )  # fmt: skip
+
+    assert (first.exit_code, second.returncode) == (0, 2)
+    assert "No space left" in second.stderr and "Traceback" not in second.stderr
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_shards_merge_into_the_whole_run(tmp_path):
+    shards = [
+        run_with_fault(tmp_path / str(i), "", [ADAPTER_TESTS, BINARIES], "--shard", f"{i}/2") for i in (1, 2)
+    ]
+
+    both = urcts(
+        "merge", *(shard.folder for shard in shards), "--out", tmp_path / "all", folder=tmp_path / "all"
+    )
+    half = urcts("merge", shards[0].folder, "--out", tmp_path / "half")
+
+    assert all(shard.results.cases for shard in shards)
+    assert (both.exit_code, half.exit_code) == (0, 1)
+    assert len(both.results.cases) == sum(len(shard.results.cases) for shard in shards) >= 9
