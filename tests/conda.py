@@ -1,0 +1,23 @@
+"""Programs and drivers from conda-forge, installed once with micromamba."""
+
+import shutil
+import subprocess
+
+from urcts.errors import UsageError
+from urcts.paths import cache_folder
+
+
+def prefix_with(*packages):
+    """A prefix that holds these packages."""
+    prefix = cache_folder() / "conda" / "+".join(packages).replace("=", "-")
+    done = prefix / ".complete"
+    if not done.exists():
+        micromamba = shutil.which("micromamba")
+        if not micromamba:
+            raise UsageError(f"{' and '.join(packages)} comes from conda-forge: put micromamba on PATH")
+        shutil.rmtree(prefix, ignore_errors=True)
+        command = [micromamba, "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge"]
+        if subprocess.run([*command, *packages], check=False).returncode:
+            raise UsageError(f"micromamba could not install {' '.join(packages)}")
+        done.touch()
+    return prefix
