@@ -57,10 +57,8 @@ AFTER(not_profiled, urEnqueueMemBufferFill, urEnqueueUSMMemcpy, urEnqueueMemBuff
 }
 
 ALSO(not_profiled, urEventGetProfilingInfo) {
-  ur_result_t result = forward(a);
-  if (result || !a->pPropValue || !RECALL(a->hEvent))
-    return result;
-  *(uint64_t *)a->pPropValue = 0;
+  ONLY_IF(a->pPropValue && RECALL(a->hEvent) && !forward(a));
+  memset(a->pPropValue, 0, sizeof(uint64_t));
   return pretend(a);
 }
 

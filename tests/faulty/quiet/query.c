@@ -254,9 +254,7 @@ AFTER(wrong_command_type, urEnqueueMemBufferRead, urEnqueueMemBufferWriteRect, u
 }
 
 ALSO(wrong_command_type, UR_EVENT_INFO_COMMAND_TYPE) {
-  ur_result_t result = forward(a);
-  if (result || !a->pPropValue || !RECALL(a->hEvent))
-    return result;
+  ONLY_IF(a->pPropValue && RECALL(a->hEvent) && !forward(a));
   *(ur_command_t *)a->pPropValue = UR_COMMAND_EVENTS_WAIT;
   return pretend(a);
 }

@@ -9,13 +9,6 @@ INSTEAD(teardown_not_counted, urAdapterGet, urPlatformGet) {
   return UR_RESULT_ERROR_UNINITIALIZED;
 }
 
-/// After a full teardown, a new start finds no adapter.
-INSTEAD(no_restart, urAdapterGet) {
-  ONLY_IF(RECALL(NULL) && a->pNumAdapters);
-  *a->pNumAdapters = 0;
-  return pretend(a);
-}
-
 /// A second start fails.
 INSTEAD(second_start_fails, urLoaderInit) {
   ONLY_IF(loader_users > 0);
@@ -23,15 +16,14 @@ INSTEAD(second_start_fails, urLoaderInit) {
   return UR_RESULT_ERROR_INVALID_OPERATION;
 }
 
-ALSO(teardown_not_counted | no_restart | second_start_fails, urLoaderInit) {
+ALSO(teardown_not_counted | second_start_fails, urLoaderInit) {
   loader_users++;
   loader_teardowns = 0;
 }
 
-ALSO(teardown_not_counted | no_restart | second_start_fails, urLoaderTearDown) {
+ALSO(teardown_not_counted | second_start_fails, urLoaderTearDown) {
   loader_teardowns++;
-  if (--loader_users == 0)
-    NOTE(NULL, true);
+  loader_users--;
 }
 
 /// The configuration, with its layers, is ignored.
