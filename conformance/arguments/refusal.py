@@ -1,0 +1,53 @@
+"""What the tests of the validation layer share."""
+
+from conformance.arguments.scene import Scene, is_claimed
+from fixtures import UrError, check, skip
+from fixtures.features import Unsupported, earned, promise_for
+from fixtures.state import running
+from urcts.runtime.calls import UnwrittenOutput
+from urcts.runtime.launch import LAUNCH
+
+_refuses_valid_call = {}
+
+
+def _turns_down(ur, function):
+    """For a feature that no query tells of, only the valid call shows it. That is asked once."""
+    optional = (
+        "UNSUPPORTED_FEATURE" in function.codes or function.experimental or "NativeHandle" in function.name
+    )
+    if not optional or function.name == LAUNCH or promise_for(function.name):
+        return False
+    key = running().case.device, function.name
+    if key not in _refuses_valid_call:
+        _refuses_valid_call[key] = False
+        try:
+            with Scene(ur) as scene:
+                scene.perform(function.name)
+        except Unsupported:
+            _refuses_valid_call[key] = True
+        except UrError as error:
+            _refuses_valid_call[key] = bool(earned(error))
+        except UnwrittenOutput:
+            pass  # the valid call's own case reports that
+    return _refuses_valid_call[key]
+
+
+def call_to_break(scene, name, arguments=None):
+    """The valid call, with placeholders for what the device lacks. Notes if only the layer can answer."""
+    call = scene.prepare(name, arguments, placeholders=True)
+    if met := call.conditions_met():
+        skip(f"the call that should be valid meets a condition for {met[0]}: see docs/argument-checks.md")
+    if scene.placeholders or not is_claimed(name) or _turns_down(scene.ur, call.function):
+        running().case.layer_only = True
+    return call
+
+
+def expect_refusal(ur, name, arguments, *codes):
+    """`UNSUPPORTED_FEATURE` is no excuse here: it shows that the layer let the call through."""
+    try:
+        code = ur.result(name, **arguments)
+    except UnwrittenOutput:
+        code = "SUCCESS"
+    if code not in codes:
+        symptom = f"{name} returned {code}, expected {' or '.join(codes)}"
+        check.fail(symptom, repeatable={"kind": "result", "accepted": list(codes)})

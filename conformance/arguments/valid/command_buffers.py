@@ -1,0 +1,49 @@
+"""Valid calls: command buffers."""
+
+from conformance.arguments.objects import device
+from conformance.arguments.recipes import Made, Valid, result_of
+from fixtures import OUT, needs, supports, unsupported
+
+UPDATES = "COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP"
+EVENTS = "COMMAND_BUFFER_EVENT_SUPPORT_EXP"
+
+updatable = Made(lambda scene: supports(UPDATES))
+filled = result_of("urCommandBufferAppendMemBufferFillExp")
+finalized = result_of("urCommandBufferFinalizeExp")
+
+
+def _finalized_launch(scene, **outputs):
+    appended = scene.perform("urCommandBufferAppendKernelLaunchExp", {"phCommand": OUT, **outputs})
+    scene.get(finalized)
+    return appended["phCommand"]
+
+
+@Made
+def command(scene):
+    needs(UPDATES)
+    return _finalized_launch(scene)
+
+
+@Made
+def command_with_events(scene):
+    needs(UPDATES, EVENTS)
+    if "EVENTS" not in scene.ur.info(scene.get(device), UPDATES):
+        unsupported("COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_EVENTS", "the device cannot update events")
+    return _finalized_launch(scene, phEvent=OUT)
+
+
+CALLS = {
+    "urCommandBufferCreateExp": Valid(pCommandBufferDesc={"isUpdatable": updatable}),
+    "urCommandBufferAppend*": Valid(
+        only_with={"phEventWaitList": EVENTS, "phEvent": EVENTS, "phCommand": UPDATES}
+    ),
+    "urCommandBufferAppendNativeCommandExp": Valid(
+        hChildCommandBuffer=result_of("urCommandBufferCreateExp", pCommandBufferDesc={})
+    ),
+    "urEnqueueCommandBufferExp": Valid(after=[filled, finalized]),
+    "urCommandBufferEnqueueExp": Valid(after=[filled, finalized]),
+    "urCommandBuffer*": Valid(hCommand=command),
+    "urCommandBufferUpdateKernelLaunchExp": Valid(pUpdateKernelLaunch={"hCommand": command, "newWorkDim": 3}),
+    "urCommandBufferUpdate*Event*Exp": Valid(hCommand=command_with_events),
+    "urCommandBufferReleaseCommandExp": Valid(after=[result_of("urCommandBufferRetainCommandExp")]),
+}

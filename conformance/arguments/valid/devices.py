@@ -1,0 +1,68 @@
+"""Valid calls: the loader, adapters, platforms, devices and contexts."""
+
+from conformance.arguments.objects import device, platform
+from conformance.arguments.recipes import Made, Undo, Valid, result_of
+from fixtures import skip, unsupported
+
+
+@Made
+def every_target(scene):
+    constants = scene.ur.spec.constants.items()
+    return [{"pDeviceTargetSpec": text} for name, text in constants if "DEVICE_BINARY_TARGET" in name]
+
+
+@Made
+def half_of_the_compute_units(scene):
+    ur, whole = scene.ur, scene.get(device)
+    if ur.info(whole, "PARTITION_MAX_SUB_DEVICES") < 2 or "EQUALLY" not in ur.info(
+        whole, "SUPPORTED_PARTITIONS"
+    ):
+        unsupported("SUPPORTED_PARTITIONS", "the device cannot be split into equal parts")
+    return ur.info(whole, "MAX_COMPUTE_UNITS") // 2
+
+
+half_of_the_compute_units.placeholder = 1
+
+
+@Made
+def other_device(scene):
+    devices = scene.ur.fetch("urDeviceGet", hPlatform=scene.get(platform), DeviceType="ALL")
+    return next((other for other in devices if other != scene.get(device)), None) or skip("needs two devices")
+
+
+@Made
+def reachable_device(scene):
+    if not scene.perform("urUsmP2PPeerAccessGetInfoExp")["pPropValue"]:
+        unsupported("UR_PEER_ACCESS_SUPPORT", "the device cannot reach its peer")
+    return scene.get(other_device)
+
+
+def preset(ctype):
+    """An output that need not be written."""
+    return Made(lambda scene: scene.ur.poisoned(ctype, initial=0))
+
+
+CALLS = {
+    "urLoaderConfigEnableLayer": Valid(pLayerName="UR_LAYER_PARAMETER_VALIDATION"),
+    "urLoaderInit": Valid(undo=Undo("urLoaderTearDown")),
+    "urLoaderTearDown": Valid(after=[result_of("urLoaderInit")]),
+    "urAdapterRelease": Valid(after=[result_of("urAdapterRetain")]),
+    # There is a message only after a call that returned ADAPTER_SPECIFIC.
+    "urAdapterGetLastError": Valid(
+        ppMessage=preset("char *"), pError=preset("int32_t"), declines=("ADAPTER_SPECIFIC",)
+    ),
+    "urPlatformGetBackendOption": Valid(pFrontendOption="-O2"),
+    "urPlatformCreateWithNativeHandle": Valid(hNativePlatform=result_of("urPlatformGetNativeHandle")),
+    "urDeviceGet*": Valid(DeviceType="ALL"),
+    "urDeviceRelease": Valid(after=[result_of("urDeviceRetain")]),
+    "urDevicePartition": Valid(
+        pProperties={"pProperties": [{"type": "EQUALLY", "value": {"equally": half_of_the_compute_units}}]}
+    ),
+    "urDeviceSelectBinary": Valid(pBinaries=every_target),
+    "urDeviceCreateWithNativeHandle": Valid(hNativeDevice=result_of("urDeviceGetNativeHandle")),
+    "urContextCreateWithNativeHandle": Valid(hNativeContext=result_of("urContextGetNativeHandle")),
+    "urUsmP2P*PeerAccessExp": Valid(peerDevice=reachable_device),
+    "urUsmP2PEnablePeerAccessExp": Valid(undo=Undo("urUsmP2PDisablePeerAccessExp")),
+    "urUsmP2PDisablePeerAccessExp": Valid(after=[result_of("urUsmP2PEnablePeerAccessExp")]),
+    "urUsmP2PPeerAccessGetInfoExp": Valid(peerDevice=other_device),
+}

@@ -1,0 +1,97 @@
+"""Valid calls: buffers, USM, pools, virtual memory, and memory that other processes can share."""
+
+import os
+
+import numpy as np
+
+from conformance.arguments.objects import MEMORY_SIZE, context, host, output, second_usm, shared_usm, usm
+from conformance.arguments.recipes import Made, Undo, Valid, lacking, result_of
+
+page = Made(result_of("urVirtualMemGranularityGetInfo", "pPropValue").make, placeholder=MEMORY_SIZE)
+reservation = result_of("urVirtualMemReserve")
+mapped = result_of("urVirtualMemMap")
+async_pool = result_of("urUSMPoolCreateExp")
+exportable = result_of("urMemoryExportAllocExportableMemoryExp")
+foreign = lacking("a handle from another process")
+
+BUFFERS = {
+    "urMemBufferCreate": Valid(size=MEMORY_SIZE),
+    "urMemBufferPartition": Valid(pRegion={"origin": 0, "size": 64}),
+    "urMemBufferCreateWithNativeHandle": Valid(hNativeMem=result_of("urMemGetNativeHandle")),
+    "urEnqueueMemBufferMap": Valid(
+        blockingMap=True,
+        mapFlags="READ|WRITE",
+        undo=Undo("urEnqueueMemUnmap", hMem="hBuffer", pMappedPtr="ppRetMap"),
+    ),
+    "urEnqueueMemUnmap": Valid(pMappedPtr=result_of("urEnqueueMemBufferMap")),
+}
+
+USM = {
+    "urUSM*Alloc": Valid(size=MEMORY_SIZE),
+    "urUSMPitchedAllocExp": Valid(widthInBytes=64, elementSizeBytes=4),
+    "ur*USM*Memcpy*": Valid(pDst=usm, pSrc=second_usm),
+    "ur*USMPrefetch*": Valid(pMem=shared_usm, pMemory=shared_usm, flags="HOST_TO_DEVICE"),
+    "ur*USMAdvise*": Valid(pMem=shared_usm, pMemory=shared_usm, advice="DEFAULT"),
+    "urEnqueueUSM*AllocExp": Valid(undo=Undo("urEnqueueUSMFreeExp", pMem="ppMem")),
+    "urEnqueueUSMFreeExp": Valid(pMem=result_of("urEnqueueUSMDeviceAllocExp")),
+    "urUSMImportExp": Valid(pMem=host, size=MEMORY_SIZE, undo=Undo("urUSMReleaseExp")),
+    "urUSMReleaseExp": Valid(pMem=host, after=[result_of("urUSMImportExp")]),
+    "urUSMHostAllocRegisterExp": Valid(
+        pHostMem=host, size=MEMORY_SIZE, undo=Undo("urUSMHostAllocUnregisterExp")
+    ),
+    "urUSMHostAllocUnregisterExp": Valid(pHostMem=host, after=[result_of("urUSMHostAllocRegisterExp")]),
+}
+
+POOLS = {
+    "urUSMPool*Exp": Valid(hPool=async_pool, propName="RELEASE_THRESHOLD_EXP"),
+    "urUSMPoolSetInfoExp": Valid(pPropValue=np.uintp(MEMORY_SIZE), propSize=np.uintp().nbytes),
+    "urUSMPoolSetThresholdExp": Valid(newThreshold=MEMORY_SIZE),
+    "urUSMPoolTrimToExp": Valid(minBytesToKeep=0),
+    # The choice outlives the case, so it is the pool that the device has anyway.
+    "urUSMPoolSetDevicePoolExp": Valid(hPool=result_of("urUSMPoolGetDefaultDevicePoolExp")),
+}
+
+VIRTUAL = {
+    "urVirtualMem*": Valid(pStart=reservation, size=page, flags="READ_WRITE"),
+    "urVirtualMemGranularityGetInfo": Valid(allocationSize=1),
+    "urVirtualMemReserve": Valid(pStart=None),
+    "urVirtualMemMap": Valid(undo=Undo("urVirtualMemUnmap")),
+    "urVirtualMemUnmap": Valid(after=[mapped]),
+    "urVirtualMemSetAccess": Valid(after=[mapped]),
+    "urVirtualMemGetInfo": Valid(after=[mapped]),
+    "urPhysicalMemCreate": Valid(size=page),
+}
+
+BETWEEN_PROCESSES = {
+    # The header tags both outputs optional, and also has a condition against each being null.
+    "urIPCGetMemHandleExp": Valid(
+        ppIPCMemHandleData=output("void *"),
+        pIPCMemHandleDataSizeRet=output("size_t"),
+        undo=Undo("urIPCPutMemHandleExp", pIPCMemHandleData="ppIPCMemHandleData"),
+    ),
+    "urIPCPutMemHandleExp": Valid(pIPCMemHandleData=result_of("urIPCGetMemHandleExp")),
+    "urIPCOpenMemHandleExp": Valid(pIPCMemHandleData=foreign, ipcMemHandleDataSize=64),
+    "urIPCCloseMemHandleExp": Valid(pMem=foreign),
+    "urIPCGetPhysMemHandleExp": Valid(
+        hPhysMem=result_of("urPhysicalMemCreate", pProperties={"flags": "ENABLE_IPC"}),
+        undo=Undo("urIPCPutPhysMemHandleExp", pIPCPhysMemHandleData="ppIPCPhysMemHandleData"),
+    ),
+    "urIPCPutPhysMemHandleExp": Valid(pIPCPhysMemHandleData=result_of("urIPCGetPhysMemHandleExp")),
+    "urIPCOpenPhysMemHandleExp": Valid(pIPCPhysMemHandleData=foreign, ipcPhysMemHandleDataSize=64),
+    "urIPCClosePhysMemHandleExp": Valid(hPhysMem=foreign),
+    "urIPCGetEventHandleExp": Valid(
+        hEvent=result_of("urEventCreateExp", pEventDesc={"flags": "IPC_EXP"}),
+        undo=Undo("urIPCPutEventHandleExp", hContext=context, pIPCEventHandleData="ppIPCEventHandleData"),
+    ),
+    "urIPCPutEventHandleExp": Valid(pIPCEventHandleData=result_of("urIPCGetEventHandleExp")),
+    "urIPCOpenEventHandleExp": Valid(pIPCEventHandleData=foreign, ipcEventHandleDataSize=64),
+    "urMemoryExport*": Valid(pMem=exportable, handleTypeToExport="OPAQUE_FD"),
+    "urMemoryExportAllocExportableMemoryExp": Valid(
+        alignment=0, size=MEMORY_SIZE, undo=Undo("urMemoryExportFreeExportableMemoryExp", pMem="ppMem")
+    ),
+    "urMemoryExportExportMemoryHandleExp": Valid(
+        pMemHandleRet=output("int"), undo=lambda ur, done: os.close(done["pMemHandleRet"])
+    ),
+}
+
+CALLS = BUFFERS | USM | POOLS | VIRTUAL | BETWEEN_PROCESSES

@@ -1,0 +1,28 @@
+"""Valid calls: queues, events and graphs."""
+
+from conformance.arguments.objects import event
+from conformance.arguments.recipes import Undo, Valid, result_of
+from fixtures import OUT
+
+profiling_queue = result_of("urQueueCreate", pProperties={"flags": "PROFILING_ENABLE"})
+profiled_event = result_of(
+    "urEnqueueMemBufferFill", hQueue=profiling_queue, phEventWaitList=None, phEvent=OUT
+)
+capturing = result_of("urQueueBeginGraphCaptureExp")
+
+CALLS = {
+    "urQueueCreateWithNativeHandle": Valid(hNativeQueue=result_of("urQueueGetNativeHandle")),
+    "urEventGetProfilingInfo": Valid(
+        hEvent=profiled_event,
+        propName="COMMAND_END",
+        after=[result_of("urEventWait", phEventWaitList=[profiled_event])],
+    ),
+    "urEventCreateWithNativeHandle": Valid(hNativeEvent=result_of("urEventGetNativeHandle")),
+    "urEventSetCallback": Valid(after=[result_of("urEventWait", phEventWaitList=[event])]),
+    "urEnqueueTimestampRecordingExp": Valid(hQueue=profiling_queue, phEvent=OUT),
+    "urQueueBegin*Capture*Exp": Valid(undo=Undo("urQueueEndGraphCaptureExp")),
+    "urQueueEndGraphCaptureExp": Valid(after=[capturing]),
+    "urQueueGetGraphExp": Valid(after=[capturing]),
+    "urGraphInstantiateGraphExp": Valid(hGraph=result_of("urQueueEndGraphCaptureExp")),
+    "urGraphDumpContentsExp": Valid(filePath="valid-call.dot"),
+}
