@@ -1,0 +1,100 @@
+"""Samplers, judged by what a kernel reads through them.
+
+The header only names the modes. They mean what they do in OpenCL and SPIR-V, whose image instructions use them.
+"""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from conformance.image.images import Format, Image
+from fixtures import check, checks, needs, pattern, variation
+
+WIDTH, HEIGHT = 8, 4
+TEXELS = (pattern(WIDTH * HEIGHT * 4) + np.float32(1)).reshape(HEIGHT, WIDTH, 4)
+#: Hardware filters with weights of 8 bits, and the texels go up to 256.
+TOLERANCE = {"NEAREST": 0, "LINEAR": 2}
+WRAPPING = ["REPEAT", "MIRRORED_REPEAT"]
+#: Wrapping is defined only for normalized coordinates.
+SAMPLERS = [
+    (addressing, filter_, normalized)
+    for addressing in ["NONE", "CLAMP_TO_EDGE", "CLAMP", *WRAPPING]
+    for filter_ in TOLERANCE
+    for normalized in ([True] if addressing in WRAPPING else [False, True])
+]
+
+
+def addressed(index, size, addressing):
+    """The texel that an index stands for, or -1 for the border."""
+    match addressing:
+        case "CLAMP":
+            return np.where((index >= 0) & (index < size), index, -1)
+        case "REPEAT":
+            return index % size
+        case "MIRRORED_REPEAT":
+            return np.minimum(index % (2 * size), 2 * size - 1 - index % (2 * size))
+    return np.clip(index, 0, size - 1)
+
+
+def taps(coordinate, size, addressing, filter_):
+    """Along one axis: the texels that a sample blends, each with its weight."""
+    if filter_ == "NEAREST":
+        return [(addressed(np.floor(coordinate).astype(int), size, addressing), np.ones_like(coordinate))]
+    low, weight = np.divmod(coordinate - 0.5, 1)
+    low = low.astype(int)
+    return [(addressed(low, size, addressing), 1 - weight), (addressed(low + 1, size, addressing), weight)]
+
+
+def sampled(points, addressing, filter_):
+    bordered = np.pad(TEXELS, [(0, 1), (0, 1), (0, 0)])
+    columns = taps(points[:, 0], WIDTH, addressing, filter_)
+    rows = taps(points[:, 1], HEIGHT, addressing, filter_)
+    return sum(
+        bordered[y, x] * (across * down)[:, None]
+        for (x, across), (y, down) in itertools.product(columns, rows)
+    )
+
+
+def sample_points(addressing):
+    """In texels, and off every edge and centre. With no addressing, they all lie well inside."""
+
+    def along(size):
+        start, end = (0.75, size - 0.5) if addressing == "NONE" else (-size - 1.25, 2 * size + 2)
+        return np.arange(start, end, 0.5 if addressing == "NONE" else 1.5)
+
+    return np.array(list(itertools.product(along(WIDTH), along(HEIGHT))), np.float32)
+
+
+@pytest.fixture
+def new_sampler(ur, context):
+    needs("IMAGE_SUPPORT")
+
+    def create(addressing, filter_, normalized):
+        description = {"normalizedCoords": normalized, "addressingMode": addressing, "filterMode": filter_}
+        return ur.urSamplerCreate(context, description)
+
+    return create
+
+
+@checks("urSamplerCreate", says="pointer to the sampler description")
+@pytest.mark.parametrize("addressing", dict.fromkeys(addressing for addressing, _, _ in SAMPLERS))
+def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, new_sampler, addressing):
+    """All the samplers exist at once and take turns with one kernel, so that none can stand in for another."""
+    samplers = {modes: new_sampler(*modes) for modes in SAMPLERS}
+    image = Image(memory, "IMAGE2D", (WIDTH, HEIGHT), Format("RGBA", "FLOAT")).write(TEXELS)
+    kernel, points = kernels("image_access.sample"), sample_points(addressing)
+
+    for (mode, filter_, normalized), sampler in samplers.items():
+        if mode != addressing:
+            continue
+        with variation(f"{filter_}, {'normalized' if normalized else 'in texels'}"):
+            at = memory.buffer(points / np.float32([WIDTH, HEIGHT]) if normalized else points)
+            out = memory.buffer(len(points) * 16)
+            ur.launch(queue, kernel, len(points), [out, at, image.handle, sampler])
+            ur.urQueueFinish(queue)
+            errors = np.abs(out.read(np.float32).reshape(-1, 4) - sampled(points, addressing, filter_)).max(
+                axis=1
+            )
+            worst = f"off by {errors.max()} at texel {points[errors.argmax()]}"
+            check(errors.max() <= TOLERANCE[filter_], "a kernel sampled the wrong values", worst)

@@ -1,0 +1,192 @@
+"""Creating, reading, writing and copying images of each type."""
+
+import numpy as np
+import pytest
+
+from conformance.buffer.operands import host_pages
+from conformance.buffer.shapes import LARGE, Place
+from conformance.buffer.transfers import STYLES, styles
+from conformance.image.images import AXES, BYTES, Format, Image, cut
+from fixtures import check, checks, pattern, raises, slow, variation
+
+READ, WRITE, COPY = "urEnqueueMemImageRead", "urEnqueueMemImageWrite", "urEnqueueMemImageCopy"
+EXTENT = (19, 7, 5)
+#: Origin and region.
+REGIONS = {
+    "inside": ((5, 1, 2), (9, 4, 2)),
+    "whole": ((0, 0, 0), EXTENT),
+    "first pixel": ((0, 0, 0), (1, 1, 1)),
+    "last pixel": ((18, 6, 4), (1, 1, 1)),
+    "whole rows": ((0, 3, 1), (19, 2, 3)),
+}
+
+every_type = pytest.mark.parametrize("kind", AXES)
+two_pixel_sizes = pytest.mark.parametrize(
+    "format_", [BYTES, Format("RGBA", "UNSIGNED_INT32")], ids=["4", "16"]
+)
+
+
+def patterned(memory, kind, format_=BYTES, extent=EXTENT, seed=1):
+    image = Image(memory, kind, extent, format_)
+    return image.write(pattern(image.model.size, seed))
+
+
+def host_layouts(image, region):
+    """By label: the row and slice pitch to pass, and where they put the region in host memory."""
+    width, height, _ = image.in_bytes(region)
+    wide = width + 3 * image.pixel
+    layouts = {"pitches 0": (0, 0), "packed rows": (width, 0), "padded rows": (wide, 0)}
+    if image.kind == "IMAGE1D_ARRAY":  # either pitch could be meant to separate its layers, so they are equal
+        layouts = {"pitches 0": (0, 0), "padded layers": (wide, wide)}
+    elif len(AXES[image.kind]) == 3:
+        layouts |= {"padded slices": (0, width * (height + 1)), "both padded": (wide, wide * (height + 2))}
+    return {
+        label: (row, slice_, Place(row=row, slice=slice_, slack=wide))
+        for label, (row, slice_) in layouts.items()
+    }
+
+
+def host_transfers(image):
+    """Each region and layout in one style, and the first region in all of them."""
+    for index, (name, (origin, region)) in enumerate(REGIONS.items()):
+        origin, region = cut(image.kind, origin, 0), cut(image.kind, region, 1)
+        for label, (row, slice_, place) in host_layouts(image, region).items():
+            for style in [STYLES[index % len(STYLES)]] if index else STYLES:
+                arguments = {"origin": origin, "region": region, "rowPitch": row, "slicePitch": slice_}
+                yield f"{name}, {label}, {style}", arguments, place, style
+
+
+@checks(READ, says="indicates if the read is blocking")
+@every_type
+@two_pixel_sizes
+def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, kind, format_):
+    image = patterned(memory, kind, format_)
+    for label, arguments, place, style in host_transfers(image):
+        with variation(label):
+            size = image.in_bytes(arguments["region"])
+            expected = np.array(pattern(place.size(size), 2))
+            host = memory.host(expected)
+            place.box(expected, size)[...] = image.box(arguments["origin"], arguments["region"])
+
+            event = ur.call(
+                READ, queue, image.handle, **arguments, pDst=host, **style.arguments("blockingRead")
+            )
+            if not style.blocking:
+                style.wait(ur, queue, event)
+            host.expect(expected, f"{READ} left the wrong bytes")
+    image.expect("reading changed the image")
+
+
+@checks(WRITE, says="indicates if the write is blocking")
+@every_type
+@two_pixel_sizes
+def test_write_changes_its_region_and_nothing_else(ur, queue, memory, kind, format_):
+    image = patterned(memory, kind, format_)
+    for label, arguments, place, style in host_transfers(image):
+        with variation(label):
+            size = image.in_bytes(arguments["region"])
+            box = image.box(arguments["origin"], arguments["region"])
+            box[...] = ~box
+            data = np.array(pattern(place.size(size), 2))
+            place.box(data, size)[...] = box
+            host = memory.host(data)
+
+            event = ur.call(
+                WRITE, queue, image.handle, **arguments, pSrc=host, **style.arguments("blockingWrite")
+            )
+            host.expect(data, f"{WRITE} changed its source")
+            if style.blocking:
+                host.write(~data)
+            style.wait(ur, queue, event)
+            image.expect(f"{WRITE} left the wrong bytes")
+
+
+def copy(ur, queue, source, target, origins, region, style):
+    event = ur.call(COPY, queue, source.handle, target.handle, *origins, region, **style.arguments())
+    style.wait(ur, queue, event)
+    target.box(origins[1], region)[...] = source.box(origins[0], region)
+    target.expect(f"{COPY} left the wrong bytes")
+    source.expect(f"{COPY} changed its source")
+
+
+@checks(COPY)
+@every_type
+@two_pixel_sizes
+def test_copy_between_images_of_different_sizes(ur, queue, memory, kind, format_):
+    source, larger = patterned(memory, kind, format_), patterned(memory, kind, format_, (23, 10, 6))
+    for name, (origin, region) in REGIONS.items():
+        for style, into in zip(styles(can_block=False), [(4, 3, 1), (0, 0, 0)], strict=True):
+            with variation(f"{name}, {style}"):
+                larger.write(pattern(larger.model.size, 2))
+                origins = cut(kind, origin, 0), cut(kind, into, 0)
+                copy(ur, queue, source, larger, origins, cut(kind, region, 1), style)
+
+
+@checks(COPY)
+@every_type
+def test_copy_within_one_image(ur, queue, memory, kind):
+    image = patterned(memory, kind)
+    origins = cut(kind, (1, 0, 3), 0), cut(kind, (10, 4, 0), 0)
+    copy(ur, queue, image, image, origins, cut(kind, (8, 3, 2), 1), STYLES[0])
+
+
+@slow
+@checks(READ, WRITE, COPY)
+def test_many_megabytes(ur, queue, memory):
+    extent = (2048, LARGE // (2048 * BYTES.pixel), 1)
+    source, other = (patterned(memory, "IMAGE2D", extent=extent, seed=seed) for seed in (1, 2))
+    copy(ur, queue, source, other, [(3, 1, 0), (1, 2, 0)], (2045, extent[1] - 2, 1), STYLES[0])
+
+
+@checks("urMemImageCreate", says="pointer to the buffer data")
+@every_type
+@pytest.mark.parametrize("flag", ["ALLOC_COPY_HOST_POINTER", "USE_HOST_POINTER"])
+def test_image_starts_with_pitched_host_memory(memory, kind, flag):
+    probe = Image(memory, kind, EXTENT)
+    size = probe.in_bytes(probe.extent)
+    for label, (row, slice_, place) in host_layouts(probe, probe.extent).items():
+        with variation(label):
+            data = pattern(place.size(size) + slice_)
+            host = host_pages(memory, data)
+            image = Image(
+                memory, kind, EXTENT, BYTES, f"READ_WRITE|{flag}", host, rowPitch=row, slicePitch=slice_
+            )
+            if flag != "USE_HOST_POINTER":
+                host.write(~data)
+            image.model[...] = place.box(data, size)
+            image.expect("the image does not hold what the host memory held at its creation")
+
+
+@checks("urMemImageCreate", says="allocation and usage information flags")
+@pytest.mark.parametrize("flags", ["READ_ONLY", "WRITE_ONLY", "ALLOC_HOST_POINTER"])
+def test_flags_do_not_hinder_transfers(memory, flags):
+    image = Image(memory, "IMAGE2D", EXTENT, flags=flags)
+    image.write(pattern(image.model.size)).expect("the image does not hold what was written")
+
+
+@checks("urMemImageCreate", says="pointer to image description")
+@every_type
+def test_image_has_the_size_that_was_asked_for(ur, memory, kind):
+    for extent in (EXTENT, (2, 2, 2)):
+        image = Image(memory, kind, extent)
+        for axis, size in zip(AXES[kind], extent, strict=False):
+            if axis != "arraySize":
+                reported = ur.query("urMemImageGetInfo", axis.upper(), image.handle)
+                check.equal(reported, size, f"the image has another {axis} than was asked for")
+
+
+@checks("urMemImageCreate", returns="INVALID_IMAGE_SIZE")
+def test_impossible_width_leaves_a_working_context(ur, device, memory):
+    """An adapter that allocates at first use may accept it, and the header gives no condition for the code."""
+    earlier = patterned(memory, "IMAGE2D")
+    width = ur.info(device, "IMAGE2D_MAX_WIDTH") + 1
+    format_ = {"channelOrder": BYTES.order, "channelType": BYTES.channel}
+    description = {"type": "IMAGE2D", "width": width, "height": 1, "depth": 1}
+    created = ur.poisoned("ur_mem_handle_t")
+    with raises("INVALID_IMAGE_SIZE", should=True) as raised:
+        ur.urMemImageCreate(memory.context, "READ_WRITE", format_, description, None, created)
+
+    if raised.code != "SUCCESS":
+        check(not created.written or not created.value, "a failed creation left a handle")
+    earlier.expect("an earlier image lost its bytes")
+    patterned(memory, "IMAGE2D", seed=2).expect("a later image does not work")

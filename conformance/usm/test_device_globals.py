@@ -1,0 +1,157 @@
+"""A program's global variables and host pipes, reached by name. Kernels are the witness of what a variable holds."""
+
+import numpy as np
+import pytest
+
+from conformance.buffer.operands import padded
+from conformance.buffer.transfers import STYLES
+from fixtures import OUT, check, checks, needs, pattern, raises, validation, variation
+from fixtures.memory import poison
+
+READ, WRITE = "urEnqueueDeviceGlobalVariableRead", "urEnqueueDeviceGlobalVariableWrite"
+POINTER = "urProgramGetGlobalVariablePointer"
+COUNT = 257
+SIZE = 4 * COUNT
+#: Where each variable lies in what the kernels load and store.
+STARTS = {"table": 0, "other": SIZE}
+RANGES = [("table", 0, SIZE), ("other", 13, 101), ("table", SIZE - 1, 1), ("other", 0, 3), ("table", 300, 7)]
+
+
+def id_mapping(name):
+    """Adapters that look a variable up through metadata expect the symbol after its length in bits."""
+    data = np.uint64(8 * len(name)).tobytes() + name.encode()
+    return {
+        "pName": f"{name}@global_id_mapping",
+        "type": "BYTE_ARRAY",
+        "size": len(data),
+        "value": {"pData": data},
+    }
+
+
+class Globals:
+    def __init__(self, memory, kernels):
+        self._ur, self._memory = memory.ur, memory
+        metadata = [id_mapping(name) for name in STARTS]
+        self.program = kernels.unbuilt("device_globals", pProperties={"count": 2, "pMetadatas": metadata})
+        self._ur.urProgramBuild(memory.context, self.program)
+        self._kernels = {name: self._ur.urKernelCreate(self.program, name) for name in ("load", "store")}
+
+    def _run(self, kernel, contents):
+        staging = self._memory.buffer(contents)
+        self._ur.launch(self._memory.queue, self._kernels[kernel], COUNT, [staging])
+        self._ur.urQueueFinish(self._memory.queue)
+        return staging
+
+    def store(self, data):
+        self._run("store", data)
+
+    def expect(self, data, symptom):
+        self._run("load", 2 * SIZE).expect(data, symptom)
+
+
+@pytest.fixture
+def variables(memory, kernels):
+    needs("GLOBAL_VARIABLE_SUPPORT")
+    return Globals(memory, kernels)
+
+
+@checks(READ)
+def test_read_gives_the_initialiser_and_then_what_a_kernel_stored(ur, queue, memory, variables):
+    initial = memory.host(16)
+    ur.call(READ, queue, variables.program, "other", True, 16, 0, initial)
+    initial.expect(np.uint32([44, 55, 66, 0]), "the variable does not start with its initialiser")
+
+    model = pattern(2 * SIZE)
+    variables.store(model)
+    for name, offset, count in RANGES:
+        for style in STYLES:
+            with variation(f"{count} bytes at {offset} of {name}, {style}"):
+                host, start = memory.host(count + 5), STARTS[name] + offset
+                where = {"count": count, "offset": offset, "pDst": host + 3}
+                event = ur.call(
+                    READ, queue, variables.program, name, **where, **style.arguments("blockingRead")
+                )
+                if not style.blocking:
+                    style.wait(ur, queue, event)
+                host.expect(padded(model[start : start + count], 3, 2), f"{READ} left the wrong bytes")
+    variables.expect(model, "reading changed a variable")
+
+
+@checks(WRITE)
+def test_write_changes_its_range_and_nothing_else(ur, queue, memory, variables):
+    model = np.array(pattern(2 * SIZE))
+    variables.store(model)
+    for name, offset, count in RANGES:
+        for style in STYLES:
+            with variation(f"{count} bytes at {offset} of {name}, {style}"):
+                part = model[STARTS[name] + offset :][:count]
+                part[:] = ~part
+                host = memory.host(part)
+                where = {"count": count, "offset": offset, "pSrc": host}
+                event = ur.call(
+                    WRITE, queue, variables.program, name, **where, **style.arguments("blockingWrite")
+                )
+                if style.blocking:
+                    host.write(~part)
+                style.wait(ur, queue, event)
+                variables.expect(model, f"{WRITE} left the wrong bytes")
+
+
+@checks(WRITE, READ, says="handle of the program containing")
+def test_each_program_has_variables_of_its_own(ur, queue, memory, kernels, variables):
+    twin = Globals(memory, kernels)
+    twin.store(pattern(2 * SIZE))
+    ur.call(WRITE, queue, variables.program, "table", True, SIZE, 0, memory.host(pattern(SIZE, 2)))
+    ur.urQueueFinish(queue)
+
+    for program, expected in [
+        (twin.program, pattern(2 * SIZE)[:SIZE]),
+        (variables.program, pattern(SIZE, 2)),
+    ]:
+        host = memory.host(SIZE)
+        ur.call(READ, queue, program, "table", True, SIZE, 0, host)
+        host.expect(expected, "two programs share a variable")
+
+
+@checks(POINTER, says="Retrieves a pointer to a device global variable")
+def test_pointer_is_the_variable(ur, queue, device, memory, variables):
+    model = np.array(pattern(2 * SIZE))
+    variables.store(model)
+    for name, start in STARTS.items():
+        with variation(name):
+            size, pointer = ur.call(POINTER, device, variables.program, name, OUT)
+            check.equal(size, SIZE, "the size is not the variable's")
+            check(ur.call(POINTER, device, variables.program, name) == pointer, "the variable moved")
+
+            host = memory.host(SIZE)
+            ur.urEnqueueUSMMemcpy(queue, True, host, pointer, SIZE)
+            host.expect(model[start : start + SIZE], "the pointer does not lead to the variable's bytes")
+            model[start + 5 : start + 14] = pattern(9, 2)
+            ur.urEnqueueUSMMemcpy(queue, True, pointer + 5, memory.host(pattern(9, 2)), 9)
+            ur.urQueueFinish(queue)
+            variables.expect(model, "a kernel missed a write through the pointer")
+
+
+@checks(POINTER, returns="INVALID_VALUE", says="not a valid variable")
+@validation
+def test_unknown_name_has_no_pointer(ur, device, variables):
+    for name in ("absent", "tabl", "load"):
+        with variation(name), raises("INVALID_VALUE"):
+            ur.call(POINTER, device, variables.program, name)
+    ur.call(POINTER, device, variables.program, "table")
+
+
+@pytest.mark.parametrize(
+    "function",
+    [pytest.param(name, marks=checks(name)) for name in ("urEnqueueReadHostPipe", "urEnqueueWriteHostPipe")],
+)
+@validation
+def test_unknown_host_pipe_should_be_refused(ur, queue, memory, kernels, function):
+    """The kernel dialect cannot declare a host pipe, so no data is ever sent through one."""
+    needs("HOST_PIPE_READ_WRITE_SUPPORT")
+    host = memory.host(4)
+    code = ur.result(function, queue, kernels.program("basic"), "absent", False, host, host.size)
+    check(code != "UNSUPPORTED_FEATURE", f"{function} is refused by a device that claims host pipes")
+    check.should(code != "SUCCESS", f"{function} found a pipe that the program lacks")
+    ur.urQueueFinish(queue)
+    host.expect(poison(4), "data came from a pipe that the program lacks")

@@ -1,0 +1,193 @@
+"""Virtual ranges, physical memory, and the mappings between them."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from fixtures import check, checks, current_spec, needs, pattern, raises, validation, variation
+
+GRANULARITY = "urVirtualMemGranularityGetInfo"
+
+
+def granularity(ur, context, device, name="MINIMUM", size=1):
+    """Older releases do not ask for the size."""
+    sized = current_spec().functions[GRANULARITY].parameter("allocationSize")
+    return ur.query(GRANULARITY, name, context, device, **({"allocationSize": size} if sized else {}))
+
+
+class Space:
+    """Works in pages of the minimum granularity, and unmaps at teardown whatever is still mapped."""
+
+    def __init__(self, memory):
+        self.ur, self._memory, self._context = memory.ur, memory, memory.context
+        self.page = granularity(self.ur, memory.context, memory.device)
+        assert 0 < self.page <= 1 << 26, "the minimum granularity is absurd"
+        self._mapped = {}
+
+    def reserve(self, pages, start=None):
+        address = self.ur.urVirtualMemReserve(self._context, start, pages * self.page)
+        assert address, "urVirtualMemReserve gave a null pointer"
+        return address
+
+    def physical(self, pages, properties=None):
+        return self.ur.urPhysicalMemCreate(self._context, self._memory.device, pages * self.page, properties)
+
+    def map(self, address, pages, physical, first=0, access="READ_WRITE"):
+        self.ur.urVirtualMemMap(
+            self._context, address, pages * self.page, physical, first * self.page, access
+        )
+        self._mapped[address] = pages * self.page
+        self.ur.defer(self.unmap, address)
+        return address
+
+    def mapped(self, pages, physical, **how):
+        return self.map(self.reserve(pages), pages, physical, **how)
+
+    def unmap(self, address):
+        if size := self._mapped.pop(address, 0):
+            self.ur.urVirtualMemUnmap(self._context, address, size)
+
+    def set_access(self, address, access):
+        self.ur.urVirtualMemSetAccess(self._context, address, self.page, access)
+
+    def access(self, address):
+        return self.ur.query("urVirtualMemGetInfo", "ACCESS_MODE", self._context, address, self.page)
+
+    def data(self, pages, seed=1):
+        return pattern(pages * self.page, seed)
+
+    def write(self, address, data):
+        self._copy(address, self._memory.host(data), data.size)
+
+    def expect(self, address, data, symptom):
+        host = self._memory.host(data.nbytes)
+        self._copy(host, address, host.size)
+        host.expect(data, symptom)
+
+    def _copy(self, target, source, size):
+        self.ur.urEnqueueUSMMemcpy(self._memory.queue, False, target, source, size)
+        self.ur.urQueueFinish(self._memory.queue)
+
+
+@pytest.fixture
+def space(memory):
+    needs("VIRTUAL_MEMORY_SUPPORT")
+    return Space(memory)
+
+
+@checks(GRANULARITY, enumerator="MINIMUM")
+@checks(GRANULARITY, enumerator="RECOMMENDED")
+def test_recommended_granularity_is_a_multiple_of_the_minimum(ur, context, device, space):
+    for size in (1, space.page, 64 << 20):
+        minimum, recommended = (
+            granularity(ur, context, device, name, size) for name in ("MINIMUM", "RECOMMENDED")
+        )
+        check(minimum and recommended and recommended % minimum == 0, "the granularities do not fit", size)
+
+
+@checks(GRANULARITY, says="suitable for all devices in context")
+def test_granularity_of_the_context_suits_its_device(ur, context, space):
+    common = granularity(ur, context, None)
+    check(common and common % space.page == 0, "the context's granularity does not suit its device", common)
+
+
+@checks("urVirtualMemReserve", "urVirtualMemFree")
+def test_reservations_are_aligned_and_apart(ur, context, space):
+    """A start address is a wish: the header does not promise it, and one that is taken cannot be granted."""
+    ranges = {space.reserve(pages): pages for pages in (1, 3, 1, 2)}
+    check.equal(len(ranges), 4, "two reservations have one address")
+    freed, pages = ranges.popitem()
+    ur.urVirtualMemFree(context, freed, pages * space.page)
+    again = space.reserve(pages, freed)
+    check.should(again == freed, "a free start address was not granted")
+
+    ordered = sorted([*ranges.items(), (again, pages)])
+    check(not any(start % space.page for start, _ in ordered), "a reservation is misaligned")
+    apart = all(low + size * space.page <= high for (low, size), (high, _) in itertools.pairwise(ordered))
+    check(apart, "two reservations overlap")
+
+
+@checks("urVirtualMemMap", "urPhysicalMemCreate")
+def test_adjacent_mappings_are_one_range_for_copies_fills_and_kernels(ur, queue, kernels, space):
+    start = space.reserve(2)
+    space.map(start, 1, space.physical(1))
+    space.map(start + space.page, 1, space.physical(1, {"flags": 0}))
+    model = np.array(space.data(2))
+    space.write(start, model)
+
+    seam = space.page
+    ur.urEnqueueUSMFill(queue, start + seam - 40, 4, b"fill", 100)
+    model[seam - 40 : seam + 60] = np.frombuffer(b"fill" * 25, np.uint8)
+    ur.launch(queue, kernels("basic.scale_add"), 128, [start + seam - 256, np.uint32(3), np.uint32(7)])
+    words = model[seam - 256 : seam + 256].view(np.uint32)
+    words[:] = words * np.uint32(3) + np.uint32(7)
+    ur.urQueueFinish(queue)
+    space.expect(start, model, "the mapped range holds the wrong bytes")
+
+
+@checks("urVirtualMemMap", says="physical memory to map pStart to")
+def test_two_mappings_of_one_physical_memory_alias(space):
+    shared = space.physical(1)
+    one, two, apart = (space.mapped(1, physical) for physical in (shared, shared, space.physical(1)))
+    space.write(apart, space.data(1, 3))
+    for seed, (writer, reader) in enumerate([(one, two), (two, one)]):
+        space.write(writer, space.data(1, seed))
+        space.expect(reader, space.data(1, seed), "a mapping missed a write through its alias")
+    space.expect(apart, space.data(1, 3), "two physical memories share bytes")
+
+
+@checks("urVirtualMemMap", says="offset in bytes into the physical memory")
+def test_offset_picks_the_page(space):
+    physical = space.physical(3)
+    space.write(space.mapped(3, physical), space.data(3))
+    for first in range(3):
+        with variation(f"page {first}"):
+            page = space.data(3)[first * space.page :][: space.page]
+            space.expect(space.mapped(1, physical, first=first), page, "the mapping shows another page")
+
+
+@checks("urVirtualMemUnmap", says="ready to be remapped")
+def test_bytes_stay_with_the_physical_memory_when_a_range_is_remapped(space):
+    physicals = [space.physical(1) for _ in range(3)]
+    start = space.reserve(2)
+    neighbour = space.map(start + space.page, 1, physicals.pop())
+    space.write(neighbour, space.data(1, 3))
+    for seed, physical in enumerate(physicals):
+        space.write(space.map(start, 1, physical), space.data(1, seed))
+        space.unmap(start)
+
+    for seed, physical in enumerate(physicals):
+        space.expect(space.map(start, 1, physical), space.data(1, seed), "remapped memory lost its bytes")
+        space.unmap(start)
+    space.expect(neighbour, space.data(1, 3), "unmapping a range changed its neighbour")
+
+
+@checks("urVirtualMemSetAccess")
+@checks("urVirtualMemMap", says="access flags for the physical memory mapping")
+@checks("urVirtualMemGetInfo", enumerator="ACCESS_MODE")
+@pytest.mark.parametrize("access", ["READ_WRITE", "READ_ONLY", "NONE"])
+def test_access_is_set_for_one_range_and_keeps_its_bytes(space, access):
+    """A forbidden access would fault the device, so none is tried."""
+    start = space.reserve(2)
+    space.map(start, 1, space.physical(1), access=access)
+    neighbour = space.map(start + space.page, 1, space.physical(1))
+    check.equal(space.access(start), {access}, f"a range that was mapped {access} reports other access")
+
+    space.set_access(start, "READ_WRITE")
+    space.write(start, space.data(1))
+    space.set_access(start, access)
+    check.equal(space.access(start), {access}, f"a range that was set to {access} reports other access")
+    check.equal(space.access(neighbour), {"READ_WRITE"}, "the neighbour's access changed")
+    if access == "NONE":
+        space.set_access(start, "READ_ONLY")
+    space.expect(start, space.data(1), "changing the access changed the bytes")
+
+
+@checks("urPhysicalMemCreate", returns="INVALID_SIZE", says="not a multiple")
+@validation
+def test_physical_size_must_be_whole_pages(ur, context, device, space):
+    space.physical(1)
+    for label, size in {"one byte short": space.page - 1, "one byte over": space.page + 1}.items():
+        with variation(label), raises("INVALID_SIZE"):
+            ur.urPhysicalMemCreate(context, device, size)
