@@ -51,7 +51,8 @@ class Output:
 
     @property
     def values(self) -> list[Any]:
-        items = self._ffi.cast(f"{self.ctype} *", self._memory)
+        ctype = "uint8_t" if self.ctype == "bool" else self.ctype  # cffi refuses to read a poisoned bool
+        items = self._ffi.cast(f"{ctype} *", self._memory)
         return [self._decode(self.ctype, items[index]) for index in range(self.count)]
 
     @property

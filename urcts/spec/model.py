@@ -146,7 +146,7 @@ class Spec:
     def queries(self, function: str) -> list[Enumerator]:
         """What a `*GetInfo` function can be asked; empty for any other function."""
         parameters = self.functions[function].parameters
-        if not any(p.base == "void" and "out" in p.tags for p in parameters):
+        if not any(p.base == "void" and "out" in p.tags and p.name != "pUserData" for p in parameters):
             return []
         enum = next((self.enums[p.base] for p in parameters if p.base.endswith("_info_t")), None)
         return list(enum.members.values()) if enum else []
