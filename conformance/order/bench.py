@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -54,14 +54,11 @@ class Bench:
         self.memory, self.kernels = memory, kernels
         self.kernel = cache(kernels)
         self.staged = cache(self._stage)
+        #: For commands whose result nobody reads.
+        self.scratch = memory.buffer(4)
 
     def queue(self, flags=None):
         return self.ur.urQueueCreate(self.context, self.device, {"flags": flags} if flags else None)
-
-    @cached_property
-    def scratch(self):
-        """A buffer for commands whose result nobody reads."""
-        return self.memory.buffer(4)
 
     def _stage(self, name, size):
         staging = self.host(size).view

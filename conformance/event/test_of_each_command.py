@@ -1,0 +1,48 @@
+"""What the event of each command says about it."""
+
+import pytest
+
+from conformance.event.stamps import expect_in_order, stamps
+from conformance.order.bench import Bench
+from conformance.order.commands import each_command
+from conformance.order.gate import Gate, expect_complete, relay
+from fixtures import OUT, check, checks, current_spec, variation
+
+
+@checks("urEventGetInfo", enumerator="COMMAND_TYPE")
+@checks("urEventGetInfo", enumerator="COMMAND_QUEUE")
+@checks("urEventGetInfo", enumerator="CONTEXT")
+@checks("urEventGetInfo", enumerator="COMMAND_EXECUTION_STATUS")
+@checks("urEventGetProfilingInfo")
+@pytest.mark.parametrize("command", each_command(says="phEvent: ["))
+def test_event_describes_its_command(ur, context, memory, kernels, hold, command):
+    bench = Bench(memory, kernels)
+    job, queue = command.prepare(bench), bench.queue("PROFILING_ENABLE")
+    gate = Gate(bench, hold)
+    ahead = relay(bench, queue, gate.event)
+    gate.held.let_go_after(0.1)  # some commands block, and this test need not wait for them
+
+    event = job.enqueue(queue, phEvent=OUT)
+
+    def expect_description():
+        check.equal(ur.info(event, "COMMAND_QUEUE"), queue, "the event names another queue")
+        check.equal(ur.info(event, "CONTEXT"), context, "the event names another context")
+        found = ur.info(event, "COMMAND_TYPE")
+        if command.type in current_spec().enums["ur_command_t"].members:
+            name = found if found.known else "no ur_command_t"
+            check.equal(found, command.type, f"the command type is {name}, expected {command.type}")
+
+    check(event not in (ahead, gate.event), "two commands share an event")
+    with variation("pending"):
+        expect_description()
+    gate.open()
+    ur.urEventWait(phEventWaitList=[event, ahead])
+    with variation("complete"):
+        expect_description()
+        expect_complete(ur, event, "an event is not complete after urEventWait")
+    job.expect_done("the command's effect is missing after urEventWait")
+
+    found, before = stamps(ur, event), stamps(ur, ahead)
+    expect_in_order(found)
+    if job.target:  # a command that does no work has no execution to place in time
+        check(found["START"] >= before["END"], "it started before the command ahead ended", (before, found))
