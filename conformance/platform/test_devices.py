@@ -23,3 +23,12 @@ def test_platforms_are_stable_and_as_many_as_required(ur, adapter, target):
     check.equal(ur.fetch("urPlatformGet", hAdapter=adapter), platforms, "a second call gives other platforms")
     if target.single_platform:
         check.equal(len(platforms), 1, "adapters.toml requires a single platform with all devices")
+
+
+@checks("urPlatformGet", prose="PROG, Platforms: platform handles are not reference counted")
+def test_listing_platforms_takes_no_reference(ur, adapter):
+    before = ur.info(adapter, "REFERENCE_COUNT")
+
+    ur.fetch("urPlatformGet", hAdapter=adapter)
+
+    check.equal(ur.info(adapter, "REFERENCE_COUNT"), before, "the adapter's reference count changes")

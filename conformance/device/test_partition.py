@@ -1,0 +1,150 @@
+"""urDevicePartition. The shape of its list is in conformance/shapes."""
+
+import numpy as np
+
+from conformance.queries.scene import Scene, partition
+from conformance.shapes.kinds import use_device
+from fixtures import OUT, check, checks, raises, variation
+from fixtures.kernels import Kernels
+from fixtures.memory import Memory
+
+
+def divide(ur, device, properties):
+    return ur.fetch("urDevicePartition", hDevice=device, pProperties=properties)
+
+
+def units(ur, *devices):
+    return [ur.info(each, "MAX_COMPUTE_UNITS") for each in devices]
+
+
+def check_family(ur, parent, parts):
+    check(parent not in parts and len(set(parts)) == len(parts), "a sub-device has no handle of its own")
+    for part in parts:
+        check.equal(ur.info(part, "PARENT_DEVICE"), parent, "a sub-device names another parent")
+        for query in ("PLATFORM", "TYPE", "VENDOR_ID"):
+            check.equal(ur.info(part, query), ur.info(parent, query), f"a sub-device has another {query}")
+        check(ur.info(part, "REFERENCE_COUNT") >= 1, "a new sub-device has no reference")
+
+
+def check_made_by(ur, part, kind, member, values):
+    told = [(each["type"], each["value"][member]) for each in ur.info(part, "PARTITION_TYPE")]
+    check.equal(
+        told[: len(values)], [(kind, value) for value in values], "PARTITION_TYPE is not what was given"
+    )
+    check(len(told) <= len(values), "PARTITION_TYPE has more entries than were given", told)
+
+
+@checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_EQUALLY", says="Partition the device")
+@checks("urDeviceGetInfo", enumerator="PARTITION_TYPE")
+@checks("urDeviceGetInfo", enumerator="PARENT_DEVICE")
+def test_equally(request, ur, device):
+    scene = Scene(request)
+    scene.needs_partition("EQUALLY")
+    roots, (total,) = scene.devices(), units(ur, device)
+    smallest = -(-total // ur.info(device, "PARTITION_MAX_SUB_DEVICES"))
+
+    for label, each in {"smallest": smallest, "halves": total // 2}.items():
+        with variation(label):
+            parts = divide(ur, device, partition("EQUALLY", "equally", each))
+
+            check.equal(
+                units(ur, *parts), [each] * (total // each), "the compute units are divided otherwise"
+            )
+            check_family(ur, device, parts)
+            for part in parts:
+                check_made_by(ur, part, "EQUALLY", "equally", [each])
+                ur.urDeviceRelease(part)
+    check.equal(units(ur, device), [total], "partitioning changes the parent")
+    check.equal(scene.devices(), roots, "partitioning changes the platform's devices")
+
+
+@checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_COUNTS", says="same output in the same order")
+@checks("urDeviceGetInfo", enumerator="PARTITION_TYPE")
+def test_by_counts(request, ur, device):
+    Scene(request).needs_partition("BY_COUNTS")
+    (total,) = units(ur, device)
+    plans = {"one unit": [1], "small, large": [1, total - 1], "large, small": [total - 1, 1]}
+
+    for label, counts in [*plans.items(), ("again", plans["small, large"])]:
+        with variation(label):
+            parts = divide(ur, device, partition("BY_COUNTS", "count", *counts))
+
+            check.equal(units(ur, *parts), counts, "the compute units are divided otherwise")
+            check_family(ur, device, parts)
+            for part in parts:
+                check_made_by(ur, part, "BY_COUNTS", "count", counts)
+                ur.urDeviceRelease(part)
+
+
+def check_division_by_hardware(scene, properties):
+    """The hardware decides how many parts there are, and may have none of this kind."""
+    ur, device = scene.ur, scene.device
+    with raises("SUCCESS", "DEVICE_PARTITION_FAILED"):
+        parts = divide(ur, device, properties)
+        check(
+            sum(units(ur, *parts)) <= units(ur, device)[0], "the parts have more compute units than the whole"
+        )
+        check_family(ur, device, parts)
+        for part in parts:
+            kinds = [each["type"] for each in ur.info(part, "PARTITION_TYPE")]
+            check.equal(kinds, [properties["pProperties"][0]["type"]], "PARTITION_TYPE is not what was given")
+        for part in parts[:1]:
+            use_device(scene, part)
+
+
+@checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN")
+def test_by_affinity_domain(request, ur, device):
+    scene = Scene(request)
+    scene.needs_partition("BY_AFFINITY_DOMAIN")
+
+    for domain in sorted(ur.info(device, "PARTITION_AFFINITY_DOMAIN")):
+        with variation(domain):
+            check_division_by_hardware(scene, partition("BY_AFFINITY_DOMAIN", "affinity_domain", domain))
+
+
+@checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_CSLICE")
+def test_by_compute_slice(request, ur):
+    scene = Scene(request)
+    scene.needs_partition("BY_CSLICE")
+
+    check_division_by_hardware(scene, partition("BY_CSLICE", "count", 0))
+
+
+@checks("urDevicePartition", says="sub-sub-devices")
+def test_sub_device_can_be_divided_again(request, ur, device):
+    scene = Scene(request)
+    scene.needs_partition("BY_COUNTS")
+    (middle,) = divide(ur, device, partition("BY_COUNTS", "count", max(2, units(ur, device)[0] // 2)))
+    scene.needs_partition("EQUALLY", middle)
+    half = units(ur, middle)[0] // 2
+
+    parts = divide(ur, middle, partition("EQUALLY", "equally", half))
+
+    check.equal(units(ur, *parts[:2]), [half, half], "the compute units are divided otherwise")
+    check_family(ur, middle, parts)
+
+
+@checks("urDevicePartition", returns="INVALID_DEVICE_PARTITION_COUNT")
+def test_more_units_than_there_are(request, ur, device):
+    Scene(request).needs_partition("BY_COUNTS")
+    (total,) = units(ur, device)
+
+    with raises("INVALID_DEVICE_PARTITION_COUNT", "DEVICE_PARTITION_FAILED"):
+        ur.urDevicePartition(device, partition("BY_COUNTS", "count", total, 1), pNumDevicesRet=OUT)
+
+
+@checks("urDevicePartition", prose="PROG, Device partitioning: each sub-device can be programmed by itself")
+def test_sub_devices_run_kernels(request, ur):
+    parts = Scene(request).sub_devices()[:2]
+
+    for first, part in enumerate(parts):
+        context = ur.urContextCreate(phDevices=[part])
+        queue, out = ur.urQueueCreate(context, part), Memory(ur, context, part).buffer(4 * 1000)
+        ur.launch(queue, Kernels(ur, context, part)("basic.iota"), 1000, [out, np.uint32(first)])
+        ur.urQueueFinish(queue)
+
+        out.expect(np.arange(first, first + 1000, dtype=np.uint32))
+        check.equal(ur.info(queue, "DEVICE"), part, "the queue names another device than its sub-device")
+        check.equal(
+            ur.info(context, "DEVICES"), [part], "the context names another device than its sub-device"
+        )

@@ -1,0 +1,115 @@
+"""Every enumerator of every query function in the header: its protocol, and what is known of its value."""
+
+from contextlib import contextmanager
+from functools import cache
+
+import pytest
+
+from conformance.queries import protocol
+from conformance.queries.protocol import Question
+from conformance.queries.scene import Scene
+from conformance.queries.subjects import subjects
+from fixtures import POISON, check, checks, current_spec, raises, variation
+from urcts.runtime.queries import GET_INFO
+from urcts.runtime.values import Handle
+
+OPTIONAL = "PROG, Object Queries: only a query that is tagged optional may be unsupported"
+
+
+@cache
+def sentences(function):
+    """What the header says of this function's buffer, its size and its refusals."""
+    declared = current_spec().functions[function]
+    quoted = [f"{parameter.name}: {parameter.doc}" for parameter in declared.parameters]
+    quoted += [
+        each.text
+        for each in declared.conditions
+        if not each.expression and each.code in ("INVALID_SIZE", "UNSUPPORTED_ENUMERATION")
+    ]
+    quoted += [text for text in declared.details if text.startswith("Quer")]
+    return [checks(function, says=quoted, prose=OPTIONAL)]
+
+
+def writes_through_pointers(function, query):
+    return query.short == "BINARIES"
+
+
+@contextmanager
+def references_unchanged(ur, *candidates):
+    """A query lends a handle. An event is left out: an adapter may drop its own reference at any time."""
+    counted = [
+        each
+        for each in candidates
+        if isinstance(each, Handle)
+        and each.ctype in GET_INFO
+        and each.ctype not in ("ur_platform_handle_t", "ur_event_handle_t")
+        and ur.has(GET_INFO[each.ctype])
+    ]
+    before = [ur.info(each, "REFERENCE_COUNT") for each in counted]
+    yield
+    after = [ur.info(each, "REFERENCE_COUNT") for each in counted]
+    check.equal(after, before, "the query changes a reference count")
+
+
+def examine(question, known):
+    size = question.size()
+    if not protocol.check_size(question, size):
+        return
+    data = protocol.check_exact_buffer(question, size) if size else b""
+    protocol.check_range(question, data)
+    if question.query.short in known:
+        check.equal(question.decode(data), known[question.query.short], "the value is wrong")
+    if question.takes_size:
+        protocol.check_long_buffer(question, size, data)
+        if size:
+            protocol.check_short_buffer(question, size)
+
+
+@pytest.mark.parametrize(
+    ("function", "query"), protocol.every_query(lambda *each: not writes_through_pointers(*each), sentences)
+)
+def test_query(request, ur, function, query):
+    for subject in subjects(Scene(request), function, query.short):
+        gives_handle = "_handle_t" in query.type
+        involved = [*subject.arguments.values(), subject.known.get(query.short)] if gives_handle else []
+        with variation(subject.label), references_unchanged(ur, *involved):
+            examine(Question(ur, function, query, subject.arguments), subject.known)
+
+
+@pytest.mark.parametrize(("function", "query"), protocol.every_query(writes_through_pointers))
+def test_query_that_fills_the_callers_buffers(ur, kernels, function, query):
+    program = kernels.program("basic")
+    question = Question(ur, function, query, {"hProgram": program})
+    (length,) = ur.info(program, "BINARY_SIZES")
+    size = question.size()
+    assert size == question.element_size, "the size is not that of one pointer for each device"
+
+    def ask(offered, want_size):
+        binary = ur.poisoned("uint8_t", length)
+        pointers = int(ur.ffi.cast("uintptr_t", binary.pointer)).to_bytes(size, "little") + bytes(size)
+        reply = question.ask(offered, 2 * size, pointers, want_size)
+        check(not binary.overrun, "the binary is longer than BINARY_SIZES says")
+        check.data(reply.data, pointers, "the caller's pointers are changed")
+        return reply, binary
+
+    ur.recorder.opaque("the buffer holds addresses")
+    alone, first = ask(size, want_size=False)
+    both, second = ask(size, want_size=True)
+    check.equal(
+        (alone.code, both.code, both.size), ("SUCCESS", "SUCCESS", size), "an exact buffer is refused"
+    )
+    check(first.data[-16:] != bytes([POISON]) * 16, "the end of the binary is not written")
+    check.data(second.data, first.data, "the value changes when the size is asked for too")
+    short, unused = ask(size - 1, want_size=False)
+    check(short.code == "INVALID_SIZE", f"a short buffer gives {short.code}")
+    check(not unused.written, "a short buffer is written to")
+    spare, third = ask(2 * size, want_size=True)
+    if check(spare.code == "SUCCESS", f"a buffer with spare room gives {spare.code}"):
+        check.equal(spare.size, size, "with spare room, pPropSizeRet is not the real size")
+        check.data(third.data, first.data, "spare room changes the value")
+
+
+@checks("urQueueGetInfo", enumerator="SIZE")
+def test_host_queue_has_no_size(ur, queue):
+    with raises("INVALID_QUEUE"):
+        ur.info(queue, "SIZE")

@@ -1,0 +1,66 @@
+"""What UR says of an object, against what the native API says of the same native handle."""
+
+import re
+
+import pytest
+
+from conformance.queries.protocol import every_query
+from conformance.queries.scene import Scene
+from conformance.queries.subjects import subjects
+from fixtures import UrError, check, checks, skip, variation
+from fixtures.backends.base import native_handle
+from fixtures.features import earned
+from urcts.runtime.values import Handle
+
+#: Queries about UR's own objects, or about what an adapter chooses to offer, which no native API can confirm.
+NO_TWIN = re.compile(
+    r"""ur(LoaderConfig|Adapter|USMPool|Virtual|Physical|Bindless|UsmP2P|CommandBuffer).*
+    | .*\ (REFERENCE_COUNT|BACKEND|ADAPTER|POOL|EMPTY|DEVICE_DEFAULT|COMMAND_TYPE|FORMAT|IL|BINARIES|STATUS)
+    | .*\ (USM_\w+2D_SUPPORT|NUM_REGS|SPILL_MEM_SIZE|GLOBAL_WORK_SIZE|COMPILE_MAX_\w+)
+    | urDeviceGetInfo\ (?!CLOCK_|IMAGE_PITCH|MAX_IMAGE_LINEAR|ASYNC_USM)\w+_EXP
+    | urDeviceGetInfo\ (EXTENSIONS|PARTITION_TYPE|GLOBAL_MEM_FREE|BUILD_ON_SUBDEVICE|USM_POOL_SUPPORT
+        |\w+_SPECIALIZATION_CONSTANTS|GLOBAL_VARIABLE_SUPPORT|ESIMD_SUPPORT|KERNEL_LAUNCH_CAPABILITIES
+        |MAX_COMPUTE_QUEUE_INDICES)""",
+    re.VERBOSE,
+)
+
+
+def may_have_twin(function, query):
+    return not query.deprecated and not NO_TWIN.fullmatch(f"{function} {query.short}")
+
+
+def in_native_terms(ur, answer):
+    if isinstance(answer, list):
+        return [in_native_terms(ur, item) for item in answer]
+    return native_handle(ur, answer) if isinstance(answer, Handle) and answer else answer
+
+
+@pytest.mark.parametrize(("function", "query"), every_query(may_have_twin))
+def test_agrees_with_the_native_api(request, ur, native, function, query):
+    compared = False
+    for subject in subjects(Scene(request), function, query.short):
+        with variation(subject.label):
+            fact = native.fact(ur, function, query.short, subject.arguments)
+            if fact is not None:
+                compared = True
+                answer = ur.query(function, query.short, **subject.arguments)
+                check.equal(in_native_terms(ur, answer), fact, "the value differs from the native API's")
+    if not compared:
+        skip("the oracle has no such fact")
+
+
+@checks("urDeviceGetInfo", "urDevicePartition")
+@checks("urDeviceGetNativeHandle", says="Retrieved native handle can be used")
+def test_sub_device_agrees_with_the_native_api(request, ur, native):
+    part = Scene(request).sub_devices()[-1]
+    queries = {query.short for query in ur.spec.queries("urDeviceGetInfo")}
+    for query, fact in native.device_facts(ur, part).items():
+        if query in queries:
+            with variation(query):
+                try:
+                    answer = in_native_terms(ur, ur.info(part, query))
+                except UrError as error:
+                    if earned(error):
+                        continue
+                    raise
+                check.equal(answer, fact, "the value differs from the native API's")

@@ -1,0 +1,91 @@
+"""Every retain and release pair of the header."""
+
+import time
+
+import pytest
+
+from conformance.queries.scene import Scene
+from conformance.shapes.kinds import KINDS, use_device
+from fixtures import check, checks, current_spec, skip
+
+#: More than a count of eight bits can hold.
+MANY = 300
+ABOUT_THE_COUNT = ("increment", "decrement", "retain access")
+
+
+def every_pair():
+    functions = current_spec().functions
+    for retain, declared in functions.items():
+        release = retain.replace("Retain", "Release")
+        if release == retain or release not in functions:
+            continue
+        marks = [checks(retain, release)]
+        for name in (retain, release):
+            details = [
+                text for text in functions[name].details if any(w in text.lower() for w in ABOUT_THE_COUNT)
+            ]
+            marks.append(checks(name, says=[*details, functions[name].parameters[0].doc]))
+        handle = declared.parameters[0].base
+        for kind in [kind for kind, (ctype, *_) in KINDS.items() if handle == f"ur_{ctype}_handle_t"] or [
+            handle
+        ]:
+            yield pytest.param(retain, release, kind, id=f"{retain}-{kind}", marks=marks)
+
+
+def settled_count(ur, handle):
+    """An adapter may hold an event for a moment after it completes."""
+    for _ in range(20 if handle.ctype == "ur_event_handle_t" else 0):
+        if ur.info(handle, "REFERENCE_COUNT") == 1:
+            break
+        time.sleep(0.005)
+    return ur.info(handle, "REFERENCE_COUNT")
+
+
+@pytest.mark.parametrize(("retain", "release", "kind"), list(every_pair()))
+def test_count_moves_by_one_and_the_last_reference_works(request, ur, retain, release, kind):
+    if kind not in KINDS:
+        skip(f"the suite cannot make a {kind}")
+    scene, (_, make, use) = Scene(request), KINDS[kind]
+    handle, bystander = make(scene), make(scene)
+    start, others = settled_count(ur, handle), settled_count(ur, bystander)
+    assert start >= 1, "a new object has no reference"
+
+    def step(function, expected, symptom):
+        ur.call(function, handle)
+        # Going on with a wrong count could release an object that is gone.
+        assert ur.info(handle, "REFERENCE_COUNT") == expected, symptom
+
+    step(retain, start + 1, "a retain does not add one reference")
+    if bystander != handle:
+        check.equal(ur.info(bystander, "REFERENCE_COUNT"), others, "a retain changes another object's count")
+    step(release, start, "a release does not take one reference")
+    with ur.recorder.looping():
+        for extra in range(1, MANY + 1):
+            if extra < 4 or extra == MANY:
+                step(retain, start + extra, "repeated retains do not each add one reference")
+            else:
+                ur.call(retain, handle)
+        for extra in reversed(range(MANY)):
+            if extra < 4 or extra % 50 == 0:
+                step(release, start + extra, "repeated releases do not each take one reference")
+            else:
+                ur.call(release, handle)
+    use(scene, handle)
+
+
+@checks("urDeviceRetain", "urDeviceRelease", says="the reference count remains unchanged")
+@checks("urDeviceGet", says="must be released with a subsequent call")
+def test_root_device_is_not_counted(request, ur, device):
+    scene = Scene(request)
+    start = ur.info(device, "REFERENCE_COUNT")
+
+    for function in ["urDeviceRetain"] * 3 + ["urDeviceRelease"] * 3:
+        ur.call(function, device)
+        check.equal(ur.info(device, "REFERENCE_COUNT"), start, f"{function} changes a root device's count")
+    for each in scene.devices():
+        ur.urDeviceRelease(each)
+
+    check.equal(
+        ur.info(device, "REFERENCE_COUNT"), start, "getting and releasing changes a root device's count"
+    )
+    use_device(scene, device)
