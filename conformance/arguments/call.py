@@ -95,5 +95,6 @@ class Call:
             return int(value is not None), "pointer"
         enum = spec.enums.get(base) or spec.flags(base)
         if isinstance(value, str):
-            value = sum(enum.find(name).value for name in value.split("|"))
+            members = [enum.find(name) or skip(f"{enum.name} has no {name}") for name in value.split("|")]
+            value = sum(member.value for member in members)
         return int(value or 0), "enumerator" if base in spec.enums else "number"

@@ -7,7 +7,7 @@ from fixtures.memory import Host
 
 #: Of every buffer and allocation: many times what any call touches, even one that a layer fails to refuse.
 MEMORY_SIZE = 4096
-KERNEL_FILE = "arguments"
+KERNEL_FILE = "valid_calls"
 IMAGE_WIDTH, IMAGE_HEIGHT, PIXEL_SIZE = 16, 8, 16
 IMAGE_FORMAT = {"channelOrder": "RGBA", "channelType": "FLOAT"}
 IMAGE_DESC = {"type": "IMAGE2D", "width": IMAGE_WIDTH, "height": IMAGE_HEIGHT, "depth": 1}

@@ -104,8 +104,12 @@ def small_call(scene, name, parameter, buffer=small_buffer):
     return call
 
 
+def described(changes):
+    return ", ".join(f"{name} {value}" for name, value in changes.items())
+
+
 def check_fits(scene, call, changes):
-    with variation(f"fits: {changes}"):
+    with variation(f"fits: {described(changes)}"):
         try:
             scene.run(Call(call.function, call.arguments | changes))
         except UrError as error:
@@ -115,7 +119,7 @@ def check_fits(scene, call, changes):
 
 
 def check_exceeds(scene, call, changes):
-    with variation(f"does not fit: {changes}"):
+    with variation(f"does not fit: {described(changes)}"):
         expect_refusal(scene.ur, call.function.name, call.arguments | changes, "INVALID_SIZE")
 
 
@@ -141,6 +145,8 @@ def test_limit_reached_by_a_pitch(ur, name, parameter, offset, extent):
             yield packed(call, offset, (0, 0, 0), region) | pitches
 
     with Scene(ur) as scene:
+        if scene.perform("urMemGetInfo", {"hMemory": small_part, "propName": "SIZE"})["pPropValue"] != LIMIT:
+            skip("the adapter gives a sub-buffer another size, so the layer cannot know where it ends")
         call = small_call(scene, name, parameter, small_part)
         for changes in far_apart(LIMIT - 1):
             check_fits(scene, call, changes)

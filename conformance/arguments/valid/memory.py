@@ -44,6 +44,7 @@ USM = {
 
 POOLS = {
     "urUSMPool*Exp": Valid(hPool=async_pool, propName="RELEASE_THRESHOLD_EXP"),
+    "urUSMPoolCreateExp": Valid(pPoolDesc={"flags": "USE_NATIVE_MEMORY_POOL_EXP"}),
     "urUSMPoolSetInfoExp": Valid(pPropValue=np.uintp(MEMORY_SIZE), propSize=np.uintp().nbytes),
     "urUSMPoolSetThresholdExp": Valid(newThreshold=MEMORY_SIZE),
     "urUSMPoolTrimToExp": Valid(minBytesToKeep=0),

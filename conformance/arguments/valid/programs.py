@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from conformance.arguments.objects import KERNEL_FILE, buffer, kernels, output, program, usm
+from conformance.arguments.objects import KERNEL_FILE, buffer, device, kernels, output, program, usm
 from conformance.arguments.recipes import Made, Valid, lacking, result_of
-from fixtures import unsupported
+from fixtures import needs, unsupported
 
 
 @Made
@@ -29,8 +29,22 @@ unbuilt = Made(lambda scene: scene.get(kernels).unbuilt(KERNEL_FILE))
 compiled = Made(lambda scene: scene.get(kernels).compiled(KERNEL_FILE))
 takes_a_value = result_of("urKernelCreate", pKernelName="takes_a_value")
 takes_a_pointer = result_of("urKernelCreate", pKernelName="takes_a_pointer")
-variable = lacking("a program with a device global", placeholder="variable")
-constant = {"id": lacking("a specialization constant", placeholder=1), "size": 4, "pValue": np.uint32(1)}
+takes_local_memory = result_of("urKernelCreate", pKernelName="takes_local_memory")
+with_constants = Made(lambda scene: scene.get(kernels).unbuilt("constants"))
+
+
+@Made
+def kernel_with_constants(scene):
+    if not scene.ur.info(scene.get(device), "KERNEL_SET_SPECIALIZATION_CONSTANTS"):
+        unsupported("KERNEL_SET_SPECIALIZATION_CONSTANTS", "the device sets constants on programs only")
+    return scene.get(kernels)("constants.constants")
+
+
+@Made
+def with_a_variable(scene):
+    needs("GLOBAL_VARIABLE_SUPPORT")
+    return scene.get(kernels).with_variables("device_globals", ["table"])
+
 
 PROGRAMS = {
     "urProgramCreateWithIL": Valid(pIL=il, length=length_of(il)),
@@ -44,9 +58,13 @@ PROGRAMS = {
     "urProgramGetFunctionPointer": Valid(
         pFunctionName="takes_nothing", declines=("FUNCTION_ADDRESS_NOT_AVAILABLE",)
     ),
-    "ur*SetSpecializationConstants": Valid(hProgram=unbuilt, pSpecConstants=[constant]),
-    "urProgramGetGlobalVariablePointer": Valid(pGlobalVariableName=variable),
-    "urEnqueueDeviceGlobalVariable*": Valid(name=variable, count=4),
+    "ur*SetSpecializationConstants": Valid(
+        hProgram=with_constants,
+        hKernel=kernel_with_constants,
+        pSpecConstants=[{"id": 0, "size": 4, "pValue": np.uint32(1)}],
+    ),
+    "urProgramGetGlobalVariablePointer": Valid(hProgram=with_a_variable, pGlobalVariableName="table"),
+    "urEnqueueDeviceGlobalVariable*": Valid(hProgram=with_a_variable, name="table", count=4),
     "urEnqueue*HostPipe": Valid(pipe_symbol=lacking("a program with a host pipe", placeholder="pipe")),
 }
 
@@ -68,7 +86,7 @@ OLDER_RELEASES = {
     "urKernelSetArgValue": Valid(hKernel=takes_a_value, pArgValue=np.uint32(1)),
     "urKernelSetArgPointer": Valid(pArgValue=usm),
     "urKernelSetArgMemObj": Valid(hArgValue=buffer, pProperties={"memoryAccess": "READ_WRITE"}),
-    "urKernelSetArgLocal": Valid(hKernel=lacking("a kernel that takes local memory")),
+    "urKernelSetArgLocal": Valid(hKernel=takes_local_memory),
     "urKernelSetArgSampler": Valid(hKernel=lacking("a kernel that takes a sampler")),
 }
 
