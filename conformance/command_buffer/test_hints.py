@@ -1,13 +1,13 @@
 """USM prefetch and advise in a command buffer: hints that change no data and still order their neighbours."""
 
-import numpy as np
 import pytest
 
-from fixtures import OUT, check, checks, current_spec, launch_arguments, needs, pattern, variation
+from conformance.command_buffer.recording import Recording
+from conformance.order.bench import Bench
+from fixtures import OUT, check, checks, current_spec, needs, pattern, variation
 
 PREFETCH = "urCommandBufferAppendUSMPrefetchExp"
 ADVISE = "urCommandBufferAppendUSMAdviseExp"
-LAUNCH = "urCommandBufferAppendKernelLaunchWithArgsExp"
 SIZE = 3 * 4096
 FLAGS = {PREFETCH: ("flags", "ur_usm_migration_flag_t"), ADVISE: ("advice", "ur_usm_advice_flag_t")}
 
@@ -49,27 +49,23 @@ def test_hint_gives_a_sync_point_and_keeps_the_data(ur, queue, memory, commands,
 
 @pytest.mark.parametrize("hint", both_hints)
 @pytest.mark.parametrize("kind", ["shared", "device"])
-def test_hint_carries_the_dependency_between_its_neighbours(ur, queue, memory, kernels, commands, hint, kind):
-    """Only the hint links a slow producer to its consumer. On device memory it is a no-op."""
-    count, rounds = 4, 200_000
-    start = pattern(4 * count).view(np.uint32)
-    data, copy, reference = (memory.usm(kind, start) for _ in range(3))
-    ur.launch(queue, kernels("basic.churn"), count, [reference, np.uint32(rounds)])
-    ur.urQueueFinish(queue)
+def test_hint_carries_the_dependency_between_its_neighbours(queue, memory, kernels, hint, kind):
+    """Only the hint links a late producer to its consumer. On device memory it is a no-op."""
+    bench = Bench(memory, kernels)
+    recording = Recording(bench)
+    source, data, copy = (bench.usm(kind, SIZE) for _ in range(3))
+    bench.store(source, "data")
+    parameter, enum = FLAGS[hint]
+    choice = {parameter: next(iter(current_spec().enums[enum].members))}
 
-    def append(kernel, args, **waits):
-        range_ = launch_arguments(count, args, offset=0)
-        return ur.call(
-            LAUNCH, hCommandBuffer=commands, hKernel=kernels(kernel), **range_, **waits, pSyncPoint=OUT
-        )
-
-    produced = append("basic.churn", [data, np.uint32(rounds)])
-    hinted = ur.call(hint, commands, data, data.size, pSyncPointWaitList=[produced], pSyncPoint=OUT)
-    append("basic.copy", [copy, data], pSyncPointWaitList=[hinted])
-    ur.urCommandBufferFinalizeExp(commands)
+    produced = recording.copy(data, source, [recording.delay()])
+    hinted = recording.append(hint, [produced], pMemory=data.handle, size=SIZE, **choice)
+    recording.copy(copy, data, [hinted])
+    recording.finalize()
 
     for submission in ("first submission", "second submission"):
         with variation(submission):
-            data.write(start)
-            submit(ur, queue, commands)
-            copy.expect(reference.read(), "the command after the hint did not wait for the one before it")
+            bench.store(data, "blank")
+            bench.store(copy, "blank")
+            recording.run(queue)
+            bench.expect(copy, "data", "the command after the hint did not wait for the one before it")

@@ -173,7 +173,7 @@ def _usm_copy(source_kind, target_kind, bench, size, _host, rows=False):
 
 def _hint(choice, bench, size, _host):
     data = bench.usm("shared", size)
-    return Job({"pMem": data.handle, "size": size, **choice})
+    return Job({"pMem": data.handle, "size": size, **choice}, source=data)
 
 
 def _map(flags, bench, size, _host):
@@ -205,7 +205,7 @@ def _unmap(flags, bench, size, _host):
 
 
 def _launch(bench, size, _host):
-    source, target = bench.buffer(size), bench.usm("device", size)
+    source, target = bench.buffer(size), bench.buffer(size)
     range_ = launch_arguments(size // 4, [target.handle, source.handle], offset=0)
     return Job({"hKernel": bench.kernel("basic.copy"), **range_}, source, target)
 

@@ -20,7 +20,7 @@ class Gate:
         self.ur.urEnqueueEventsWait(self.queue, phEventWaitList=[self.held])
         for job in jobs:
             job.produce(self.queue)
-        self.event = self.ur.urEnqueueEventsWait(self.queue, phEvent=OUT)
+        self.event = relay(bench, self.queue)  # a marker with an empty list may block the host
         self.ur.urQueueFlush(self.queue)
 
     def expect_pending(self, event, symptom=EARLY):

@@ -64,16 +64,19 @@ def test_command_waits_for_every_event(ur, memory, kernels, hold, command):
                 queue, phEventWaitList=waits, **({"phEvent": OUT} if shape.event else {})
             )
             check.should(gate.held.active or not was_held, "a call that need not block waited for its events")
-            events[label] = event or ur.urEnqueueEventsWait(queue, phEvent=OUT)
+            # With no event of its own, the next command of an in-order queue stands for it.
+            events[label] = event or (None if shape.flags else relay(bench, queue))
     earlier.open()
     gate.held.settle(*queues.values())
     for label, event in events.items():
-        with variation(label):
-            gate.expect_pending(event)
+        if event:
+            with variation(label):
+                gate.expect_pending(event)
 
     gate.open()
     for label, event in events.items():
         with variation(label):
             ur.urQueueFinish(queues[label])
-            expect_complete(ur, event, "an event is not complete after urQueueFinish")
             jobs[label].expect_done(STALE)
+            if event:
+                expect_complete(ur, event, "an event is not complete after urQueueFinish")

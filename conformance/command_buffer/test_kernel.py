@@ -1,0 +1,153 @@
+"""Kernel commands: their range, and the arguments that they had when they were appended."""
+
+import numpy as np
+import pytest
+
+from conformance.command_buffer.launches import Launch, new_arguments
+from conformance.command_buffer.recording import APPEND_LAUNCH, Recording, needs_update
+from conformance.order.bench import Bench
+from fixtures import (
+    LAUNCH,
+    OUT,
+    check,
+    checks,
+    launch_arguments,
+    pattern,
+    raises,
+    skip,
+    validation,
+    variation,
+)
+
+BARE = "urCommandBufferAppendKernelLaunchExp"
+RANGE = ["workDim: [in]", "pGlobalWorkOffset: [in]", "pGlobalWorkSize: [in]", "pLocalWorkSize: [in]"]
+#: Global size, local size and offset.
+RANGES = [
+    ((1,), (1,), (0,)),
+    ((251,), None, (0,)),
+    ((24,), (6,), (1000,)),
+    ((6, 10), (3, 2), (7, 11)),
+    ((7, 5), None, (0, 3)),
+    ((4, 6, 10), (2, 3, 5), (3, 5, 70000)),
+    ((3, 5, 7), None, (0, 0, 0)),
+]
+
+
+@checks(APPEND_LAUNCH, says=[*RANGE, "pArgs: [in]"])
+@pytest.mark.parametrize("descriptor", ["plain", "isInOrder", "isUpdatable", "enableProfiling"])
+def test_each_command_keeps_its_range_and_arguments(ur, device, queue, memory, kernels, descriptor):
+    """All use one kernel, which is then launched directly with yet other arguments."""
+    if descriptor == "isUpdatable":
+        needs_update(ur, device, "KERNEL_ARGUMENTS")
+    bench = Bench(memory, kernels)
+    recording = Recording(bench, **({} if descriptor == "plain" else {descriptor: True}))
+    launches = [Launch(new_arguments(memory, seed), *range_) for seed, range_ in enumerate(RANGES)]
+    direct = Launch(new_arguments(memory, len(RANGES)))
+    for launch in launches:
+        launch.append_to(recording)
+    ur.call(LAUNCH, hQueue=queue, **direct.parameters(bench))
+    recording.finalize()
+
+    recording.run(queue)
+    for launch in [*launches, direct]:
+        with variation(f"size {launch.size}, local {launch.local}, offset {launch.offset}"):
+            launch.expect_report("the kernel saw another range or other arguments")
+
+
+@checks(APPEND_LAUNCH, says="pGlobalWorkOffset: [in]")
+def test_offset_may_be_null(queue, memory, kernels):
+    recording = Recording(Bench(memory, kernels))
+    launch = Launch(new_arguments(memory, 0), (4, 6), (2, 3), None)
+    launch.append_to(recording)
+    recording.finalize()
+    recording.run(queue)
+    launch.expect_report("the kernel saw another range or other arguments")
+
+
+@checks(APPEND_LAUNCH, says="pArgs: [in]")
+def test_a_value_is_copied_when_it_is_appended(queue, memory, kernels):
+    recording = Recording(Bench(memory, kernels))
+    out, value = memory.buffer(16), memory.host(np.uint32(7))
+    recording.launch("basic.fill", 4, [out, {"type": "VALUE", "size": 4, "value": {"value": value}}])
+    value.write(np.uint32(8))
+    recording.finalize()
+    recording.run(queue)
+    out.expect(np.full(4, 7, np.uint32), "the kernel saw what the value became later")
+
+
+@checks(BARE, says=[*RANGE, "pSyncPointWaitList: [in]", "pSyncPoint: [out]"])
+@pytest.mark.parametrize("in_order", [False, True], ids=["sync_points", "in_order"])
+def test_append_without_arguments(queue, memory, kernels, in_order):
+    bench, start = Bench(memory, kernels), pattern(4 * 512).view(np.uint32)
+    source = memory.buffer(start)
+    # The range, then the length of the list and the place in it of the producer's sync point.
+    for size, local, offset, length, place in [
+        ((6,), (3,), (1,), 1, 0),
+        ((4, 6), (4, 2), (3, 1), 2, 0),
+        ((2, 6, 4), (1, 3, 2), (5, 2, 3), 3, 2),
+        ((8, 8, 8), (2, 1, 4), (0, 0, 0), 3, 1),
+    ]:
+        with variation(f"size {size}, sync point {place} of {length}"):
+            recording, out = Recording(bench, isInOrder=in_order), memory.buffer(start.nbytes)
+            waits = [recording.launch("basic.nothing", 1, [np.uint32(0)]) for _ in range(length - 1)]
+            waits.insert(place, recording.launch("append_bare.load", 512, [source], [recording.delay()]))
+            range_ = launch_arguments(size, (), local, offset)
+            del range_["pArgs"]
+            marked = recording.append(BARE, waits, hKernel=bench.kernel("append_bare.mark"), **range_)
+            recording.launch("append_bare.save", 512, [out], [marked])
+            recording.finalize()
+            recording.run(queue)
+
+            check(in_order or marked not in waits, "two commands share a sync point")
+            expected = np.array(start).reshape(8, 8, 8)
+            spans = [slice(first, first + count) for first, count in zip(offset, size, strict=True)]
+            cells = expected[tuple([*spans, slice(1), slice(1)][2::-1])]
+            cells[...] = 3 * cells + np.uint32(np.dot([*local, 1, 1][:3], [1, 16, 256]))
+            out.expect(expected, "the kernel ran over another range, or out of turn")
+
+
+def append_bare(recording, function, **more):
+    range_ = launch_arguments(1, offset=0)
+    del range_["pArgs"]
+    return recording.append(function, hKernel=recording.bench.kernel("append_bare.mark"), **range_, **more)
+
+
+def both_appends(**claim):
+    functions = {"with_args": APPEND_LAUNCH, "bare": BARE}
+    return [
+        pytest.param(function, id=name, marks=checks(function, **claim))
+        for name, function in functions.items()
+    ]
+
+
+@validation
+@pytest.mark.parametrize("function", both_appends(returns="INVALID_OPERATION"))
+def test_only_an_updatable_buffer_gives_command_handles(memory, kernels, function):
+    recording = Recording(Bench(memory, kernels))
+    append_bare(recording, function)
+    with raises("INVALID_OPERATION"):
+        append_bare(recording, function, phCommand=OUT)
+
+
+@validation
+@pytest.mark.parametrize("function", both_appends(returns="INVALID_VALUE"))
+def test_a_kernel_is_not_its_own_alternative(ur, device, memory, kernels, function):
+    needs_update(ur, device, "KERNEL_HANDLE")
+    bench = Bench(memory, kernels)
+    recording, other = Recording(bench, isUpdatable=True), bench.kernel("append_bare.save")
+    append_bare(recording, function, phKernelAlternatives=[other])
+    with raises("INVALID_VALUE"):
+        append_bare(recording, function, phKernelAlternatives=[other, bench.kernel("append_bare.mark")])
+
+
+@validation
+@checks(APPEND_LAUNCH, returns="INVALID_KERNEL_ARGUMENT_INDEX")
+def test_arguments_must_be_those_of_the_kernel(ur, memory, kernels):
+    """No argument is left out, which an adapter that does not check might read all the same."""
+    if APPEND_LAUNCH not in ur.spec.functions:
+        skip("this release sets arguments with other calls")
+    bench, value = Bench(memory, kernels), {"type": "VALUE", "size": 4, "value": {"value": np.uint32(1)}}
+    Recording(bench).launch("basic.nothing", 1, [value])
+    for label, indices in {"one too many": [0, 1], "a gap": [0, 2]}.items():
+        with variation(label), raises("INVALID_KERNEL_ARGUMENT_INDEX"):
+            Recording(bench).launch("basic.nothing", 1, [{**value, "index": index} for index in indices])

@@ -1,0 +1,51 @@
+"""urCommandBufferAppendNativeCommandExp calls back at once, and its command keeps its place."""
+
+import pytest
+
+from conformance.command_buffer.recording import Recording
+from conformance.order.bench import SIZE, Bench
+from fixtures import check, checks, needs
+
+NATIVE = "urCommandBufferAppendNativeCommandExp"
+
+
+@checks(
+    NATIVE, says=["pfnNativeCommand: [in]", "pData: [in]", "pSyncPointWaitList: [in]", "pSyncPoint: [out]"]
+)
+@pytest.mark.parametrize("in_order", [False, True], ids=["sync_points", "in_order"])
+@pytest.mark.parametrize(
+    "child_copies",
+    [
+        pytest.param(False, id="empty"),
+        pytest.param(True, id="subgraph", marks=checks(NATIVE, says="child graph")),
+    ],
+)
+def test_native_command_links_its_neighbours(ur, queue, memory, kernels, in_order, child_copies):
+    if child_copies:
+        needs("COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP")
+    bench = Bench(memory, kernels)
+    source, produced, moved, witness = (bench.buffer(SIZE) for _ in range(4))
+    bench.store(source, "data")
+    for place in (produced, moved, witness):
+        bench.store(place, "blank")
+    recording, child = Recording(bench, isInOrder=in_order), Recording(bench)
+    if child_copies:
+        child.copy(moved, produced)
+    calls, data = [], memory.host(8)
+
+    def add_nothing(pointer):
+        calls.append(int(ur.ffi.cast("uintptr_t", pointer)))
+
+    delay = recording.delay()
+    waits = [delay, recording.copy(produced, source, [delay])]
+    native = recording.append(
+        NATIVE, waits, pfnNativeCommand=add_nothing, pData=data, hChildCommandBuffer=child.handle
+    )
+    check.equal(calls, [data.address], "the function was not called once, at once, with its data")
+    check(in_order or native not in waits, "two commands share a sync point")
+    recording.copy(witness, moved if child_copies else produced, [native])
+    recording.finalize()
+    recording.run(queue)
+
+    bench.expect(witness, "data", "the command after the native one did not wait for the one before it")
+    check.equal(len(calls), 1, "a submission called the function again")

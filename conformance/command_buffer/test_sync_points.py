@@ -1,0 +1,74 @@
+"""Every append waits for each sync point of its list, and its own sync point stands for it.
+
+Nothing inside a command buffer can be held on every device, so a slow kernel delays the producers.
+"""
+
+import pytest
+
+from conformance.command_buffer.recording import APPENDS, Recording, each_append
+from conformance.order.bench import SIZE, Bench
+from fixtures import check, checks, variation
+
+#: The length of a list, and the place in it of the producer's sync point.
+LISTS = [(1, 0), (2, 0), (2, 1), (3, 1), (17, 16)]
+OVERTAKEN = "the command did not wait for the one before it, or the next did not wait for it"
+
+
+class Chains:
+    """Commands of one kind, each between a late producer and a consumer that copies what it did."""
+
+    def __init__(self, bench, append, **descriptor):
+        self.bench, self.append = bench, append
+        self.recording = Recording(bench, **descriptor)
+        # The neighbours come from another entry point, so that one fault cannot undo both.
+        self.by_kernel = append.name != "launch"
+        self.inputs = {name: bench.buffer(SIZE) for name in ("data", "blank")}
+        for name, place in self.inputs.items():
+            bench.store(place, name)
+        self.delay = self.recording.delay()
+        self.points, self.chains = [self.delay], {}
+
+    def add(self, label, others=(), place=0):
+        job, witness = self.append.prepare(self.bench, late=True), self.bench.buffer(SIZE)
+        self.bench.store(witness, "blank")
+        written, name = (job.source, "data") if job.source and job.open_source else (job.target, "blank")
+        produced = self.recording.copy(written, self.inputs[name], [self.delay], self.by_kernel)
+        waits = [*others[:place], produced, *others[place:]]
+        done = self.recording.append(self.append.function, waits, **job.arguments)
+        consumed = self.recording.copy(witness, job.target or job.source, [done], self.by_kernel)
+        self.points += [produced, done, consumed]
+        self.chains[label] = job, witness
+
+    def run_and_check(self, queue):
+        self.recording.finalize()
+        self.recording.run(queue)
+        for label, (job, witness) in self.chains.items():
+            with variation(label):
+                job.expect_done("the command did not wait for the one before it")
+                self.bench.expect(witness, job.result, OVERTAKEN)
+
+
+@pytest.mark.parametrize("append", each_append(says=["pSyncPointWaitList: [in]", "pSyncPoint: [out]"]))
+def test_sync_points_order_the_command(queue, memory, kernels, append):
+    bench = Bench(memory, kernels)
+    chains = Chains(bench, append)
+    filler = APPENDS["buffer_fill"]
+    arguments = filler.prepare(bench).arguments
+    quick = [
+        chains.recording.append(filler.function, **{**arguments, "offset": 4 * n, "size": 4})
+        for n in range(16)
+    ]
+    for length, place in LISTS:
+        chains.add(f"sync point {place} of {length}", quick[: length - 1], place)
+
+    points = chains.points + quick
+    check(len(set(points)) == len(points), "two commands share a sync point", points)
+    chains.run_and_check(queue)
+
+
+@checks("urCommandBufferCreateExp", prose="EXP-COMMAND-BUFFER, Creation: isInOrder orders the commands")
+@pytest.mark.parametrize("append", each_append(says="ignored if command-buffer is in-order"))
+def test_an_in_order_buffer_needs_no_sync_points(queue, memory, kernels, append):
+    chains = Chains(Bench(memory, kernels), append, isInOrder=True)
+    chains.add("in order")
+    chains.run_and_check(queue)
