@@ -21,11 +21,12 @@ class Pattern(np.ndarray[Any, np.dtype[np.uint8]]):
 @lru_cache(maxsize=64)
 def pattern(size: int, seed: int = 1) -> Bytes:
     """Read-only bytes with no short period, so that a shifted or repeated copy differs from them."""
-    values = np.arange(1, size + 1, dtype=np.uint32)
-    values *= np.uint32(2654435761)
     blocks = np.arange(1, size // 251 + 2, dtype=np.uint32) * np.uint32(seed * 40503 * 65599 % 2**32)
-    values += np.repeat(blocks, 251)[:size]
-    data = (values >> 24).astype(np.uint8).view(Pattern)
+    values = np.arange(1, 251 * blocks.size + 1, dtype=np.uint32).reshape(-1, 251)
+    values *= np.uint32(2654435761)
+    values += blocks[:, None]
+    values >>= 24
+    data = values.reshape(-1)[:size].astype(np.uint8).view(Pattern)
     data.seed = seed
     data.flags.writeable = False
     return data
