@@ -1,4 +1,4 @@
-"""The table of transfers and fills: each entry point, its command-buffer twin, and how a shape becomes arguments."""
+"""The table of transfers and fills: each entry point, its twin, and how a shape becomes its arguments."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

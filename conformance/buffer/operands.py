@@ -26,8 +26,8 @@ def create_buffer(memory, flags, size, host=None):
 
 
 def sub_buffer_alignment(memory):
-    """The query is in bits."""
-    return max(memory.ur.info(memory.device, "MEM_BASE_ADDR_ALIGN") // 8, 4)
+    """A multiple of the device's alignment, whose query is in bits."""
+    return max(memory.ur.info(memory.device, "MEM_BASE_ADDR_ALIGN") // 8, 64)
 
 
 def partition(memory, parent, origin, size, flags="READ_WRITE"):

@@ -102,6 +102,11 @@ DEFAULT_PITCHES = {
     "slice pitches 0": Shape((7, 5, 3), Place((2, 0, 1), 11), Place((1, 0, 2), 9)),
     "row pitches 0": Shape((7, 5, 3), Place((0, 1, 1), 0, 49), Place((0, 3, 0), 0, 56)),
 }
+#: An origin does not widen a packed row. The slack has room for an adapter that thinks it does.
+SHIFTED_AND_PACKED = {
+    "by a byte": Shape((7, 5, 3), Place((1, 0, 0), slack=512), Place((2, 0, 0), slack=512)),
+    "by a row": Shape((7, 5, 3), Place((0, 2, 0), 9, slack=512), Place((0, 1, 1), 8, slack=512)),
+}
 LARGE_BOX = Shape(
     (4099, 1021, 4),
     Place((3, 1, 0), 4103, 4103 * 1023, total=LARGE),

@@ -4,8 +4,8 @@ import pytest
 
 from conformance.buffer import shapes
 from conformance.buffer.commands import FILL, USM_FILL, cases
-from conformance.buffer.transfers import Transfer, sweep
-from fixtures import checks, raises, slow, variation
+from conformance.buffer.transfers import Transfer, command_buffer, submit, sweep
+from fixtures import UrError, checks, raises, slow, variation
 
 
 @cases(FILL, USM_FILL)
@@ -45,19 +45,36 @@ def test_many_megabytes(queue, memory, command, appended):
     sweep(memory, queue, command, appended, {"large": shapes.LARGE_FILL})
 
 
-@pytest.mark.parametrize(
-    "command", [pytest.param(c, id=c.function, marks=checks(c.function)) for c in (FILL, USM_FILL)]
-)
-def test_pattern_is_captured_by_the_call(ur, queue, memory, hold, command):
-    """A fill cannot block, so its caller could never know when a pattern on the stack may go."""
-    fills = [Transfer(memory, command, shapes.fill(size, 5, size)) for size in (1, 4, 16, 128, 256)]
-    held = hold()
-    for fill in fills:
-        ur.call(command.function, queue, **fill.arguments, phEventWaitList=[held])
-        fill.source.write(~fill.source.data)
-    held.let_go()
-    ur.urQueueFinish(queue)
+@cases(FILL, USM_FILL)
+def test_pattern_is_captured_by_the_call(ur, queue, memory, hold, command, appended):
+    """A fill cannot block, so its caller could never know when a pattern on the stack may go.
 
-    for fill in fills:
-        with variation(f"{fill.source.data.size} bytes"):
-            fill.expect_result(command.function, " once its pattern had been overwritten")
+    Whether the unusual sizes are accepted is for the tests above to judge.
+    """
+    usual = [1, 4, 16, 128]
+    unusual = [256, 12] if appended or command is USM_FILL else [256]
+    fills = {size: Transfer(memory, command, shapes.fill(size, 5, size)) for size in usual + unusual}
+    commands = command_buffer(memory) if appended else None
+    held = None if appended else hold()
+
+    for size, fill in list(fills.items()):
+        try:
+            if appended:
+                fill.append(commands)
+            else:
+                ur.call(command.function, queue, **fill.arguments, phEventWaitList=[held])
+        except UrError:
+            if size in usual:
+                raise
+            del fills[size]
+        fill.source.write(~fill.source.data)
+
+    if appended:
+        ur.urCommandBufferFinalizeExp(commands)
+        submit(ur, queue, commands)
+    else:
+        held.let_go()
+        ur.urQueueFinish(queue)
+    for size, fill in fills.items():
+        with variation(f"{size} bytes"):
+            fill.expect_result(command.name(appended), " once its pattern had been overwritten")

@@ -41,7 +41,7 @@ class Mapper:
         if not style.blocking:
             style.wait(self.ur, self._queue, event)
         view = self._memory.view(address, size)
-        if flags != DISCARD:
+        if "READ" in flags:
             view.expect(self.model[offset : offset + size], "the mapping does not hold the buffer's bytes")
         return view
 
@@ -56,9 +56,9 @@ class Mapper:
         style.wait(self.ur, self._queue, event)
 
     def round_trip(self, flags, offset, size, style):
-        """Unless the range is discarded, what the host leaves alone must survive."""
+        """A mapping that is only for writing is overwritten whole."""
         view = self.map(flags, offset, size, style)
-        if flags == DISCARD:
+        if "READ" not in flags:
             self.invert(view, offset, 0, size)
         elif flags != "READ":
             self.invert(view, offset, 0, size // 3)
@@ -81,6 +81,20 @@ def test_mapping_shows_the_range_and_unmap_writes_it_back(queue, memory, kind, f
                 mapper.model = ~mapper.model  # so that a mapping left from the last turn is stale
                 mapper.operand.write(mapper.model)
                 mapper.round_trip(flags, offset, size, style)
+
+
+@checks(MAP, UNMAP, enumerator="UR_MAP_FLAG_WRITE")
+@every_kind
+def test_write_mapping_keeps_what_the_host_leaves_alone(queue, memory, kind):
+    """Nothing else sets WRITE apart from WRITE_INVALIDATE_REGION, the header's discard_write."""
+    mapper = Mapper(memory, queue, kind)
+    for offset, size in RANGES[:2]:
+        mapper.model = ~mapper.model
+        mapper.operand.write(mapper.model)
+        view = mapper.map("WRITE", offset, size)
+        mapper.invert(view, offset, 100, 200)
+        mapper.unmap(view)
+        mapper.operand.expect(mapper.model, "a mapping for writing discarded the bytes that were not written")
 
 
 @checks(MAP, UNMAP, says="mapped host address")

@@ -39,7 +39,7 @@ def test_sub_buffer_and_parent_see_each_others_writes(ur, memory, step, kind):
 
 
 @checks("urMemBufferPartition")
-def test_siblings_share_just_their_overlap(ur, queue, memory, step):
+def test_siblings_share_just_their_overlap(memory, step):
     model = np.array(pattern(6 * step))
     parent = memory.buffer(model)
     origins = [0, step, 3 * step]
@@ -47,13 +47,21 @@ def test_siblings_share_just_their_overlap(ur, queue, memory, step):
 
     parts[1].write(pattern(2 * step, 2))
     model[step : 3 * step] = pattern(2 * step, 2)
-    ur.urEnqueueMemBufferCopy(queue, parts[0], parts[2], step - 1, 2, step)
-    ur.urQueueFinish(queue)
-    model[3 * step + 2 : 4 * step + 2] = model[step - 1 : 2 * step - 1]
 
     parent.expect(model, "the parent missed a write to its sub-buffer")
     for origin, part in zip(origins, parts, strict=True):
         part.expect(model[origin : origin + 2 * step], "a sub-buffer disagrees with its siblings")
+
+
+@checks("urMemBufferPartition", "urEnqueueMemBufferCopy")
+def test_copy_between_siblings(ur, queue, memory, step):
+    model = np.array(pattern(5 * step))
+    parent = memory.buffer(model)
+    source, into = partition(memory, parent, step, 2 * step), partition(memory, parent, 3 * step, 2 * step)
+    ur.urEnqueueMemBufferCopy(queue, source, into, 3, 2, step)
+    ur.urQueueFinish(queue)
+    model[3 * step + 2 : 4 * step + 2] = model[step + 3 : 2 * step + 3]
+    parent.expect(model, "the parent missed a copy between its sub-buffers")
 
 
 @checks("urMemBufferPartition", says="allocation and usage information flags")

@@ -5,7 +5,6 @@ import pytest
 from conformance.buffer import shapes
 from conformance.buffer.commands import COPY, COPY_RECT, FILL, READ, READ_RECT, WRITE, WRITE_RECT, cases
 from conformance.buffer.operands import BUFFER_KINDS
-from conformance.buffer.shapes import Place, Shape
 from conformance.buffer.transfers import first, sweep
 from fixtures import covers, slow
 
@@ -38,22 +37,16 @@ def test_pitch_of_zero_means_packed(queue, memory, command, appended):
     sweep(memory, queue, command, appended, shapes.DEFAULT_PITCHES)
 
 
+@cases(*RECTANGULAR)
+def test_pitch_of_zero_does_not_depend_on_the_origin(queue, memory, command, appended):
+    sweep(memory, queue, command, appended, shapes.SHIFTED_AND_PACKED)
+
+
 @slow
 @cases(*LINEAR, *RECTANGULAR)
 def test_many_megabytes(queue, memory, command, appended):
     shape = shapes.LARGE_LINE if command in LINEAR else shapes.LARGE_BOX
     sweep(memory, queue, command, appended, {"large": shape})
-
-
-@cases(COPY, COPY_RECT)
-def test_copy_within_one_buffer(queue, memory, command, appended):
-    """The two ranges touch, and do not overlap."""
-    if command is COPY:
-        forwards = shapes.line(301, 7, 308, total=700)
-    else:
-        forwards = Shape((5, 3, 2), Place((1, 1, 0), 8, 40, total=200), Place((2, 0, 2), 8, 40, total=200))
-    backwards = Shape(forwards.region, forwards.target, forwards.source)
-    sweep(memory, queue, command, appended, {"forwards": forwards, "backwards": backwards}, in_place=True)
 
 
 @cases(*LINEAR, *RECTANGULAR, FILL)

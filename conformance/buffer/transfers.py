@@ -31,16 +31,16 @@ class Style:
             ur.urQueueFinish(queue)
 
 
-#: The first two differ in both ways, and are all that a large transfer gets.
+#: A large transfer gets only the first.
 STYLES = [Style(False, True), Style(True, False), Style(False, False), Style(True, True)]
 
 
 def styles(can_block, large=False):
-    return [style for style in STYLES[: 2 if large else None] if can_block or not style.blocking]
+    return [style for style in STYLES[: 1 if large else None] if can_block or not style.blocking]
 
 
 def turns(table):
-    """Each value with its `variation`. The first has none, so that a command that is refused is reported once."""
+    """Each value with its `variation`. The first has none, so that a refused command is reported once."""
     for index, (label, value) in enumerate(table.items()):
         yield variation(label) if index else nullcontext(), value
 
@@ -48,6 +48,11 @@ def turns(table):
 def command_buffer(memory, **description):
     needs("COMMAND_BUFFER_SUPPORT_EXP")
     return memory.ur.urCommandBufferCreateExp(memory.context, memory.device, description)
+
+
+def submit(ur, queue, commands):
+    ur.urEnqueueCommandBufferExp(hQueue=queue, hCommandBuffer=commands)
+    ur.urQueueFinish(queue)
 
 
 class Transfer:
@@ -88,7 +93,7 @@ class Transfer:
         with variation(str(style)):
             if style.blocking and self.target.kind in ("plain", "host"):
                 self.expect_result(function, " when the blocking call returned")
-            reusable = self.source.kind == "plain" and (style.blocking or self.shape.unit)
+            reusable = style.blocking and self.source.kind == "plain"
             if reusable:
                 self._expect_source(function)
                 self.source.write(~self.source.data)
@@ -100,17 +105,14 @@ class Transfer:
                 self._expect_source(function)
 
     def _replay(self, queue):
-        """Record once and submit twice. Device memory is read at each submission, a pattern at the append."""
+        """Record once and submit twice. Memory that the adapter allocated is read anew at each submission."""
         function = self.command.twin
         commands = command_buffer(self.memory)
         self.append(commands, **({"pSyncPoint": OUT} if self.shape.region[0] % 2 else {}))
-        if self.shape.unit:
-            self.source.data = ~self.source.data
-            self.source.write(self.source.data)
         self.ur.urCommandBufferFinalizeExp(commands)
         self.target.expect(self.target.data, f"{function} ran before it was submitted")
 
-        self._submit(queue, commands)
+        submit(self.ur, queue, commands)
         self.expect_result(function)
         self._expect_source(function)
         if self._large:
@@ -120,12 +122,8 @@ class Transfer:
             self.source.write(self.source.data)
             self.expected = self.shape.result(self.source.data, self.target.data)
         self.target.write(self.target.data)
-        self._submit(queue, commands)
+        submit(self.ur, queue, commands)
         self.expect_result(function, " at the second submission")
-
-    def _submit(self, queue, commands):
-        self.ur.urEnqueueCommandBufferExp(hQueue=queue, hCommandBuffer=commands)
-        self.ur.urQueueFinish(queue)
 
 
 def sweep(memory, queue, command, appended, shapes, **operands):

@@ -1,6 +1,6 @@
 """Samplers, judged by what a kernel reads through them.
 
-The header only names the modes. They mean what they do in OpenCL and SPIR-V, whose image instructions use them.
+The header only names the modes. They mean what they do in OpenCL and SPIR-V.
 """
 
 import itertools
@@ -80,7 +80,7 @@ def new_sampler(ur, context):
 @checks("urSamplerCreate", says="pointer to the sampler description")
 @pytest.mark.parametrize("addressing", dict.fromkeys(addressing for addressing, _, _ in SAMPLERS))
 def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, new_sampler, addressing):
-    """All the samplers exist at once and take turns with one kernel, so that none can stand in for another."""
+    """All the samplers exist at once, so that an adapter which confuses them is seen."""
     samplers = {modes: new_sampler(*modes) for modes in SAMPLERS}
     image = Image(memory, "IMAGE2D", (WIDTH, HEIGHT), Format("RGBA", "FLOAT")).write(TEXELS)
     kernel, points = kernels("image_access.sample"), sample_points(addressing)

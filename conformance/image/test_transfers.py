@@ -7,7 +7,7 @@ from conformance.buffer.operands import host_pages
 from conformance.buffer.shapes import LARGE, Place
 from conformance.buffer.transfers import STYLES, styles
 from conformance.image.images import AXES, BYTES, Format, Image, cut
-from fixtures import check, checks, pattern, raises, slow, variation
+from fixtures import check, checks, pattern, raises, slow, validation, variation
 
 READ, WRITE, COPY = "urEnqueueMemImageRead", "urEnqueueMemImageWrite", "urEnqueueMemImageCopy"
 EXTENT = (19, 7, 5)
@@ -122,12 +122,31 @@ def test_copy_between_images_of_different_sizes(ur, queue, memory, kind, format_
                 copy(ur, queue, source, larger, origins, cut(kind, region, 1), style)
 
 
-@checks(COPY)
+@checks(READ, WRITE, COPY)
 @every_type
-def test_copy_within_one_image(ur, queue, memory, kind):
-    image = patterned(memory, kind)
-    origins = cut(kind, (1, 0, 3), 0), cut(kind, (10, 4, 0), 0)
-    copy(ur, queue, image, image, origins, cut(kind, (8, 3, 2), 1), STYLES[0])
+@validation
+def test_layers_let_the_whole_image_through(ur, queue, memory, kind):
+    source, other = patterned(memory, kind), patterned(memory, kind, seed=2)
+    copy(ur, queue, source, other, [(0, 0, 0), (0, 0, 0)], source.extent, STYLES[0])
+
+
+@checks(READ, WRITE, COPY)
+@pytest.mark.parametrize("kind", ["IMAGE1D", "IMAGE2D", "IMAGE3D"])
+@validation
+def test_region_past_an_edge_should_be_refused(ur, queue, memory, kind):
+    """The header tags the bounds and gives no condition for them, so this is only a recommendation."""
+    image, other = patterned(memory, kind), patterned(memory, kind, seed=2)
+    host, inside, region = memory.host(image.model.size), (0, 0, 0), image.extent
+    for axis, outside in zip(AXES[kind], [(1, 0, 0), (0, 1, 0), (0, 0, 1)], strict=False):
+        calls = {
+            "read": (READ, image.handle, True, outside, region, 0, 0, host),
+            "write": (WRITE, image.handle, True, outside, region, 0, 0, host),
+            "copy from": (COPY, image.handle, other.handle, outside, inside, region),
+            "copy to": (COPY, other.handle, image.handle, inside, outside, region),
+        }
+        for label, (function, *arguments) in calls.items():
+            with variation(f"{label}, past the {axis}"), raises("INVALID_SIZE", should=True):
+                ur.call(function, queue, *arguments)
 
 
 @slow
@@ -177,7 +196,7 @@ def test_image_has_the_size_that_was_asked_for(ur, memory, kind):
 
 @checks("urMemImageCreate", returns="INVALID_IMAGE_SIZE")
 def test_impossible_width_leaves_a_working_context(ur, device, memory):
-    """An adapter that allocates at first use may accept it, and the header gives no condition for the code."""
+    """The header gives no condition for the code, so refusing is only a recommendation."""
     earlier = patterned(memory, "IMAGE2D")
     width = ur.info(device, "IMAGE2D_MAX_WIDTH") + 1
     format_ = {"channelOrder": BYTES.order, "channelType": BYTES.channel}

@@ -1,4 +1,4 @@
-"""urEnqueueUSMMemcpy2D and urEnqueueUSMFill2D. A context that does not claim one may still do it, and then must do it right."""
+"""Copies and fills of rows. A context that does not claim one may still do it, and then must do it right."""
 
 import itertools
 

@@ -6,6 +6,7 @@ import pytest
 from conformance.usm.allocating import allocate, check_disjoint, every_kind, filled
 from fixtures import (
     LAUNCH,
+    UrError,
     check,
     checks,
     current_spec,
@@ -105,8 +106,13 @@ def test_descriptor_gives_working_memory_and_binds_no_other(ur, queue, memory, k
 def test_location_gives_working_memory_or_is_refused(memory, kind):
     """The spec does not say which partitions exist."""
     descriptor = {"pNext": struct("ur_usm_alloc_location_desc_t", location=0)}
-    with raises("SUCCESS", "INVALID_VALUE", "INVALID_OPERATION", "UNSUPPORTED_FEATURE", should=True):
-        filled(memory, kind, SIZE, pUSMDesc=descriptor).expect(pattern(SIZE))
+    try:
+        located = filled(memory, kind, SIZE, pUSMDesc=descriptor)
+    except UrError as error:
+        listed = error.code in current_spec().functions[error.function].codes
+        check.should(listed, "a location is refused with a code that the header does not list", error.code)
+    else:
+        located.expect(pattern(SIZE))
     filled(memory, kind, SIZE, 2).expect(pattern(SIZE, 2), "a later allocation does not work")
 
 
@@ -151,9 +157,26 @@ def test_freed_memory_is_reused_without_harm_to_the_living(ur, context, memory, 
         allocation.expect(pattern(allocation.size, seed), "an allocation lost its bytes")
 
 
+@checks("urUSMFree", says="required to wait for previously enqueued commands")
+@pytest.mark.parametrize("kind", USM_KINDS)
+def test_free_waits_for_a_pending_copy(ur, context, queue, memory, hold, kind):
+    """The copy only reads the memory, so an adapter that frees it early corrupts nothing."""
+    source, copy = filled(memory, kind, SIZE), memory.usm("device", SIZE)
+    held = hold()
+    ur.urEnqueueUSMMemcpy(queue, False, copy, source, SIZE, phEventWaitList=[held])
+    ur.urQueueFlush(queue)
+
+    held.let_go_after(0.03)
+    ur.urUSMFree(context, source.base)
+    check(not held.active, "urUSMFree returned while a copy from the memory was pending")
+    held.let_go()
+    ur.urQueueFinish(queue)
+    copy.expect(pattern(SIZE), "the copy read freed memory")
+
+
 @every_kind(["host", "device"], returns="INVALID_USM_SIZE", says="is greater than")
 def test_impossible_size_leaves_no_pointer_and_a_working_context(ur, memory, kind):
-    """Its low 32 bits are a size that would fit. Too much shared memory can hang a GPU, so that is never asked for."""
+    """Its low 32 bits are a size that would fit. Shared memory is left out: too much can hang a GPU."""
     earlier = filled(memory, kind, SIZE)
     pointer = ur.poisoned("void *")
     with raises("INVALID_USM_SIZE") as raised:

@@ -1,15 +1,16 @@
-"""A program's global variables and host pipes, reached by name. Kernels are the witness of what a variable holds."""
+"""A program's global variables and host pipes. Kernels are the witness of what a variable holds."""
 
 import numpy as np
 import pytest
 
 from conformance.buffer.operands import padded
 from conformance.buffer.transfers import STYLES
-from fixtures import OUT, check, checks, needs, pattern, raises, validation, variation
+from fixtures import OUT, UrError, check, checks, needs, pattern, raises, supports, validation, variation
 from fixtures.memory import poison
 
 READ, WRITE = "urEnqueueDeviceGlobalVariableRead", "urEnqueueDeviceGlobalVariableWrite"
 POINTER = "urProgramGetGlobalVariablePointer"
+CLAIM = "GLOBAL_VARIABLE_SUPPORT"
 COUNT = 257
 SIZE = 4 * COUNT
 #: Where each variable lies in what the kernels load and store.
@@ -50,9 +51,17 @@ class Globals:
 
 
 @pytest.fixture
-def variables(memory, kernels):
-    needs("GLOBAL_VARIABLE_SUPPORT")
-    return Globals(memory, kernels)
+def variables(ur, queue, device, memory, kernels):
+    """A device that does not claim global variables may still find them, and then must get them right."""
+    try:
+        found = Globals(memory, kernels)
+        if not supports(CLAIM):
+            ur.call(READ, queue, found.program, "table", True, 4, 0, memory.host(4))
+            ur.call(POINTER, device, found.program, "table")
+    except UrError:
+        needs(CLAIM)
+        raise
+    return found
 
 
 @checks(READ)

@@ -69,7 +69,7 @@ def test_pooled_allocation_is_aligned(memory, new_pool, kind):
 @checks("urUSMPoolCreate", enumerator="UR_USM_POOL_FLAG_ZERO_INITIALIZE_BLOCK")
 @pytest.mark.parametrize("kind", USM_KINDS)
 def test_new_blocks_are_zeroed_on_request(ur, context, queue, memory, new_pool, kind):
-    """Another pool first hands dirty memory back. Nothing is freed into this one, since reuse need not be zeroed."""
+    """Another pool first hands dirty memory back. Nothing is freed into this one: reuse need not be zero."""
     dirty = new_pool()
     for allocation in [filled(memory, kind, size, pool=dirty) for size in SIZES]:
         ur.urUSMFree(context, allocation.base)
