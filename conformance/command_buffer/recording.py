@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from conformance.order.bench import SIZE
+from conformance.order.bench import OUT_OF_ORDER, SIZE
 from conformance.order.commands import COMMANDS
 from fixtures import OUT, checks, current_spec, launch_arguments, needs, unsupported
 from urcts.runtime.releases import spelled
@@ -52,7 +52,9 @@ class Recording:
     def submit(self, queue, **more):
         return self.ur.call(SUBMIT, hQueue=queue, hCommandBuffer=self.handle, **more)
 
-    def run(self, queue):
+    def run(self, queue=None):
+        """By default out of order, since a driver may run a buffer's commands in turn on any other queue."""
+        queue = queue or self.bench.queue(OUT_OF_ORDER)
         self.submit(queue)
         self.ur.urQueueFinish(queue)
 

@@ -49,7 +49,7 @@ def test_hint_gives_a_sync_point_and_keeps_the_data(ur, queue, memory, commands,
 
 @pytest.mark.parametrize("hint", both_hints)
 @pytest.mark.parametrize("kind", ["shared", "device"])
-def test_hint_carries_the_dependency_between_its_neighbours(queue, memory, kernels, hint, kind):
+def test_hint_carries_the_dependency_between_its_neighbours(memory, kernels, hint, kind):
     """Only the hint links a late producer to its consumer. On device memory it is a no-op."""
     bench = Bench(memory, kernels)
     recording = Recording(bench)
@@ -67,5 +67,5 @@ def test_hint_carries_the_dependency_between_its_neighbours(queue, memory, kerne
         with variation(submission):
             bench.store(data, "blank")
             bench.store(copy, "blank")
-            recording.run(queue)
+            recording.run()
             bench.expect(copy, "data", "the command after the hint did not wait for the one before it")

@@ -15,6 +15,7 @@ from fixtures import (
     pattern,
     raises,
     skip,
+    supports,
     validation,
     variation,
 )
@@ -77,7 +78,7 @@ def test_a_value_is_copied_when_it_is_appended(queue, memory, kernels):
 
 @checks(BARE, says=[*RANGE, "pSyncPointWaitList: [in]", "pSyncPoint: [out]"])
 @pytest.mark.parametrize("in_order", [False, True], ids=["sync_points", "in_order"])
-def test_append_without_arguments(queue, memory, kernels, in_order):
+def test_append_without_arguments(memory, kernels, in_order):
     bench, start = Bench(memory, kernels), pattern(4 * 512).view(np.uint32)
     source = memory.buffer(start)
     # The range, then the length of the list and the place in it of the producer's sync point.
@@ -96,7 +97,7 @@ def test_append_without_arguments(queue, memory, kernels, in_order):
             marked = recording.append(BARE, waits, hKernel=bench.kernel("append_bare.mark"), **range_)
             recording.launch("append_bare.save", 512, [out], [marked])
             recording.finalize()
-            recording.run(queue)
+            recording.run()
 
             check(in_order or marked not in waits, "two commands share a sync point")
             expected = np.array(start).reshape(8, 8, 8)
@@ -138,6 +139,15 @@ def test_a_kernel_is_not_its_own_alternative(ur, device, memory, kernels, functi
     append_bare(recording, function, phKernelAlternatives=[other])
     with raises("INVALID_VALUE"):
         append_bare(recording, function, phKernelAlternatives=[other, bench.kernel("append_bare.mark")])
+
+
+@validation
+@checks(BARE, returns="UNSUPPORTED_FEATURE")
+def test_append_without_arguments_refuses_events_where_they_are_not_supported(memory, kernels):
+    if supports("COMMAND_BUFFER_EVENT_SUPPORT_EXP"):
+        skip("needs a device whose command buffers take no events")
+    with variation("phEvent"), raises("UNSUPPORTED_FEATURE"):
+        append_bare(Recording(Bench(memory, kernels)), BARE, phEvent=OUT)
 
 
 @validation

@@ -20,7 +20,7 @@ NATIVE = "urCommandBufferAppendNativeCommandExp"
         pytest.param(True, id="subgraph", marks=checks(NATIVE, says="child graph")),
     ],
 )
-def test_native_command_links_its_neighbours(ur, queue, memory, kernels, in_order, child_copies):
+def test_native_command_links_its_neighbours(ur, memory, kernels, in_order, child_copies):
     if child_copies:
         needs("COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP")
     bench = Bench(memory, kernels)
@@ -45,7 +45,7 @@ def test_native_command_links_its_neighbours(ur, queue, memory, kernels, in_orde
     check(in_order or native not in waits, "two commands share a sync point")
     recording.copy(witness, moved if child_copies else produced, [native])
     recording.finalize()
-    recording.run(queue)
+    recording.run()
 
     bench.expect(witness, "data", "the command after the native one did not wait for the one before it")
     check.equal(len(calls), 1, "a submission called the function again")

@@ -83,7 +83,7 @@ def test_an_empty_buffer_still_waits(ur, queue, memory, kernels, hold):
 
 
 @checks(SUBMIT, says="phEvent: [out]")
-def test_the_event_covers_every_branch(ur, queue, memory, kernels):
+def test_the_event_covers_every_branch(ur, memory, kernels):
     """The slow branch is neither the first nor the last to be appended."""
     bench = Bench(memory, kernels)
     recording, append = Recording(bench), APPENDS["buffer_copy"]
@@ -92,7 +92,7 @@ def test_the_event_covers_every_branch(ur, queue, memory, kernels):
         recording.append(append.function, [recording.delay()] if index == 1 else [], **job.arguments)
     recording.finalize()
 
-    ur.urEventWait(phEventWaitList=[recording.submit(queue, phEvent=OUT)])
+    ur.urEventWait(phEventWaitList=[recording.submit(bench.queue(OUT_OF_ORDER), phEvent=OUT)])
     for job in jobs:
         job.expect_done("a command's effect is missing after urEventWait")
 
@@ -125,7 +125,7 @@ def test_submissions_run_one_after_another(ur, memory, kernels, hold, in_order, 
 
 
 @checks("urCommandBufferGetInfoExp", enumerator="DESCRIPTOR")
-@checks("urCommandBufferCreateExp", says="pCommandBufferDesc: [in]")
+@checks("urCommandBufferCreateExp", says=["pCommandBufferDesc: [in]", "Create a command-buffer object."])
 def test_descriptor_is_the_one_given(ur, device, memory, kernels):
     """An adapter may drop a property that it ignores, but a buffer that can be updated has to say so."""
     bench = Bench(memory, kernels)

@@ -39,9 +39,9 @@ class Chains:
         self.points += [produced, done, consumed]
         self.chains[label] = job, witness
 
-    def run_and_check(self, queue):
+    def run_and_check(self):
         self.recording.finalize()
-        self.recording.run(queue)
+        self.recording.run()
         for label, (job, witness) in self.chains.items():
             with variation(label):
                 job.expect_done("the command did not wait for the one before it")
@@ -49,7 +49,7 @@ class Chains:
 
 
 @pytest.mark.parametrize("append", each_append(says=["pSyncPointWaitList: [in]", "pSyncPoint: [out]"]))
-def test_sync_points_order_the_command(queue, memory, kernels, append):
+def test_sync_points_order_the_command(memory, kernels, append):
     bench = Bench(memory, kernels)
     chains = Chains(bench, append)
     filler = APPENDS["buffer_fill"]
@@ -63,12 +63,12 @@ def test_sync_points_order_the_command(queue, memory, kernels, append):
 
     points = chains.points + quick
     check(len(set(points)) == len(points), "two commands share a sync point", points)
-    chains.run_and_check(queue)
+    chains.run_and_check()
 
 
 @checks("urCommandBufferCreateExp", prose="EXP-COMMAND-BUFFER, Creation: isInOrder orders the commands")
 @pytest.mark.parametrize("append", each_append(says="ignored if command-buffer is in-order"))
-def test_an_in_order_buffer_needs_no_sync_points(queue, memory, kernels, append):
+def test_an_in_order_buffer_needs_no_sync_points(memory, kernels, append):
     chains = Chains(Bench(memory, kernels), append, isInOrder=True)
     chains.add("in order")
-    chains.run_and_check(queue)
+    chains.run_and_check()

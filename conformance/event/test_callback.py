@@ -8,7 +8,7 @@ import pytest
 from conformance.order.bench import Bench
 from conformance.order.commands import COMMANDS
 from conformance.order.gate import Gate, relay
-from fixtures import OUT, check, checks, current_spec, variation
+from fixtures import OUT, check, checks, current_spec, raises, validation, variation
 from fixtures.held import SETTLE
 
 CALLED = "will be called when the execution status"
@@ -113,3 +113,14 @@ def test_one_function_serves_several_statuses_of_an_event(ur, queue, memory, ker
         listener.wait(PATIENCE / 10)
     data = sorted(call[1] for call in listener.calls)
     check.equal(data, [1, 2], "a function registered for two statuses was not called for each")
+
+
+@validation
+@checks("urEventSetCallback", says="as this is the initial state")
+def test_no_callback_for_the_initial_status(ur, queue, memory, kernels):
+    event, listener = relay(Bench(memory, kernels), queue), Listener(ur)
+    queued = max(member.value for member in current_spec().enums["ur_execution_info_t"].members.values())
+    with raises("UNSUPPORTED_ENUMERATION"):
+        ur.urEventSetCallback(event, queued, listener.function)
+    ur.urQueueFinish(queue)
+    check(not listener.calls, "a callback that was refused ran")

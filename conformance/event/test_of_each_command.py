@@ -16,7 +16,7 @@ from fixtures import OUT, check, checks, current_spec, variation
 @checks("urEventGetProfilingInfo")
 @pytest.mark.parametrize("command", each_command(says="phEvent: ["))
 def test_event_describes_its_command(ur, context, memory, kernels, hold, command):
-    bench = Bench(memory, kernels)
+    bench = Bench(memory, kernels, profiling=True)
     job, queue = command.prepare(bench), bench.queue("PROFILING_ENABLE")
     gate = Gate(bench, hold)
     ahead = relay(bench, queue, gate.event)

@@ -49,7 +49,9 @@ class Place:
 class Bench:
     """Makes places and queues in the context of `memory`."""
 
-    def __init__(self, memory, kernels):
+    def __init__(self, memory, kernels, profiling=False):
+        #: Whether command buffers, which have a switch of their own, are profiled.
+        self.profiling = profiling
         self.ur, self.context, self.device = memory.ur, memory.context, memory.device
         self.memory, self.kernels = memory, kernels
         self.kernel = cache(kernels)

@@ -213,7 +213,9 @@ def _launch(bench, size, _host):
 def _submission(bench, size, _host):
     needs("COMMAND_BUFFER_SUPPORT_EXP")
     source, target = bench.buffer(size), bench.buffer(size)
-    commands = bench.ur.urCommandBufferCreateExp(bench.context, bench.device, {})
+    commands = bench.ur.urCommandBufferCreateExp(
+        bench.context, bench.device, {"enableProfiling": bench.profiling}
+    )
     bench.ur.urCommandBufferAppendMemBufferCopyExp(commands, source.handle, target.handle, 0, 0, size)
     bench.ur.urCommandBufferFinalizeExp(commands)
     return Job({"hCommandBuffer": commands}, source, target)
