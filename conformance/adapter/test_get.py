@@ -1,6 +1,7 @@
 """urAdapterGet and the adapter's reference count."""
 
 from fixtures import OUT, check, checks
+from urcts.runtime.discovery import identify
 
 
 def references(ur, adapter):
@@ -78,3 +79,10 @@ def test_reference_count_through_get_retain_and_release(ur, adapter):
     check.equal(references(ur, adapter), start + 1, "urAdapterRelease does not take one reference")
     ur.urAdapterRelease(adapter)
     check.equal(references(ur, adapter), start, "the reference count does not return to its start")
+
+
+@checks("urAdapterGet", says=["must return exactly one adapter handle", "may return more than one adapter"])
+def test_each_adapter_is_listed_under_one_handle(ur):
+    identities = [identify(ur, each) for each in ur.fetch("urAdapterGet")]
+
+    check.equal(len(set(identities)), len(identities), "two handles have the same backend and version")

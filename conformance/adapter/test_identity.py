@@ -37,7 +37,9 @@ def last_error(ur, adapter):
     return (ur.ffi.string(ur.ffi.cast("char *", message), 1 << 16) if message else None), code
 
 
-@checks("urAdapterGetLastError", says=["pointer to a C string where", "pointer to an integer where"])
+@checks(
+    "urAdapterGetLastError", says=["pointer to a C string where", "pointer to an integer", "null terminated"]
+)
 def test_last_error_can_be_read_and_stays(ur, adapter):
     first = last_error(ur, adapter)
 

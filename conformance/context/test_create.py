@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.queries.scene import Scene
-from conformance.shapes.kinds import round_trip
+from conformance.shapes.kinds import SIZE, round_trip
 from fixtures import check, checks, needs, pattern, skip, unsupported
 
 
@@ -33,6 +33,7 @@ def test_devices_beyond_the_count_are_left_out(request, ur, device):
 @checks(
     "urContextCreate", says=["All devices should be from the same platform", "array of handle of devices"]
 )
+@checks("urContextCreate", says="resource sharing between all the devices")
 @checks("urContextGetInfo", enumerator="DEVICES")
 @pytest.mark.parametrize("members", ["devices", "sub_devices"])
 def test_context_serves_each_of_its_devices(request, ur, members):
@@ -45,10 +46,11 @@ def test_context_serves_each_of_its_devices(request, ur, members):
 
     check.equal(ur.info(context, "NUM_DEVICES"), len(devices), "the context has another number of devices")
     check.equal(sorted(ur.info(context, "DEVICES")), sorted(devices), "the context has other devices")
-    for device in devices:
+    shared = ur.urMemBufferCreate(context, "READ_WRITE", SIZE)
+    for seed, device in enumerate(devices):
         queue = ur.urQueueCreate(context, device)
         check.equal(ur.info(queue, "DEVICE"), device, "a queue names another device")
-        round_trip(scene, context, device, queue)
+        round_trip(scene, context, device, queue, shared, seed)
 
 
 @checks("urContextCreate", says="resources do not cross context boundaries")

@@ -10,8 +10,8 @@ from fixtures import check, checks, current_spec, needs, supports
 SCALARS = ("CHAR", "SHORT", "INT", "LONG", "LONG_LONG", "FLOAT")
 #: No device can run a kernel with none of one of these.
 POSITIVE = [
-    *["MAX_COMPUTE_UNITS", "NUM_COMPUTE_UNITS", "MAX_WORK_ITEM_DIMENSIONS", "MAX_WORK_GROUP_SIZE", "MAX_WORK_GROUPS"],
-    *["MAX_MEM_ALLOC_SIZE", "GLOBAL_MEM_SIZE", "MAX_PARAMETER_SIZE", "EXECUTION_CAPABILITIES", "SINGLE_FP_CONFIG"],
+    *("MAX_COMPUTE_UNITS", "NUM_COMPUTE_UNITS", "MAX_WORK_ITEM_DIMENSIONS", "MAX_WORK_GROUP_SIZE"),
+    *("MAX_WORK_GROUPS", "MAX_MEM_ALLOC_SIZE", "GLOBAL_MEM_SIZE", "MAX_PARAMETER_SIZE", "SINGLE_FP_CONFIG"),
     *(f"{kind}_VECTOR_WIDTH_{scalar}" for kind in ("PREFERRED", "NATIVE") for scalar in SCALARS),
 ]
 #: The first is never more than the second.

@@ -1,4 +1,4 @@
-"""urDeviceSelectBinary. Which targets a device takes is its own business; the choice must follow from them."""
+"""urDeviceSelectBinary. A device decides which targets it takes, and its choice must follow from that."""
 
 from fixtures import check, checks, current_spec, raises, variation
 

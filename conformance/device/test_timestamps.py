@@ -1,4 +1,4 @@
-"""urDeviceGetGlobalTimestamps. Each reading is bracketed by our own clock, so a slow machine changes nothing."""
+"""urDeviceGetGlobalTimestamps. Our own clock brackets each reading, so a slow machine does no harm."""
 
 import time
 

@@ -20,6 +20,7 @@ def test_round_trip(ur, adapter, platform):
         check.equal(*devices, "the wrapper has other devices")
 
 
+@checks("urPlatformGetNativeHandle", returns="UNSUPPORTED_FEATURE")
 @checks("urPlatformCreateWithNativeHandle", returns="UNSUPPORTED_FEATURE", prose=MAY_REFUSE)
 def test_backend_with_no_native_platform_refuses(ur, adapter, platform):
     if ur.result("urPlatformGetNativeHandle", platform) != "UNSUPPORTED_FEATURE":

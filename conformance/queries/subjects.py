@@ -197,10 +197,11 @@ def allocations(scene, query):
         needs("USM_DEVICE_SUPPORT")
     pool = scene.pool() if query == "POOL" and supports("USM_POOL_SUPPORT") else None
     for size, (kind, function) in enumerate(kinds.items(), 5001):
+        if kind == "host" and query == "DEVICE":  # it has none, and the spec does not say what is answered
+            continue
         placement = declared(function, hContext=scene.context, hDevice=scene.device)
         base = scene.ur.call(function, **placement, pool=pool, size=size)
-        known = {"TYPE": kind.upper(), "BASE_PTR": base, "SIZE": at_least(size)}
-        known.update({"DEVICE": scene.device} if kind != "host" else {})
+        known = {"TYPE": kind.upper(), "BASE_PTR": base, "SIZE": at_least(size), "DEVICE": scene.device}
         known.update({"POOL": pool} if pool else {})
         for offset in (0, 1, size - 1):
             yield Subject(f"{kind} + {offset}", {"hContext": scene.context, "pMem": base + offset}, known)

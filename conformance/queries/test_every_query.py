@@ -82,7 +82,7 @@ def test_query_that_fills_the_callers_buffers(ur, kernels, function, query):
     question = Question(ur, function, query, {"hProgram": program})
     (length,) = ur.info(program, "BINARY_SIZES")
     size = question.size()
-    assert size == question.element_size, "the size is not that of one pointer for each device"
+    assert size == ur.ffi.sizeof("void *"), "the size is not that of one pointer for each device"
 
     def ask(offered, want_size):
         binary = ur.poisoned("uint8_t", length)

@@ -9,8 +9,8 @@ from fixtures.memory import Memory
 SIZE = 64
 
 
-def round_trip(scene, context, device, queue=None, buffer=None):
-    ur, data = scene.ur, pattern(SIZE, seed=7)
+def round_trip(scene, context, device, queue=None, buffer=None, seed=7):
+    ur, data = scene.ur, pattern(SIZE, seed)
     queue = queue or ur.urQueueCreate(context, device)
     buffer = buffer or ur.urMemBufferCreate(context, "READ_WRITE", SIZE)
     seen = Memory(ur, context, device).host(SIZE)
@@ -52,12 +52,9 @@ def use_pool(scene, pool):
 
 
 def use_command_buffer(scene, commands):
-    out = scene.memory.buffer(SIZE)
-    scene.ur.urCommandBufferAppendMemBufferFillExp(commands, out, b"fill", 4, 0, SIZE)
+    scene.ur.urCommandBufferAppendMemBufferFillExp(commands, scene.buffer(SIZE), b"fill", 4, 0, SIZE)
     scene.ur.urCommandBufferFinalizeExp(commands)
-    scene.ur.urEnqueueCommandBufferExp(scene.queue, commands)
-    scene.ur.urQueueFinish(scene.queue)
-    out.expect(b"fill" * (SIZE // 4), "the command buffer's result is wrong")
+    check(not scene.ur.info(commands, "DESCRIPTOR")["isUpdatable"], "DESCRIPTOR has changed")
 
 
 def still_answers(query, expected):

@@ -42,6 +42,8 @@ def test_every_amount_of_room(request, ur, function):
         check(not with_count or counted == total, "the count is not the total", counted)
         filled = min(entries, total)
         handles = room.values
+        for wild in set(handles[filled:]) - set(handles[:filled]):
+            ur.disown(wild)
         assert all(room.is_written(i) and handles[i] for i in range(filled)), (
             "fewer handles were written than due"
         )

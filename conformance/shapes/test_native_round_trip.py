@@ -4,9 +4,9 @@ import pytest
 
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene, declared
 from conformance.shapes.kinds import KINDS, SIZE
-from fixtures import check, checks, current_spec, pattern, variation
+from fixtures import check, checks, current_spec, pattern, struct, variation
 
-#: By kind: the stem of its two functions, the other arguments of the wrapping one, and the queries that agree.
+#: By kind: the stem of its two functions, the wrapping one's other arguments, and the queries that agree.
 TRIPS = {
     "sub_device": (
         "Device",
@@ -51,9 +51,14 @@ def claims(function):
     return [checks(function), checks(function, says=quoted)]
 
 
-def native_of(scene, kind, handle):
-    placement = declared(getter(kind), hDevice=scene.device) if KINDS[kind][0] == "mem" else {}
-    return scene.ur.call(getter(kind), handle, **placement)
+def extras(scene, kind, note):
+    if kind == "queue":
+        return {"pDesc": {"pNativeData": note or scene.memory.host(bytes(64))}}
+    return {"hDevice": scene.device} if KINDS[kind][0] == "mem" else {}
+
+
+def native_of(scene, kind, handle, note=None):
+    return scene.ur.call(getter(kind), handle, **declared(getter(kind), **extras(scene, kind, note)))
 
 
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=claims(getter(kind))) for kind in TRIPS])
@@ -74,9 +79,13 @@ def test_native_handle_is_stable_and_lent(request, ur, kind):
 def test_wrapper_is_the_same_object(request, ur, kind):
     scene, (_, make, use), (_, arguments, queries) = Scene(request), KINDS[kind], TRIPS[kind]
     handle = make(scene)
-    native = native_of(scene, kind, handle)
+    note = scene.memory.host(bytes(64))
+    native = native_of(scene, kind, handle, note)
+    ways = {"no properties": None, "not owned": {"isNativeHandleOwned": False}}
+    if kind == "queue":  # an adapter may leave a note on what the handle is, and need it back
+        ways = {"not owned": {"pNext": struct("ur_queue_native_desc_t", pNativeData=note)}}
 
-    for label, properties in {"no properties": None, "not owned": {"isNativeHandleOwned": False}}.items():
+    for label, properties in ways.items():
         with variation(label):
             wrapped = ur.call(wrapper(kind), native, **arguments(scene), pProperties=properties)
 

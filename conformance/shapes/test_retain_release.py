@@ -52,8 +52,8 @@ def test_count_moves_by_one_and_the_last_reference_works(request, ur, retain, re
 
     def step(function, expected, symptom):
         ur.call(function, handle)
-        # Going on with a wrong count could release an object that is gone.
-        assert ur.info(handle, "REFERENCE_COUNT") == expected, symptom
+        if ur.info(handle, "REFERENCE_COUNT") != expected:
+            raise AssertionError(symptom)  # going on could release an object that is gone
 
     step(retain, start + 1, "a retain does not add one reference")
     if bystander != handle:
