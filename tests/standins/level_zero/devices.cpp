@@ -80,12 +80,6 @@ ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
                    [](auto &extension, uint32_t index) { extension = EXTENSIONS[index]; });
 }
 
-// A probe for vendor functions, of which there are none.
-ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *, void **address) {
-  *address = nullptr;
-  return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-}
-
 ze_context_handle_t zeDriverGetDefaultContext(ze_driver_handle_t) { return &default_context; }
 
 ze_result_t zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *,

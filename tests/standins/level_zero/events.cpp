@@ -17,9 +17,30 @@ ze_result_t set_from_host(ze_event_handle_t handle, bool raised) {
   return ZE_RESULT_SUCCESS;
 }
 
+struct CounterEventDesc : ze_base_desc_t {
+  static constexpr uint32_t IPC = 1 << 3;
+  uint32_t flags;
+};
+
+ze_result_t create_counter_event(ze_context_handle_t, ze_device_handle_t,
+                                 const CounterEventDesc *desc, ze_event_handle_t *handle) {
+  if (desc->flags & CounterEventDesc::IPC)
+    return refuse("events shared between processes");
+  *handle = new _ze_event_handle_t{std::make_shared<Event>(true)};
+  return ZE_RESULT_SUCCESS;
+}
+
 } // namespace
 
 extern "C" {
+
+// A probe for vendor functions. The only one here makes events that belong to no pool.
+ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *name,
+                                                void **address) {
+  const bool known = std::strcmp(name, "zexCounterBasedEventCreate2") == 0;
+  *address = known ? reinterpret_cast<void *>(create_counter_event) : nullptr;
+  return known ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
 
 ze_result_t zeEventPoolCreate(ze_context_handle_t, const ze_event_pool_desc_t *desc, uint32_t,
                               ze_device_handle_t *, ze_event_pool_handle_t *pool) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
+#include <ctime>
 #include <list>
 #include <mutex>
 #include <optional>
@@ -159,7 +160,9 @@ ze_result_t wait_until(std::unique_lock<std::mutex> &lock, uint64_t timeout, Con
 namespace standin {
 
 uint64_t now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_RAW, &time); // The adapters read this host clock themselves.
+  return time.tv_sec * 1'000'000'000ull + time.tv_nsec;
 }
 
 std::shared_ptr<Stream> make_stream(ze_device_handle_t device) {

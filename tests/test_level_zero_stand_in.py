@@ -1,0 +1,103 @@
+"""The real Level Zero adapters over the stand-in: what runs, what is caught, and how it is labelled."""
+
+import ctypes
+from pathlib import Path
+
+import pytest
+
+from tests.running import urcts
+from tests.standins.level_zero.build import LIBRARY, build
+from urcts.errors import NoRuntimeError
+from urcts.paths import cache_folder
+
+pytestmark = pytest.mark.skipif(
+    not Path("/usr/include/level_zero/ze_api.h").exists(), reason="needs the headers of libze-dev"
+)
+
+FOLDER = cache_folder() / "stand-ins" / "level_zero"
+ADAPTERS = ["level_zero", "level_zero_v2"]
+UNSUPPORTED_FEATURE = 0x78000003
+
+ORDERING = [
+    f"*::test_command_waits_for_every_event[{command}-*" for command in ("usm_copy", "buffer_fill", "launch")
+]
+FAILED_LINK = "*::test_failed_link_leaves_a_log_or_no_program[undefined_symbol-*"
+KERNEL = "*::test_two_objects_link_and_run[caller_first-*"
+HINTS = "*::test_hint_gives_a_sync_point_and_keeps_the_data[*"
+VIRTUAL_MEMORY = "*::test_query[urVirtualMemGranularityGetInfo-MINIMUM-*"
+
+
+def run(folder, cases, **variables):
+    """These cases, on the first device of each adapter."""
+    words = ["run", "--backend=level_zero", "--layers=none", "--retries=0", "-n", "1", f"--out={folder}"]
+    words += [f"--device={adapter}-urcts-stand-in-0" for adapter in ADAPTERS]
+    words += [f"--case={case}" for case in cases]
+    return urcts(*words, folder=folder, **build(FOLDER), **variables)
+
+
+def on_both_adapters(done, name):
+    cases = [case for case in done.results.cases if name in case.id]
+    assert len({case.device for case in cases}) == len(ADAPTERS), done.output
+    return cases
+
+
+@pytest.fixture(scope="module")
+def healthy(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("healthy"), [*ORDERING, FAILED_LINK, KERNEL, HINTS, VIRTUAL_MEMORY])
+
+
+def test_results_are_labelled_emulated(healthy):
+    assert [device.adapter for device in healthy.results.devices] == ADAPTERS
+    assert all(device.emulated for device in healthy.results.devices)
+    assert all(case.emulated for case in healthy.results.cases)
+    assert "emulated" in healthy.output
+
+
+def test_a_linked_kernel_runs(healthy):
+    assert {case.status for case in on_both_adapters(healthy, "link_and_run")} == {"passed"}
+
+
+def test_a_failed_link_leaves_a_program_whose_log_is_read(healthy):
+    for case in on_both_adapters(healthy, "test_failed_link"):
+        assert case.status == "passed"
+        assert case.called["urProgramLink"] == ["PROGRAM_LINK_FAILURE"]
+        assert case.called["urProgramGetBuildInfo"] == ["SUCCESS"]
+
+
+@pytest.mark.parametrize("hint", ["USMPrefetchExp", "USMAdviseExp"])
+def test_hints_run_in_command_buffers(healthy, hint):
+    assert {case.status for case in on_both_adapters(healthy, hint)} == {"passed"}
+
+
+def test_a_refused_feature_is_skipped(healthy):
+    for case in on_both_adapters(healthy, "urVirtualMem"):
+        assert case.status == "skipped"
+        assert "zeVirtualMemQueryPageSize" in case.message
+
+
+def test_a_dropped_wait_is_caught(healthy, tmp_path):
+    faulty = run(tmp_path, ORDERING, URCTS_STANDIN_FAULT="drop_wait")
+
+    without_fault = {case.key: case.status for case in healthy.results.cases}
+    assert len(faulty.results.cases) == len(ORDERING) * len(ADAPTERS)
+    for case in faulty.results.cases:
+        assert (without_fault[case.key], case.status, case.expected) == ("passed", "failed", False), case.key
+    assert faulty.exit_code == 1
+
+
+def test_a_refusal_names_the_function(capfd):
+    build(FOLDER)
+    assert ctypes.CDLL(str(FOLDER / LIBRARY)).zeImageCreate() == UNSUPPORTED_FEATURE
+    assert capfd.readouterr().err == "urcts-stand-in: refused zeImageCreate\n"
+
+
+def test_a_second_build_does_nothing():
+    build(FOLDER)
+    built = (FOLDER / LIBRARY).stat().st_mtime_ns
+    build(FOLDER)
+    assert (FOLDER / LIBRARY).stat().st_mtime_ns == built
+
+
+def test_missing_headers_name_their_package(tmp_path):
+    with pytest.raises(NoRuntimeError, match="install libze-dev"):
+        build(tmp_path, headers=tmp_path)
