@@ -12,10 +12,10 @@ _refuses_valid_call = {}
 
 def _turns_down(ur, function):
     """For a feature that no query tells of, only the valid call shows it. That is asked once."""
-    optional = (
-        "UNSUPPORTED_FEATURE" in function.codes or function.experimental or "NativeHandle" in function.name
-    )
-    if not optional or function.name == LAUNCH or promise_for(function.name):
+    name = function.name
+    optional = "UNSUPPORTED_FEATURE" in function.codes or function.experimental or "GetNativeHandle" in name
+    # A native handle that cannot be had has already left a placeholder.
+    if not optional or name == LAUNCH or promise_for(name) or name.endswith("WithNativeHandle"):
         return False
     key = running().case.device, function.name
     if key not in _refuses_valid_call:

@@ -149,7 +149,12 @@ class Scene:
             raise NotInRelease(f"this release has no {name}")
         if not is_claimed(name):
             needs(_promise(name))
-        return self.run(self.prepare(name, arguments), undo)
+        call = self.prepare(name, arguments)
+        outputs = self.run(call, undo)
+        for parameter, value in call.arguments.items():
+            if isinstance(value, Output) and not value.written:  # poison must not become the next argument
+                raise UnwrittenOutput(name, parameter, null=False)
+        return outputs
 
     def run(self, call, undo=None):
         """Make a valid call. Returns its outputs by name."""

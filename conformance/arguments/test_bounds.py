@@ -23,7 +23,9 @@ LIMIT = 240
 TAG = re.compile(r"\[bounds\((\w+), *([^)]*)\)\]")
 
 small_buffer = result_of("urMemBufferCreate", size=LIMIT)
-small_part = result_of("urMemBufferPartition", pRegion={"origin": 0, "size": LIMIT})
+small_part = result_of(
+    "urMemBufferPartition", hBuffer=result_of("urMemBufferCreate"), pRegion={"origin": 0, "size": LIMIT}
+)
 
 
 def bounded(function, parameter):

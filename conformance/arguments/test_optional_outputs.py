@@ -11,9 +11,11 @@ from fixtures.features import promise_for
 
 
 def settable(function):
-    only_with = recipe(function.name).only_with
-    names = [parameter.name for parameter in optional_outputs(function)]
-    return [name for name in names if name not in only_with or supports(only_with[name])]
+    row = recipe(function.name)
+    names = [
+        parameter.name for parameter in optional_outputs(function) if parameter.name not in row.arguments
+    ]
+    return [name for name in names if name not in row.only_with or supports(row.only_with[name])]
 
 
 def choices(function):

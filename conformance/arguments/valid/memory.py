@@ -6,12 +6,14 @@ import numpy as np
 
 from conformance.arguments.objects import MEMORY_SIZE, context, host, output, second_usm, shared_usm, usm
 from conformance.arguments.recipes import Made, Undo, Valid, lacking, result_of
+from fixtures import OUT
 
 page = Made(result_of("urVirtualMemGranularityGetInfo", "pPropValue").make, placeholder=MEMORY_SIZE)
 reservation = result_of("urVirtualMemReserve")
 mapped = result_of("urVirtualMemMap")
 async_pool = result_of("urUSMPoolCreateExp")
 exportable = result_of("urMemoryExportAllocExportableMemoryExp")
+first_migration_flag = Made(lambda scene: next(iter(scene.ur.spec.flags("ur_usm_migration_flags_t").members)))
 foreign = lacking("a handle from another process")
 
 BUFFERS = {
@@ -30,7 +32,7 @@ USM = {
     "urUSM*Alloc": Valid(size=MEMORY_SIZE),
     "urUSMPitchedAllocExp": Valid(widthInBytes=64, elementSizeBytes=4),
     "ur*USM*Memcpy*": Valid(pDst=usm, pSrc=second_usm),
-    "ur*USMPrefetch*": Valid(pMem=shared_usm, pMemory=shared_usm, flags="HOST_TO_DEVICE"),
+    "ur*USMPrefetch*": Valid(pMem=shared_usm, pMemory=shared_usm, flags=first_migration_flag),
     "ur*USMAdvise*": Valid(pMem=shared_usm, pMemory=shared_usm, advice="DEFAULT"),
     "urEnqueueUSM*AllocExp": Valid(undo=Undo("urEnqueueUSMFreeExp", pMem="ppMem")),
     "urEnqueueUSMFreeExp": Valid(pMem=result_of("urEnqueueUSMDeviceAllocExp")),
@@ -66,8 +68,8 @@ VIRTUAL = {
 BETWEEN_PROCESSES = {
     # The header tags both outputs optional, and also has a condition against each being null.
     "urIPCGetMemHandleExp": Valid(
-        ppIPCMemHandleData=output("void *"),
-        pIPCMemHandleDataSizeRet=output("size_t"),
+        ppIPCMemHandleData=OUT,
+        pIPCMemHandleDataSizeRet=OUT,
         undo=Undo("urIPCPutMemHandleExp", pIPCMemHandleData="ppIPCMemHandleData"),
     ),
     "urIPCPutMemHandleExp": Valid(pIPCMemHandleData=result_of("urIPCGetMemHandleExp")),

@@ -1,17 +1,23 @@
 """Valid calls: queues, events and graphs."""
 
 from conformance.arguments.objects import event
-from conformance.arguments.recipes import Undo, Valid, result_of
-from fixtures import OUT
+from conformance.arguments.recipes import Made, Undo, Valid, result_of
+from fixtures import OUT, struct
+from fixtures.memory import Host
 
 profiling_queue = result_of("urQueueCreate", pProperties={"flags": "PROFILING_ENABLE"})
 profiled_event = result_of(
     "urEnqueueMemBufferFill", hQueue=profiling_queue, phEventWaitList=None, phEvent=OUT
 )
 capturing = result_of("urQueueBeginGraphCaptureExp")
+#: Where an adapter notes what it needs to wrap its own native queue again.
+native_desc = Made(lambda scene: struct("ur_queue_native_desc_t", pNativeData=Host(scene.ur, bytes(8))))
 
 CALLS = {
-    "urQueueCreateWithNativeHandle": Valid(hNativeQueue=result_of("urQueueGetNativeHandle")),
+    "urQueueGetNativeHandle": Valid(pDesc=native_desc),
+    "urQueueCreateWithNativeHandle": Valid(
+        hNativeQueue=result_of("urQueueGetNativeHandle"), pProperties={"pNext": native_desc}
+    ),
     "urEventGetProfilingInfo": Valid(
         hEvent=profiled_event,
         propName="COMMAND_END",
