@@ -19,7 +19,7 @@ CASES = (
 def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[str]]:
     """The environment for a run over the driver of `intel-opencl-icd`, and the arguments of `urcts run`.
 
-    `loader_prefix` holds conda-forge's `level-zero`: Debian 12's loader lacks functions that the adapter calls.
+    `loader_prefix` holds conda-forge's `level-zero`: the adapter crashes on Debian 12's loader.
     The driver writes its capture file in `scratch`.
     """
     libraries = loader_prefix.resolve() / "lib"
