@@ -73,7 +73,7 @@ def _features(ur: Ur, device: Handle) -> list[str]:
         if (
             query.type
             and "[" not in query.type
-            and any(w in query.short for w in ("SUPPORT", "CAPABILIT", "AVAILABLE", "EXPORTABLE"))
+            and any(w in query.short for w in ("SUPPORT", "CAPABILIT", "AVAILABLE", "EXPORTABLE", "_SET_"))
         ):
             try:
                 if ur.info(device, query.short):
