@@ -46,6 +46,11 @@ class Recording:
         function = APPENDS["buffer_copy"].function
         return self.append(function, after, hSrcMem=source.handle, hDstMem=target.handle, **extent)
 
+    def slow_copy(self, target, source, after=()):
+        """A device may start commands in turn. Then only the duration of a producer lets others pass."""
+        numbers = [np.uint32(number) for number in (target.size // 4, DELAY_ROUNDS // 2, 0)]
+        return self.launch("append.slow_copy", 1, [target.handle, source.handle, *numbers], after)
+
     def finalize(self):
         self.ur.urCommandBufferFinalizeExp(self.handle)
 

@@ -58,7 +58,7 @@ def test_hint_carries_the_dependency_between_its_neighbours(memory, kernels, hin
     parameter, enum = FLAGS[hint]
     choice = {parameter: next(iter(current_spec().enums[enum].members))}
 
-    produced = recording.copy(data, source, [recording.delay()])
+    produced = recording.slow_copy(data, source, [recording.delay()])
     hinted = recording.append(hint, [produced], pMemory=data.handle, size=SIZE, **choice)
     recording.copy(copy, data, [hinted])
     recording.finalize()

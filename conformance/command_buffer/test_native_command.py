@@ -37,7 +37,7 @@ def test_native_command_links_its_neighbours(ur, memory, kernels, in_order, chil
         calls.append(int(ur.ffi.cast("uintptr_t", pointer)))
 
     delay = recording.delay()
-    waits = [delay, recording.copy(produced, source, [delay])]
+    waits = [delay, recording.slow_copy(produced, source, [delay])]
     native = recording.append(
         NATIVE, waits, pfnNativeCommand=add_nothing, pData=data, hChildCommandBuffer=child.handle
     )

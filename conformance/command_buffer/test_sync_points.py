@@ -3,6 +3,8 @@
 Nothing inside a command buffer can be held on every device, so a slow kernel delays the producers.
 """
 
+from functools import partial
+
 import pytest
 
 from conformance.command_buffer.recording import APPENDS, Recording, each_append
@@ -32,7 +34,10 @@ class Chains:
         job, witness = self.append.prepare(self.bench, late=True), self.bench.buffer(SIZE)
         self.bench.store(witness, "blank")
         written, name = (job.source, "data") if job.source and job.open_source else (job.target, "blank")
-        produced = self.recording.copy(written, self.inputs[name], [self.delay], self.by_kernel)
+        produce = (
+            self.recording.slow_copy if self.by_kernel else partial(self.recording.copy, by_kernel=False)
+        )
+        produced = produce(written, self.inputs[name], [self.delay])
         waits = [*others[:place], produced, *others[place:]]
         done = self.recording.append(self.append.function, waits, **job.arguments)
         consumed = self.recording.copy(witness, job.target or job.source, [done], self.by_kernel)

@@ -266,13 +266,15 @@ def test_new_dimensions_must_be_valid_and_complete(ur, device, recording):
     needs_update(ur, device, *SIZES, "GLOBAL_WORK_OFFSET")
     nothing = Updatable(recording, 0).change()
     recording.finalize()
-    whole = {member: [1, 1, 1, 1] for member in MEMBERS.values()}
+    whole = {member: [1, 1, 1] for member in MEMBERS.values()}
     for name in ("size", "offset"):
         with variation(f"no {name}"), raises("INVALID_VALUE"):
             update(recording, {**nothing, **whole, "newWorkDim": 3, MEMBERS[name]: None})
-    for dimensions in (0, 4):
-        with variation(f"{dimensions} dimensions"), raises("INVALID_WORK_DIMENSION"):
-            update(recording, {**nothing, **whole, "newWorkDim": dimensions})
+    with variation("0 dimensions"), raises("INVALID_WORK_DIMENSION"):
+        update(recording, {**nothing, **whole, "newWorkDim": 0})
+    # With no sizes, which an adapter that does not check would copy into arrays of three.
+    with variation("4 dimensions"), raises("INVALID_WORK_DIMENSION", "INVALID_VALUE"):
+        update(recording, {**nothing, "newWorkDim": 4})
 
 
 @validation
