@@ -2,11 +2,11 @@
 
 import pytest
 
-from fixtures import check, checks
+from fixtures import check, checks, skip
 
 
 def selected_types(ur, backend):
-    """The type of each selected device of the backend."""
+    """The type of each selected device of the backend; None if it has no platform."""
     ur.urLoaderInit()
     platforms = [
         platform
@@ -20,7 +20,7 @@ def selected_types(ur, backend):
         selected = ur.fetch("urDeviceGetSelected", hPlatform=platform, DeviceType="ALL")
         found += [str(ur.info(each, "TYPE")) for each in selected]
         check(set(selected) <= set(everything), "a selected device is not the platform's")
-    return found
+    return found if platforms else None
 
 
 @checks("urDeviceGetSelected", says="will be affected by environment variables")
@@ -33,5 +33,7 @@ def test_selector_picks_by_type(ur, device, target, fresh, wanted):
     selector = {"ONEAPI_DEVICE_SELECTOR": f"{backend}:{kind.lower()}"}
     kinds = fresh(selected_types, backend, environment=selector).value
 
+    if kinds is None and kind != own:
+        skip("with this selector the backend has no platform to ask")
     check(set(kinds or ()) <= {kind}, "a device of another type is selected", kinds)
     check(kinds or kind != own, "no device of the type is selected")

@@ -94,7 +94,7 @@ def devices(scene, query):
         "PARENT_DEVICE": 0,
         "PARTITION_TYPE": [],
         "AVAILABLE": True,
-        "REFERENCE_COUNT": HELD,
+        "MIPMAP_MAX_ANISOTROPY_EXP": Rule("a ratio, not the bits of a float", lambda ratio: ratio < 1 << 16),
         "MAX_COMPUTE_QUEUE_INDICES": at_least(1),
         **dict.fromkeys(("NAME", "VENDOR", "DRIVER_VERSION", "VERSION"), NOT_EMPTY),
     }

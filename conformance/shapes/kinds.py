@@ -74,8 +74,10 @@ def use_buffer(scene, buffer):
 
 
 def built_program(scene):
-    """One that no fixture holds."""
+    """One that no fixture holds. Building IL is slow, so that goes by way of a binary."""
     kernels = scene.kernels
+    if not kernels.code("basic").is_il:
+        return kernels.built("basic")
     program = kernels.from_binary(kernels.binaries(kernels.program("basic"))[0])
     scene.ur.urProgramBuild(scene.context, program)
     return program
