@@ -36,24 +36,25 @@ static hipError_t memory_type(const void *pointer, CUmemorytype *type) {
   return hipSuccess;
 }
 
+/* CUDA wants an origin to lie within its row, so it is given the first byte and no origin. */
+static char *first_byte(hipPitchedPtr memory, hipPos origin) {
+  return (char *)memory.ptr + (origin.z * memory.ysize + origin.y) * memory.pitch + origin.x;
+}
+
 hipError_t describe_copy(const hipMemcpy3DParms *from, CUDA_MEMCPY3D *copy) {
   if (from->srcArray || from->dstArray)
     return refuse("copies of images");
+  char *src = first_byte(from->srcPtr, from->srcPos);
+  char *dst = first_byte(from->dstPtr, from->dstPos);
   *copy = (CUDA_MEMCPY3D){
-      .srcHost = from->srcPtr.ptr,
-      .srcDevice = (CUdeviceptr)from->srcPtr.ptr,
+      .srcHost = src,
+      .srcDevice = (CUdeviceptr)src,
       .srcPitch = from->srcPtr.pitch,
       .srcHeight = from->srcPtr.ysize,
-      .srcXInBytes = from->srcPos.x,
-      .srcY = from->srcPos.y,
-      .srcZ = from->srcPos.z,
-      .dstHost = from->dstPtr.ptr,
-      .dstDevice = (CUdeviceptr)from->dstPtr.ptr,
+      .dstHost = dst,
+      .dstDevice = (CUdeviceptr)dst,
       .dstPitch = from->dstPtr.pitch,
       .dstHeight = from->dstPtr.ysize,
-      .dstXInBytes = from->dstPos.x,
-      .dstY = from->dstPos.y,
-      .dstZ = from->dstPos.z,
       .WidthInBytes = from->extent.width,
       .Height = from->extent.height,
       .Depth = from->extent.depth,
@@ -98,10 +99,14 @@ hipError_t hipMemsetD8Async(void *dst, unsigned char value, size_t count, hipStr
 }
 
 hipError_t hipMemsetD16Async(void *dst, unsigned short value, size_t count, hipStream_t stream) {
+  if ((CUdeviceptr)dst % sizeof value)
+    return refuse("fills at a misaligned address");
   return FORWARD(cuMemsetD16Async((CUdeviceptr)dst, value, count, (CUstream)stream));
 }
 
 hipError_t hipMemsetD32Async(void *dst, int value, size_t count, hipStream_t stream) {
+  if ((CUdeviceptr)dst % sizeof value)
+    return refuse("fills at a misaligned address");
   return FORWARD(cuMemsetD32Async((CUdeviceptr)dst, value, count, (CUstream)stream));
 }
 

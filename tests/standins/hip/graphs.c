@@ -53,6 +53,8 @@ hipError_t hipGraphAddMemcpyNode1D(NEW_NODE, void *dst, const void *src, size_t 
 }
 
 hipError_t hipGraphAddMemsetNode(NEW_NODE, const hipMemsetParams *wanted) {
+  if (wanted->elementSize && (CUdeviceptr)wanted->dst % wanted->elementSize)
+    return refuse("fills at a misaligned address");
   CUDA_MEMSET_NODE_PARAMS fill = {
       .dst = (CUdeviceptr)wanted->dst,
       .pitch = wanted->pitch,

@@ -39,6 +39,8 @@ hipError_t hipMemAddressFree(void *start, size_t size) {
 
 hipError_t hipMemMap(void *start, size_t size, size_t offset,
                      hipMemGenericAllocationHandle_t handle, unsigned long long flags) {
+  if (offset)
+    return refuse("hipMemMap with an offset");
   return FORWARD(
       cuMemMap((CUdeviceptr)start, size, offset, (CUmemGenericAllocationHandle)handle, flags));
 }
