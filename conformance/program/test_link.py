@@ -1,18 +1,9 @@
 """urProgramLink: good links run, and failed ones leave a log or no program."""
 
-import numpy as np
 import pytest
 
+from conformance.program.steps import check_runs
 from fixtures import check, checks, raises
-
-COUNT = 37
-
-
-def check_linked_program_runs(ur, program, queue, memory):
-    out = memory.buffer(4 * COUNT)
-    ur.launch(queue, ur.urKernelCreate(program, "call_other_object"), COUNT, [out])
-    ur.urQueueFinish(queue)
-    out.expect(3 * np.arange(COUNT, dtype=np.uint32) + 1, "the linked kernel gave wrong results")
 
 
 @checks("urProgramLink", says=["Produces an executable program", "will contain a binary of the"])
@@ -27,7 +18,7 @@ def test_two_objects_link_and_run(ur, context, device, queue, memory, kernels, o
     check(linked not in objects, "the linked program is one of its inputs")
     binary_type = ur.query("urProgramGetBuildInfo", "BINARY_TYPE", linked, device)
     check.equal(binary_type, "EXECUTABLE", "the linked program is not an executable")
-    check_linked_program_runs(ur, linked, queue, memory)
+    check_runs(ur, queue, memory, linked, "call_other_object")
 
 
 @checks("urProgramLink", returns="PROGRAM_LINK_FAILURE")
@@ -62,4 +53,4 @@ def test_objects_still_link_after_a_failed_link(ur, context, queue, memory, kern
 
     linked = ur.urProgramLink(hContext=context, phPrograms=[caller, callee])
 
-    check_linked_program_runs(ur, linked, queue, memory)
+    check_runs(ur, queue, memory, linked, "call_other_object")

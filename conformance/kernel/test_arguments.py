@@ -1,0 +1,247 @@
+"""Each kind of argument reaches the kernel whole, at its index."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from conformance.kernel.arguments import FourLocals, buffer_argument, scalars, some_scalars
+from fixtures import LAUNCH, check, checks, launch_arguments, pattern, variation
+
+COUNT = 37
+PADDED = np.dtype([("small", "u1"), ("large", "u8"), ("middle", "u4"), ("last", "u2")], align=True)
+
+
+def kind_of_argument(kind):
+    return checks(LAUNCH, enumerator=f"UR_EXP_KERNEL_ARG_TYPE_{kind}")
+
+
+pytestmark = checks(LAUNCH, says="pointer to a list of kernel arg properties")
+
+
+@pytest.fixture
+def run(ur, queue):
+    def launch_and_finish(*arguments, **keywords):
+        ur.launch(queue, *arguments, **keywords)
+        ur.urQueueFinish(queue)
+
+    return launch_and_finish
+
+
+@kind_of_argument("VALUE")
+def test_scalars(memory, kernels, run):
+    kernel = kernels("arguments.scalars")
+    first = pattern(28).tobytes()
+    # One kernel throughout. Some turns change only the top or the bottom byte of each value.
+    tops = bytes(byte ^ (index in (0, 8, 10, 14, 15, 19, 27)) for index, byte in enumerate(first))
+    bottoms = bytes(byte ^ (index in (0, 1, 9, 11, 15, 16, 20)) for index, byte in enumerate(tops))
+    turns = {"mixed": first, "tops": tops, "bottoms": bottoms, "zeros": bytes(28), "high bits": b"\xfe" * 28}
+    for name, data in turns.items():
+        with variation(name):
+            values, expected = scalars(data)
+            out = memory.buffer(len(expected))
+            run(kernel, 1, [out, *values])
+            out.expect(expected, "a value arrived changed")
+
+
+@kind_of_argument("VALUE")
+def test_structs(memory, kernels, run):
+    kernel = kernels("arguments.structs")
+    odd, padded, block = pattern(3), pattern(PADDED.itemsize, 2), pattern(4 * 67, 3)
+    for turn in ("first", "last bytes changed"):
+        with variation(turn):
+            out = memory.buffer(8 * 75)
+            run(kernel, 1, [odd, padded, out, block, np.uint8(201)])
+            fields = [*odd.tolist(), *padded.view(PADDED)[0].tolist(), *block.view(np.uint32).tolist(), 201]
+            out.expect(np.array(fields, np.uint64), "a struct arrived changed")
+        odd, block = np.append(odd[:-1], ~odd[-1]), np.append(block[:-1], ~block[-1])
+
+
+@kind_of_argument("VALUE")
+def test_many_arguments(memory, kernels, run):
+    kernel = kernels("arguments.many")
+    for seed in (1, 2):
+        values = pattern(4 * 70, seed).view(np.uint32)
+        out = memory.buffer(values.nbytes)
+        run(kernel, 1, [*values, out])
+        out.expect(values, "a value arrived changed")
+
+
+def test_no_arguments(kernels, memory, run):
+    out = memory.buffer(4)
+    run(kernels("arguments.no_arguments"), 5)
+    run(kernels("basic.fill"), 1, [out, np.uint32(9)])
+    out.expect(np.uint32(9), "a launch after one with no arguments gave wrong results")
+
+
+@pytest.mark.parametrize("order", ["reversed", "rotated", "odd_first"])
+def test_list_need_not_be_in_index_order(ur, queue, memory, kernels, order):
+    def launch(kernel, *arguments):
+        given = launch_arguments(*arguments)
+        listed = given.pop("pArgs")
+        orders = {"reversed": listed[::-1], "rotated": listed[3:] + listed[:3]}
+        shuffled = orders.get(order, listed[1::2] + listed[::2])
+        ur.call(LAUNCH, hQueue=queue, hKernel=kernels(kernel), pArgs=shuffled, **given)
+        ur.urQueueFinish(queue)
+
+    # Arguments of one size first, where going by position does no harm.
+    values = pattern(4 * 70).view(np.uint32)
+    out = memory.buffer(values.nbytes)
+    launch("arguments.many", 1, [*values, out])
+    out.expect(values, "arguments did not go by their index")
+
+    arrays = FourLocals(memory, (5, 33, 131, 9))
+    launch("locals.four_locals", arrays.SIZE, arrays.arguments, arrays.GROUP)
+    arrays.expect()
+
+
+def mixed(source, both, addend):
+    """What `mix` leaves in `both` and `out`."""
+    return both + np.uint8(addend), source + 2 * both
+
+
+@kind_of_argument("MEM_OBJ")
+@pytest.mark.parametrize("created", ["read_write", "as_accessed"])
+def test_buffers_with_each_access(memory, kernels, run, created):
+    kernel, exact = kernels("arguments.mix"), ("READ_ONLY", "READ_WRITE", "WRITE_ONLY")
+    flags = exact if created == "as_accessed" else ("READ_WRITE",) * 3
+    for access in dict.fromkeys([exact, flags]):
+        with variation(", ".join(access)):
+            buffers = [memory.buffer(pattern(COUNT, seed), flag) for seed, flag in enumerate(flags)]
+            source, both, out = map(buffer_argument, buffers, access)
+            run(kernel, COUNT, [source, np.uint8(5), both, out])
+            results = pattern(COUNT, 0), *mixed(pattern(COUNT, 0), pattern(COUNT, 1), 5)
+            for buffer, expected in zip(buffers, results, strict=True):
+                buffer.expect(expected)
+
+
+@kind_of_argument("MEM_OBJ")
+@pytest.mark.parametrize("kind", ["buffer", "device"])
+def test_same_memory_twice(memory, kernels, run, kind):
+    data = pattern(COUNT)
+    twice = memory.buffer(data) if kind == "buffer" else memory.usm(kind, data)
+    out = memory.buffer(COUNT)
+    read_only = buffer_argument(twice, "READ_ONLY") if kind == "buffer" else twice
+
+    run(kernels("arguments.mix"), COUNT, [read_only, np.uint8(5), twice, out])
+
+    changed, result = mixed(data, data, 5)
+    twice.expect(changed)
+    out.expect(result)
+
+
+@kind_of_argument("MEM_OBJ")
+def test_sub_buffers(ur, device, memory, kernels, run):
+    step = max(ur.info(device, "MEM_BASE_ADDR_ALIGN"), 128)  # in bits, so more than enough
+    data = pattern(5 * step)
+    parent = memory.buffer(data)
+    origins = (3 * step, step, 4 * step)
+    source, both, out = (
+        ur.urMemBufferPartition(parent, "READ_WRITE", "REGION", {"origin": origin, "size": COUNT})
+        for origin in origins
+    )
+
+    run(kernels("arguments.mix"), COUNT, [source, np.uint8(5), both, out])
+
+    expected = data.copy()
+    parts = [expected[origin : origin + COUNT] for origin in origins]
+    parts[1][:], parts[2][:] = mixed(parts[0], parts[1], 5)
+    parent.expect(expected)
+
+
+@kind_of_argument("POINTER")
+@pytest.mark.parametrize("kind", ["host", "device", "shared"])
+def test_usm_pointers(memory, kernels, run, kind):
+    kernel = kernels("arguments.mix")
+    for starts in [(0, 0, 0), (1, 3, 7), (4099, 64, 4163)]:
+        with variation(f"{starts} bytes in"):
+            models = [pattern(4163 + COUNT, seed).copy() for seed in range(3)]
+            allocations = [memory.usm(kind, model, guard=256 if any(starts) else 0) for model in models]
+            source, both, out = (usm + start for usm, start in zip(allocations, starts, strict=True))
+            run(kernel, COUNT, [source, np.uint8(5), both, out])
+            parts = [model[start : start + COUNT] for model, start in zip(models, starts, strict=True)]
+            parts[1][:], parts[2][:] = mixed(parts[0], parts[1], 5)
+            for allocation, model in zip(allocations, models, strict=True):
+                allocation.expect(model)
+
+
+@kind_of_argument("POINTER")
+@kind_of_argument("MEM_OBJ")
+def test_one_parameter_takes_buffers_and_pointers_in_turn(memory, kernels, run):
+    kernel = kernels("arguments.mix")
+    make = {"buffer": memory.buffer, "usm": lambda data: memory.usm("device", data)}
+    for kinds in itertools.product(make, repeat=3):
+        with variation(", ".join(kinds)):
+            source, both, out = (make[kind](pattern(COUNT, seed)) for seed, kind in enumerate(kinds))
+            run(kernel, COUNT, [source, np.uint8(5), both, out])
+            changed, result = mixed(pattern(COUNT, 0), pattern(COUNT, 1), 5)
+            both.expect(changed)
+            out.expect(result)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pytest.param("pointer", marks=kind_of_argument("POINTER")),
+        pytest.param("buffer", marks=kind_of_argument("MEM_OBJ")),
+    ],
+)
+def test_null_argument(memory, kernels, run, kind):
+    """The call stands for the setters of earlier releases, whose pointer and buffer are optional."""
+    real = memory.usm("device", 8) if kind == "pointer" else memory.buffer(8)
+    null = None if kind == "pointer" else buffer_argument(None)
+    kernel, between = kernels("arguments.addresses"), 0x1122334455667788
+    for turn, (first, last) in enumerate([(null, real), (real, null), (null, null), (real, real)]):
+        with variation(f"launch {turn + 1}"):
+            out = memory.buffer(24)
+            run(kernel, 1, [out, first, np.uint64(between), last])
+            seen = out.read(np.uint64).tolist()
+            check.equal(seen[1], between, "a value beside a null argument arrived changed")
+            for given, address in ((first, seen[0]), (last, seen[2])):
+                if given is null:
+                    check(address == 0, "a null argument arrived as an address")
+                else:
+                    check(address != 0, "an argument arrived as null")
+
+
+@kind_of_argument("LOCAL")
+def test_local_arguments_do_not_overlap(ur, device, memory, kernels, run):
+    kernel = kernels("locals.four_locals")
+    # Just past each likely alignment, and growing and shrinking on one kernel.
+    turns = [
+        (1, 1, 1, 1),
+        (3, 5, 7, 9),
+        (129, 17, 257, 33),
+        (4097, 3, 1, 1025),
+        (2, 513, 1025, 1),
+        (7, 1, 5, 3),
+    ]
+    for counts in turns:
+        with variation(f"{counts} elements"):
+            arrays = FourLocals(memory, counts)
+            run(kernel, arrays.SIZE, arrays.arguments, arrays.GROUP)
+            arrays.expect()
+
+
+@kind_of_argument("LOCAL")
+def test_most_of_local_memory(ur, device, memory, kernels, run):
+    # A device that emulates local memory may claim gigabytes.
+    share = min(ur.info(device, "LOCAL_MEM_SIZE"), 256 << 10) // 16
+    arrays = FourLocals(memory, (9 * share + 1, share // 8, 3 * share + 1, share // 4))
+
+    run(kernels("locals.four_locals"), arrays.SIZE, arrays.arguments, arrays.GROUP)
+
+    arrays.expect()
+
+
+@checks("urKernelCreate", says="Create kernel object from a program")
+def test_kernels_of_one_name_keep_their_own_arguments(ur, queue, memory, kernels):
+    twins = [kernels("arguments.scalars"), kernels("arguments.scalars")]
+    turns = [(memory.buffer(56), *some_scalars(seed)) for seed in (1, 2, 2, 1)]
+
+    for kernel, (out, values, _) in zip(twins * 2, turns, strict=True):
+        ur.launch(queue, kernel, 1, [out, *values])
+
+    ur.urQueueFinish(queue)
+    for out, _, expected in turns:
+        out.expect(expected, "a launch got another's arguments")
