@@ -130,6 +130,8 @@ def test_impossible_size_leaves_no_buffer_and_a_working_context(ur, context, mem
     if raised.code != "SUCCESS":
         check(not created.written or not created.value, "a failed creation left a handle")
     elif check(created.written and created.value, "a successful creation left no handle"):
-        check.equal(ur.info(created.value, "SIZE"), size, "the buffer has another size than was asked for")
+        with raises("SUCCESS", *refusals):  # a query may be the first use
+            reported = ur.info(created.value, "SIZE")
+            check.equal(reported, size, "the buffer has another size than was asked for")
     earlier.expect(pattern(SIZE), "an earlier buffer lost its bytes")
     memory.buffer(pattern(SIZE, 2)).expect(pattern(SIZE, 2), "a later buffer does not work")

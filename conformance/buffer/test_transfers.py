@@ -4,7 +4,6 @@ import pytest
 
 from conformance.buffer import shapes
 from conformance.buffer.commands import COPY, COPY_RECT, FILL, READ, READ_RECT, WRITE, WRITE_RECT, cases
-from conformance.buffer.operands import BUFFER_KINDS
 from conformance.buffer.transfers import first, sweep
 from fixtures import covers, slow
 
@@ -50,7 +49,9 @@ def test_many_megabytes(queue, memory, command, appended):
 
 
 @cases(*LINEAR, *RECTANGULAR, FILL)
-@pytest.mark.parametrize("kind", [*BUFFER_KINDS, "read_only", "write_only"])
+@pytest.mark.parametrize(
+    "kind", ["sub_buffer", "use_host_pointer", "alloc_host_pointer", "read_only", "write_only"]
+)
 def test_on_each_kind_of_buffer(queue, memory, command, appended, kind):
     """Offsets count from a sub-buffer's origin, and access flags bind only kernels."""
     for side in ("source", "target"):

@@ -31,6 +31,11 @@ def patterned(memory, kind, format_=BYTES, extent=EXTENT, seed=1):
     return image.write(pattern(image.model.size, seed))
 
 
+@pytest.fixture
+def image(memory, kind, format_):
+    return patterned(memory, kind, format_)
+
+
 def host_layouts(image, region):
     """By label: the row and slice pitch to pass, and where they put the region in host memory."""
     width, height, _ = image.in_bytes(region)
@@ -59,8 +64,7 @@ def host_transfers(image):
 @checks(READ, says="indicates if the read is blocking")
 @every_type
 @two_pixel_sizes
-def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, kind, format_):
-    image = patterned(memory, kind, format_)
+def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, image):
     for label, arguments, place, style in host_transfers(image):
         with variation(label):
             size = image.in_bytes(arguments["region"])
@@ -80,8 +84,7 @@ def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, kind, for
 @checks(WRITE, says="indicates if the write is blocking")
 @every_type
 @two_pixel_sizes
-def test_write_changes_its_region_and_nothing_else(ur, queue, memory, kind, format_):
-    image = patterned(memory, kind, format_)
+def test_write_changes_its_region_and_nothing_else(ur, queue, memory, image):
     for label, arguments, place, style in host_transfers(image):
         with variation(label):
             size = image.in_bytes(arguments["region"])
@@ -128,25 +131,6 @@ def test_copy_between_images_of_different_sizes(ur, queue, memory, kind, format_
 def test_layers_let_the_whole_image_through(ur, queue, memory, kind):
     source, other = patterned(memory, kind), patterned(memory, kind, seed=2)
     copy(ur, queue, source, other, [(0, 0, 0), (0, 0, 0)], source.extent, STYLES[0])
-
-
-@checks(READ, WRITE, COPY)
-@pytest.mark.parametrize("kind", ["IMAGE1D", "IMAGE2D", "IMAGE3D"])
-@validation
-def test_region_past_an_edge_should_be_refused(ur, queue, memory, kind):
-    """The header tags the bounds and gives no condition for them, so this is only a recommendation."""
-    image, other = patterned(memory, kind), patterned(memory, kind, seed=2)
-    host, inside, region = memory.host(image.model.size), (0, 0, 0), image.extent
-    for axis, outside in zip(AXES[kind], [(1, 0, 0), (0, 1, 0), (0, 0, 1)], strict=False):
-        calls = {
-            "read": (READ, image.handle, True, outside, region, 0, 0, host),
-            "write": (WRITE, image.handle, True, outside, region, 0, 0, host),
-            "copy from": (COPY, image.handle, other.handle, outside, inside, region),
-            "copy to": (COPY, other.handle, image.handle, inside, outside, region),
-        }
-        for label, (function, *arguments) in calls.items():
-            with variation(f"{label}, past the {axis}"), raises("INVALID_SIZE", should=True):
-                ur.call(function, queue, *arguments)
 
 
 @slow

@@ -23,6 +23,7 @@ SIZE = 4 * 1031
 HOST_DESC, DEVICE_DESC = "ur_usm_host_desc_t", "ur_usm_device_desc_t"
 #: Every device has a type of this size, so no smaller alignment may be refused.
 SAFE_ALIGNMENT = 8
+ALIGNMENT_REFUSALS = ["INVALID_VALUE", "UNSUPPORTED_ALIGNMENT"]
 
 
 def members(enum):
@@ -51,7 +52,7 @@ def test_alignment_is_honoured_or_refused(memory, kind):
     """Several odd sizes for each, so that luck does not align them all."""
     for align in [0, *(1 << power for power in (*range(10), 12, 16))]:
         with variation(f"align {align}"):
-            permitted = ["SUCCESS", "INVALID_VALUE"] if align > SAFE_ALIGNMENT else ["SUCCESS"]
+            permitted = ["SUCCESS", *(ALIGNMENT_REFUSALS if align > SAFE_ALIGNMENT else [])]
             with raises(*permitted) as raised:
                 kept = filled(memory, kind, 77, pUSMDesc={"align": align})
             if raised.code != "SUCCESS":

@@ -1,4 +1,4 @@
-"""Sizes beyond a USM allocation. An adapter may round one up, so its size is what the adapter reports."""
+"""Appends that exceed a USM allocation. conformance/arguments has the commands with a bounds tag."""
 
 import pytest
 
@@ -6,84 +6,46 @@ from conformance.buffer.transfers import command_buffer
 from conformance.usm.allocating import allocate
 from fixtures import check, checks, raises, validation
 
-pytestmark = validation
-
 ASKED = 4096
-BYTE = {"pPattern": b"\x01", "patternSize": 1}
-BLOCKING = {"blocking": True}
 
 
-def copy_from(short, roomy, size):
-    return {"pSrc": short, "pDst": roomy, "size": size}
+def copy_from(short, roomy):
+    return {"pSrc": short, "pDst": roomy}
 
 
-def copy_to(short, roomy, size):
-    return {"pSrc": roomy, "pDst": short, "size": size}
+def copy_to(short, roomy):
+    return {"pSrc": roomy, "pDst": short}
 
 
-def rows_from(short, roomy, size):
-    return {"pSrc": short, "pDst": roomy, "srcPitch": size, "dstPitch": 1, "width": 1, "height": 1}
+def appended(short, _):
+    return {"pMemory": short}
 
 
-def rows_to(short, roomy, size):
-    return {"pSrc": roomy, "pDst": short, "srcPitch": 1, "dstPitch": size, "width": 1, "height": 1}
-
-
-def rows(short, _, size):
-    return {"pMem": short, "pitch": size, "width": 1, "height": 1}
-
-
-def enqueued(short, _, size):
-    return {"pMem": short, "size": size}
-
-
-def appended(short, _, size):
-    return {"pMemory": short, "size": size}
-
-
-CONDITIONS = [
-    ("urEnqueueUSMMemcpy", copy_from, BLOCKING, "is higher than"),
-    ("urEnqueueUSMMemcpy", copy_to, BLOCKING, "is higher than"),
-    ("urEnqueueUSMMemcpy2D", rows_from, BLOCKING, "srcPitch * height is higher"),
-    ("urEnqueueUSMMemcpy2D", rows_to, BLOCKING, "dstPitch * height is higher"),
-    ("urEnqueueUSMFill", enqueued, BYTE, "is higher than"),
-    ("urEnqueueUSMFill2D", rows, BYTE, "is higher than"),
-    ("urEnqueueUSMPrefetch", enqueued, {"flags": 1}, "is higher than"),
-    ("urEnqueueUSMAdvise", enqueued, {"advice": "DEFAULT"}, "is higher than"),
-    ("urCommandBufferAppendUSMMemcpyExp", copy_from, {}, "is higher than"),
-    ("urCommandBufferAppendUSMMemcpyExp", copy_to, {}, "is higher than"),
-    ("urCommandBufferAppendUSMFillExp", appended, BYTE, "is higher than"),
-    ("urCommandBufferAppendUSMPrefetchExp", appended, {"flags": 1}, "is higher than"),
-    ("urCommandBufferAppendUSMAdviseExp", appended, {"advice": "DEFAULT"}, "is higher than"),
-]
+def too_long(function, pointers, **rest):
+    marks = checks(function, returns="INVALID_SIZE", says="is higher than")
+    return pytest.param(function, pointers, rest, id=f"{function}-{pointers.__name__}", marks=marks)
 
 
 @pytest.mark.parametrize(
-    ("function", "arguments", "rest"),
+    ("function", "pointers", "rest"),
     [
-        pytest.param(
-            function,
-            arguments,
-            rest,
-            id=f"{function}-{arguments.__name__}",
-            marks=checks(function, returns="INVALID_SIZE", says=says),
-        )
-        for function, arguments, rest, says in CONDITIONS
+        too_long("urCommandBufferAppendUSMMemcpyExp", copy_from),
+        too_long("urCommandBufferAppendUSMMemcpyExp", copy_to),
+        too_long("urCommandBufferAppendUSMFillExp", appended, pPattern=b"\x01", patternSize=1),
+        too_long("urCommandBufferAppendUSMPrefetchExp", appended, flags=1),
+        too_long("urCommandBufferAppendUSMAdviseExp", appended, advice="DEFAULT"),
     ],
 )
-def test_size_past_the_allocation(ur, context, queue, memory, function, arguments, rest):
-    """An append that is let through is never submitted."""
-
-    def size_of(pointer):
-        return ur.query("urUSMGetMemAllocInfo", "SIZE", context, pointer)
-
+@validation
+def test_size_past_the_allocation(ur, context, memory, function, pointers, rest):
+    """An adapter may round an allocation up, so it is asked for the size. Nothing is submitted."""
     short = allocate(memory, "device", ASKED)
-    limit = size_of(short)
+    limit = ur.query("urUSMGetMemAllocInfo", "SIZE", context, short)
     if not check(ASKED <= limit < 1 << 30, "the allocation's size is absurd", limit):
         return
-    roomy = allocate(memory, "device", limit + ASKED)
-    first = command_buffer(memory) if "Append" in function else queue
+    arguments = pointers(short, allocate(memory, "device", limit + ASKED)) | rest
+    commands = command_buffer(memory)
 
     with raises("INVALID_SIZE"):
-        ur.call(function, first, **arguments(short, roomy, limit + 1), **rest)
-    ur.call(function, first, **arguments(short, roomy, ASKED), **rest)
+        ur.call(function, commands, size=limit + 1, **arguments)
+    ur.call(function, commands, size=ASKED, **arguments)
