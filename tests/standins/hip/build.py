@@ -42,7 +42,7 @@ def build_runtime(out: Path) -> Path:
     _link(driver, ["-x", "c", os.devnull])
 
     sources = [path for path in sorted(SOURCES.glob("*.c")) if path.name != "hiprtc.c"]
-    includes = ["-isystem", hip_headers, "-isystem", backends / "nvidia" / "include"]
+    includes = [f"-isystem{folder}" for folder in (hip_headers, backends / "nvidia" / "include")]
     _link(library, ["-D__HIP_PLATFORM_AMD__", *includes, *sources, "-Wl,--no-as-needed", driver])
 
     unversioned = library.with_suffix("")
@@ -54,7 +54,7 @@ def build_runtime(out: Path) -> Path:
 def packaged_headers() -> Path:
     """The folder of the header package that holds a subfolder for each vendor."""
     package = importlib.util.find_spec("triton")
-    for folder in (package and package.submodule_search_locations) or []:
+    for folder in (package.submodule_search_locations or []) if package else []:
         backends = Path(folder) / "backends"
         if (backends / "amd" / "include" / "hip" / "hip_runtime_api.h").is_file():
             return backends
