@@ -100,7 +100,7 @@ ze_result_t zeMemFree(ze_context_handle_t, void *pointer) {
   return ZE_RESULT_SUCCESS;
 }
 
-// Pinning already gives what either policy, blocking or deferred, asks for.
+// Neither policy blocks here: pinning keeps the memory until its commands have finished.
 ze_result_t zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_desc_t *,
                          void *pointer) {
   return zeMemFree(context, pointer);
