@@ -2,8 +2,8 @@
 
 import pytest
 
-from conformance.command_buffer.recording import Recording
-from conformance.order.bench import Bench
+from conformance.command_buffer.recording import APPENDS, Recording
+from conformance.order.bench import LARGE, Bench
 from fixtures import OUT, check, checks, current_spec, needs, pattern, variation
 
 PREFETCH = "urCommandBufferAppendUSMPrefetchExp"
@@ -47,18 +47,36 @@ def test_hint_gives_a_sync_point_and_keeps_the_data(ur, queue, memory, commands,
     data.expect(pattern(SIZE), "a hint changed the data")
 
 
+def by_kernel(recording, target, source):
+    return recording.slow_copy(target, source, [recording.delay()])
+
+
+def by_copies(recording, target, source):
+    """Copies from the host may have an engine of their own. A hint may follow a kernel by sharing its one."""
+    bulk = [recording.bench.usm(kind, 4 * LARGE) for kind in ("device", "host")]
+    after = recording.delay()
+    for to, of in [bulk] * 32 + [(target, source)]:
+        extent = {"pDst": to.handle, "pSrc": of.handle, "size": to.size}
+        after = recording.append(APPENDS["usm_copy"].function, [after], **extent)
+    return after
+
+
 @pytest.mark.parametrize("hint", both_hints)
-@pytest.mark.parametrize("kind", ["shared", "device"])
-def test_hint_carries_the_dependency_between_its_neighbours(memory, kernels, hint, kind):
+@pytest.mark.parametrize(
+    ("kind", "produce"),
+    [("shared", by_kernel), ("device", by_kernel), ("device", by_copies)],
+    ids=["shared", "device", "device_after_copies"],
+)
+def test_hint_carries_the_dependency_between_its_neighbours(memory, kernels, hint, kind, produce):
     """Only the hint links a late producer to its consumer. On device memory it is a no-op."""
     bench = Bench(memory, kernels)
     recording = Recording(bench)
-    source, data, copy = (bench.usm(kind, SIZE) for _ in range(3))
+    source, data, copy = (bench.usm(each, SIZE) for each in ("host", kind, kind))
     bench.store(source, "data")
     parameter, enum = FLAGS[hint]
     choice = {parameter: next(iter(current_spec().enums[enum].members))}
 
-    produced = recording.slow_copy(data, source, [recording.delay()])
+    produced = produce(recording, data, source)
     hinted = recording.append(hint, [produced], pMemory=data.handle, size=SIZE, **choice)
     recording.copy(copy, data, [hinted])
     recording.finalize()

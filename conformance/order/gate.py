@@ -1,7 +1,7 @@
 """A producer that cannot run until the test opens it, for any number of consumers."""
 
 from conformance.order.bench import status
-from fixtures import OUT, check
+from fixtures import OUT, check, variation
 
 EARLY = "the command completed before its dependency"
 STALE = "the data shows that the command did not wait for its dependency"
@@ -33,6 +33,17 @@ class Gate:
 
 def expect_complete(ur, event, symptom):
     return check.equal(status(ur, event), "COMPLETE", symptom)
+
+
+def expect_finished(jobs, queues, events):
+    """Finish each job's queue, and see that it ran after its inputs were produced. All three go by label."""
+    for label, event in events.items():
+        with variation(label):
+            ur = jobs[label].bench.ur
+            ur.urQueueFinish(queues[label])
+            jobs[label].expect_done(STALE)
+            if event:
+                expect_complete(ur, event, "an event is not complete after urQueueFinish")
 
 
 def relay(bench, queue, *events):

@@ -4,7 +4,7 @@ import pytest
 
 from conformance.order.bench import LARGE, OUT_OF_ORDER, SIZE, Bench
 from conformance.order.commands import each_command
-from conformance.order.gate import STALE, Gate, expect_complete, relay
+from conformance.order.gate import Gate, expect_complete, expect_finished, relay
 from fixtures import OUT, checks, variation
 
 IN_ORDER = "PROG, Queue and Enqueue: a queue that is not out of order runs its commands in order"
@@ -38,12 +38,7 @@ def test_command_follows_what_is_ahead_in_its_queue(ur, memory, kernels, hold, c
                 gate.expect_pending(event)
 
     gate.open()
-    for label, event in events.items():
-        with variation(label):
-            ur.urQueueFinish(queues[label])
-            jobs[label].expect_done(STALE)
-            if event:
-                expect_complete(ur, event, "an event is not complete after urQueueFinish")
+    expect_finished(jobs, queues, events)
 
 
 def _by_queue_order(_bench, queue, _event):

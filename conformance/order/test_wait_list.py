@@ -7,7 +7,7 @@ import pytest
 
 from conformance.order.bench import LARGE, OUT_OF_ORDER, SIZE, Bench
 from conformance.order.commands import each_command
-from conformance.order.gate import STALE, Gate, expect_complete, relay
+from conformance.order.gate import Gate, expect_finished, relay
 from fixtures import OUT, check, variation
 
 
@@ -74,9 +74,4 @@ def test_command_waits_for_every_event(ur, memory, kernels, hold, command):
                 gate.expect_pending(event)
 
     gate.open()
-    for label, event in events.items():
-        with variation(label):
-            ur.urQueueFinish(queues[label])
-            jobs[label].expect_done(STALE)
-            if event:
-                expect_complete(ur, event, "an event is not complete after urQueueFinish")
+    expect_finished(jobs, queues, events)
