@@ -1,27 +1,20 @@
 """urLoaderInit and urLoaderTearDown, each time in a fresh process."""
 
+import numpy as np
 import pytest
 
-from fixtures import check, checks, pattern
+from conformance.loader.starting import do_some_work, release_everything, start, stop
+from conformance.threads.together import THREADS, marked, together
+from fixtures import OUT, check, checks, current_spec, pattern, raises
+from fixtures.kernels import Kernels
 from fixtures.memory import Memory
 from fixtures.process import find_handles
 
 
-def do_some_work(ur, device, seed):
-    context = ur.urContextCreate(phDevices=[device])
-    Memory(ur, context, device).buffer(pattern(99, seed)).expect(pattern(99, seed))
-
-
-def start(ur, target):
-    ur.urLoaderInit()
-    return find_handles(ur, target)
-
-
-def release_everything(ur):
-    ur.release_all(lambda error: check.fail(str(error)))
-
-
 def live_once(ur, target, tear_down):
+    if not tear_down:
+        with raises("UNINITIALIZED"):
+            ur.urAdapterGet(pNumAdapters=OUT)
     do_some_work(ur, start(ur, target).device, 1)
     release_everything(ur)
     if tear_down:
@@ -33,7 +26,7 @@ def live_once(ur, target, tear_down):
     "tear_down",
     [
         pytest.param(True, id="with_teardown", marks=checks("urLoaderTearDown")),
-        pytest.param(False, id="without_teardown"),
+        pytest.param(False, id="without_teardown", marks=checks("urLoaderInit", says="is not called")),
     ],
 )
 def test_process_starts_works_and_exits(fresh, target, tear_down):
@@ -62,8 +55,7 @@ def two_users(ur, target, leaver):
     buffer.expect(pattern(64), "the remaining user's buffer lost its data")
     do_some_work(ur, handles.device, 2)
     check.equal(find_handles(ur, target), handles, "the remaining user now finds other handles")
-    release_everything(ur)
-    ur.urLoaderTearDown()
+    stop(ur)
 
 
 @checks("urLoaderInit", says="may call this function multiple times")
@@ -71,3 +63,56 @@ def two_users(ur, target, leaver):
 @pytest.mark.parametrize("leaver", ["first", "second"])
 def test_one_user_leaving_keeps_the_other_working(fresh, target, leaver):
     fresh(two_users, target, leaver)
+
+
+def start_together(ur, target):
+    calls = [ur.prepare("urLoaderInit") for _ in range(THREADS)]
+
+    def library(call):
+        call()
+        return find_handles(ur, target)
+
+    found = together(library, calls)
+    check(all(each == found[0] for each in found), "threads that start together find different handles")
+    for _ in range(THREADS - 1):
+        ur.urLoaderTearDown()
+    do_some_work(ur, found[0].device, 3)
+    stop(ur)
+
+
+@marked("urLoaderInit", "urPlatformGet", "urDeviceGet")
+def test_threads_start_the_loader_together(fresh, target):
+    fresh(start_together, target)
+
+
+def start_with_flags(ur, target):
+    flags = current_spec().enums["ur_device_init_flag_t"].members
+    ur.urLoaderInit("|".join(flags))
+    handles = find_handles(ur, target)
+    for flag in flags:
+        ur.urLoaderInit(flag)
+        check.equal(
+            find_handles(ur, target), handles, "a later urLoaderInit with other flags changes the handles"
+        )
+        ur.urLoaderTearDown()
+    do_some_work(ur, handles.device, 4)
+    stop(ur)
+
+
+@checks("urLoaderInit", says=["device initialization flags", "with different flags"])
+def test_flags_for_every_kind_of_device(fresh, target):
+    fresh(start_with_flags, target)
+
+
+def leave_objects_behind(ur, target):
+    device = start(ur, target).device
+    context = ur.urContextCreate(phDevices=[device])
+    memory, kernel = Memory(ur, context, device), Kernels(ur, context, device)("basic.fill")
+    event = ur.launch(memory.queue, kernel, 16, [memory.buffer(64), np.uint32(1)], phEvent=OUT)
+    ur.urEventWait(phEventWaitList=[event])
+    ur.urQueueFinish(memory.queue)
+
+
+@checks("urLoaderInit")
+def test_process_exits_with_live_objects(fresh, target):
+    fresh(leave_objects_behind, target)

@@ -1,5 +1,6 @@
 """Makes UR calls: fills in what the header implies, guards the outputs, and records everything."""
 
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from urcts.runtime.launch import LAUNCH, launch_arguments
 from urcts.runtime.locate import Installation
 from urcts.runtime.outputs import Output
 from urcts.runtime.ownership import Debt, Ownership
+from urcts.runtime.prepared import Prepared
 from urcts.runtime.recorder import Recorder
 from urcts.runtime.values import OUT, Handle, NotInRelease, UrError
 from urcts.spec import Function, Parameter
@@ -24,6 +26,7 @@ class Ur:
         self._library = open_loader(installation.loader, installation.header)
         self.recorder = recorder
         self._ownership = Ownership(self.spec)
+        self._lock = threading.RLock()
         self._codes = {m.value: m.short for m in self.spec.enums["ur_result_t"].members.values()}
         self._lasting: list[Any] = []
         self._callbacks: list[Any] = []
@@ -39,16 +42,8 @@ class Ur:
 
     def call(self, function: str, /, *positional: Any, **values: Any) -> Any:
         """Call, and return the outputs that the test did not supply. Raises `UrError` unless it succeeds."""
-        name = releases.spelled(self.spec, function)
-        if name is None:
-            raise NotInRelease(f"this release has no {function}")
-        declared = self.spec.functions[name]
-        names = [parameter.name for parameter in declared.parameters]
-        if len(positional) > len(names):
-            raise TypeError(f"{name} takes {len(names)} arguments")
-        values.update(zip(names, positional, strict=False))
-        if not values.keys() <= set(names):
-            releases.adapt(self.spec, self.call, name, values)
+        declared = self._resolve(function, positional, values)
+        name = declared.name
         returned = self._complete(declared, values)
         code = self._invoke(declared, values)
         if code != "SUCCESS":
@@ -64,6 +59,35 @@ class Ur:
         except UrError as error:
             return error.code
         return "SUCCESS"
+
+    def prepare(self, function: str, /, *positional: Any, **values: Any) -> Prepared:
+        """Convert a call's arguments now, to make it many times at the speed of cffi."""
+        declared = self._resolve(function, positional, values)
+        self._complete(declared, values)
+
+        def record(number: int) -> str:
+            code = self._codes.get(number) or f"the undeclared code {number}"
+            self.recorder.opaque(f"the case repeats {declared.name} in a tight loop")
+            self.recorder.end_call(self.recorder.begin_call(declared.name, []), declared.name, code, {})
+            return code
+
+        converter = Converter(self.spec, self.ffi, self._lasting, self._callback_failed)
+        bound = getattr(self._library, declared.name)
+        return Prepared(declared, values, converter, self.ffi, bound, record)
+
+    def _resolve(self, function: str, positional: tuple[Any, ...], values: dict[str, Any]) -> Function:
+        """This release's function. `values` becomes all of the arguments, under its names."""
+        name = releases.spelled(self.spec, function)
+        if name is None:
+            raise NotInRelease(f"this release has no {function}")
+        declared = self.spec.functions[name]
+        names = [parameter.name for parameter in declared.parameters]
+        if len(positional) > len(names):
+            raise TypeError(f"{name} takes {len(names)} arguments")
+        values.update(zip(names, positional, strict=False))
+        if not values.keys() <= set(names):
+            releases.adapt(self.spec, self.call, name, values)
+        return declared
 
     def _complete(self, declared: Function, values: dict[str, Any]) -> list[tuple[Parameter, Output]]:
         """Fill in counts, nulls and outputs; return the outputs that the call hands back."""
@@ -110,7 +134,8 @@ class Ur:
                 self.recorder.fail(
                     f"{name} wrote past the end of {key}", f"given {output.size} bytes", check=check
                 )
-        self._ownership.observe(name, values, list(outputs.values()), code == "SUCCESS")
+        with self._lock:
+            self._ownership.observe(name, values, list(outputs.values()), code == "SUCCESS")
         return code
 
     def _answer(self, function: str, parameter: Parameter, output: Output) -> Any:

@@ -1,0 +1,149 @@
+"""UR and the native API work on each other's queues, memory, events and kernels."""
+
+import numpy as np
+import pytest
+
+from conformance.lifetime.references import native_of, release
+from conformance.order.bench import status
+from conformance.queries.scene import Scene
+from conformance.shapes.kinds import SIZE, use_kernel
+from fixtures import OUT, check, checks, pattern, raises
+
+DIRECT = "can be used for direct interaction"
+
+
+@pytest.fixture
+def objects(ur, native, context, device):
+    return native.objects(ur, context, device)
+
+
+@checks("urQueueGetNativeHandle", "urMemGetNativeHandle", says=DIRECT)
+def test_native_commands_use_a_queue_and_a_buffer(ur, device, queue, memory, objects):
+    buffer = memory.buffer(pattern(SIZE))
+    natives = native_of(ur, queue, device), native_of(ur, buffer, device)
+
+    check.data(objects.read(*natives, SIZE), pattern(SIZE), "the native buffer holds other bytes")
+    objects.wait(objects.fill(*natives, 7, SIZE).address)
+
+    buffer.expect(bytes([7]) * SIZE, "a native write does not reach the buffer")
+
+
+@checks("urMemGetNativeHandle", says=DIRECT)
+def test_native_handle_of_a_sub_buffer_starts_at_its_origin(ur, device, queue, memory, objects):
+    data = pattern(8192)
+    part = ur.urMemBufferPartition(
+        memory.buffer(data), "READ_WRITE", "REGION", {"origin": 4096, "size": SIZE}
+    )
+
+    seen = objects.read(native_of(ur, queue, device), native_of(ur, part, device), SIZE)
+
+    check.data(seen, data[4096 : 4096 + SIZE], "the native sub-buffer holds other bytes")
+
+
+@checks("urEventGetNativeHandle", says=DIRECT)
+def test_native_wait_waits_for_the_command(ur, device, queue, memory, objects, hold):
+    buffer, reader = memory.buffer(SIZE), objects.make("queue").address
+    native_buffer, held = native_of(ur, buffer, device), hold()
+    event = ur.urEnqueueMemBufferFill(queue, buffer, b"mine", 4, 0, SIZE, phEventWaitList=[held], phEvent=OUT)
+    ur.urQueueFlush(queue)
+
+    held.let_go_after(0.02)
+    objects.wait(native_of(ur, event, device))
+
+    held.check(False, "the native event completes before the command")
+    check.data(objects.read(reader, native_buffer, SIZE), b"mine" * (SIZE // 4), "the command has not run")
+
+
+@checks("urKernelGetNativeHandle", "urProgramGetNativeHandle", says=DIRECT)
+def test_native_launch_runs_a_kernel(ur, device, queue, memory, kernels, objects):
+    own = native_of(ur, kernels("basic.iota"), device)
+    of_program = objects.make("kernel", native_of(ur, kernels.program("basic"), device)).address
+
+    for first, kernel in enumerate((own, of_program)):
+        out = memory.buffer(SIZE)
+        objects.run_iota(native_of(ur, queue, device), kernel, native_of(ur, out, device), SIZE // 4, first)
+        out.expect(
+            np.arange(first, first + SIZE // 4, dtype=np.uint32), "the native kernel's result is wrong"
+        )
+
+
+@checks("urQueueCreateWithNativeHandle", says="Creates runtime queue handle")
+@pytest.mark.parametrize("device_given", [True, False], ids=["with_device", "without_device"])
+def test_wrapped_queue_shares_its_order(ur, context, device, memory, objects, hold, device_given):
+    """Commands of both APIs go into one in-order queue, which outlasts its wrapper."""
+    buffer, foreign = memory.buffer(SIZE), objects.make("queue").address
+    native_buffer = native_of(ur, buffer, device)
+    queue = ur.urQueueCreateWithNativeHandle(foreign, context, device if device_given else None)
+    check.equal(ur.info(queue, "DEVICE"), device, "the wrapper has another device")
+    held = hold()
+
+    ur.urEnqueueMemBufferFill(queue, buffer, b"mine", 4, 0, SIZE, phEventWaitList=[held])
+    ur.urQueueFlush(queue)
+    held.let_go_after(0.02)
+    seen = objects.read(foreign, native_buffer, SIZE)
+    check.data(seen, b"mine" * (SIZE // 4), "a native command overtakes one of the wrapper")
+
+    ur.urQueueFinish(queue)
+    release(ur, queue)
+    objects.fill(foreign, native_buffer, 7, SIZE)
+    check.data(objects.read(foreign, native_buffer, SIZE), bytes([7]) * SIZE, "the native queue has stopped")
+
+
+@checks("urEventCreateWithNativeHandle", says="Creates runtime event handle")
+def test_wrapped_event_follows_its_native_command(ur, context, device, queue, memory, objects, hold):
+    buffer, seen, foreign = memory.buffer(SIZE), memory.buffer(SIZE), objects.make("queue").address
+    native_buffer, blocked = (
+        native_of(ur, buffer, device),
+        ur.urQueueCreateWithNativeHandle(foreign, context, device),
+    )
+    held = hold()
+    ur.urEnqueueEventsWait(blocked, phEventWaitList=[held])
+    ur.urQueueFlush(blocked)
+    event = ur.urEventCreateWithNativeHandle(objects.fill(foreign, native_buffer, 7, SIZE).address, context)
+
+    ur.urEnqueueMemBufferCopy(queue, buffer, seen, 0, 0, SIZE, phEventWaitList=[event])
+    held.settle(queue)
+    held.check(status(ur, event) != "COMPLETE", "the wrapper is complete before its native event")
+    held.let_go_after(0.01)
+    ur.urEventWait(phEventWaitList=[event])
+    held.check(False, "urEventWait returns before the native event completes")
+    ur.urQueueFinish(queue)
+
+    seen.expect(bytes([7]) * SIZE, "a command does not wait for a wrapped event")
+    check.equal(status(ur, event), "COMPLETE", "a wrapped event is not complete after a wait")
+
+
+@checks("urMemBufferCreateWithNativeHandle")
+@checks("urContextGetNativeHandle", "urDeviceGetNativeHandle", says=DIRECT)
+def test_wrapped_buffer_shares_its_bytes(ur, context, memory, objects):
+    foreign, queue = objects.make("buffer").address, objects.make("queue").address
+    objects.wait(objects.fill(queue, foreign, 7, SIZE).address)
+    buffer = memory.wrap(ur.urMemBufferCreateWithNativeHandle(foreign, context), SIZE)
+
+    check.equal(ur.info(buffer, "SIZE"), SIZE, "the wrapper has another size")
+    buffer.expect(bytes([7]) * SIZE, "the wrapper holds other bytes")
+    buffer.write(pattern(SIZE))
+    release(ur, buffer)
+
+    check.data(objects.read(queue, foreign, SIZE), pattern(SIZE), "a write does not reach the native buffer")
+
+
+@checks("urKernelCreateWithNativeHandle", says="If `hProgram == NULL`", returns="INVALID_NULL_HANDLE")
+@checks("urKernelCreateWithNativeHandle", says="may require a valid program handle")
+def test_kernel_is_wrapped_without_its_program_or_refused(request, ur, context, device, kernels, objects):
+    foreign = objects.make("kernel", native_of(ur, kernels.program("basic"), device))
+
+    with raises("SUCCESS", "INVALID_NULL_HANDLE"):
+        kernel = ur.urKernelCreateWithNativeHandle(foreign.address, context)
+        use_kernel(Scene(request), kernel)
+
+
+@checks("urMemGetNativeHandle", says="If `hDevice == NULL`", returns="INVALID_NULL_HANDLE")
+@checks("urMemGetNativeHandle", says="may require a valid device handle")
+def test_native_buffer_is_given_without_a_device_or_refused(ur, device, memory):
+    buffer = memory.buffer(SIZE)
+
+    with raises("SUCCESS", "INVALID_NULL_HANDLE"):
+        check.equal(
+            ur.urMemGetNativeHandle(buffer), native_of(ur, buffer, device), "it is another native handle"
+        )

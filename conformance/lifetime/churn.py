@@ -1,0 +1,22 @@
+"""New objects that take the place of whatever has just been freed, and show if that is still in use."""
+
+from conformance.lifetime.references import retire
+from fixtures import OUT, check, pattern
+
+
+class Churn:
+    def __init__(self, memory, size=1024, count=3):
+        self._ur, self._data = memory.ur, pattern(size, seed=9)
+        ur = memory.ur
+        self._buffers = [memory.buffer(self._data) for _ in range(count)]
+        queues = [ur.urQueueCreate(memory.context, memory.device) for _ in range(count)]
+        self._events = [ur.urEnqueueEventsWait(queue, phEvent=OUT) for queue in queues]
+        retire(ur, *queues)
+        ur.urEventWait(phEventWaitList=self._events)
+
+    def expect_untouched(self):
+        for buffer in self._buffers:
+            buffer.expect(self._data, "a new buffer was written through an old one")
+        for event in self._events:
+            status = self._ur.info(event, "COMMAND_EXECUTION_STATUS")
+            check.equal(status, "COMPLETE", "a new event has taken the status of an old one")

@@ -1,0 +1,121 @@
+"""Tells a leak from a cache: a leak goes on growing in proportion to the turns of a loop."""
+
+import ctypes
+import gc
+import mmap
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from fixtures import UrError, check
+
+#: Each window is twice as long as the one before. A cache may fill during all but the last of them.
+WINDOWS = 6
+#: Slow growth gets longer, since a table keyed by address grows for as long as the heap fragments.
+FURTHER_WINDOWS = 3
+STEADY_WINDOWS = 3
+#: Growth for each turn that counts. The smallest block of malloc has 32 bytes.
+LIMITS = {
+    "allocated host memory": 4,
+    "mapped memory": 2048,
+    "the number of open files": 0.1,
+    "the number of threads": 0.1,
+    "used device memory": 2048,
+}
+
+
+class _MallocInfo(ctypes.Structure):
+    _fields_ = [
+        (name, ctypes.c_size_t)
+        for name in ("arena", "chunks", "fast", "maps", "mapped", "peak", "fast_free", "used", "free", "top")
+    ]
+
+
+_libc = ctypes.CDLL(None)
+_libc.malloc.restype, _libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+_mallinfo2 = getattr(_libc, "mallinfo2", None)  # since glibc 2.33
+if _mallinfo2:
+    _mallinfo2.restype = _MallocInfo
+
+
+def fill_malloc_cache():
+    """glibc counts the freed blocks in a thread's cache as used, and a loop can take long to fill that."""
+    blocks = [_libc.malloc(size) for size in range(24, 1033, 16) for _ in range(7)]
+    for block in blocks:
+        _libc.free(block)
+
+
+def usage():
+    """What this process holds now."""
+    now = {
+        "mapped memory": int(Path("/proc/self/statm").read_bytes().split()[0]) * mmap.PAGESIZE,
+        "the number of open files": len(os.listdir("/proc/self/fd")),
+        "the number of threads": len(os.listdir("/proc/self/task")),
+    }
+    if _mallinfo2:
+        heap = _mallinfo2()
+        now["allocated host memory"] = heap.used + heap.mapped
+    return now
+
+
+def steady_growth(turn, measure=usage, turns=32):
+    """By what grew in each of the last windows, its growth for each turn. `turn` must allocate no Python.
+
+    A measure is cleared by the first window in which it stands still, so a sound loop is short.
+    """
+
+    def window(length):
+        for _ in range(length):
+            turn()
+        if length > turns:
+            fill_malloc_cache()
+        return measure()
+
+    collecting = gc.isenabled()
+    gc.disable()  # freeing an earlier case's garbage would hide a leak
+    try:
+        before = window(turns // 2)
+        rates = {name: [] for name in before}
+        for step in range(WINDOWS + FURTHER_WINDOWS):
+            if step >= WINDOWS and all(seen[-1] > 16 * LIMITS[name] for name, seen in rates.items()):
+                break
+            length = turns << step
+            after = window(length)
+            for name in list(rates):
+                rates[name].append((after[name] - before[name]) / length)
+                if abs(rates[name][-1]) < LIMITS[name]:
+                    del rates[name]
+            if not rates:
+                break
+            before = after
+    finally:
+        if collecting:
+            gc.enable()
+    last = {name: seen[-STEADY_WINDOWS:] for name, seen in rates.items()}
+    return {name: seen for name, seen in last.items() if min(seen) > max(max(seen), 0) / 2}
+
+
+def expect_no_growth(calls, turns=32, device_memory=None):
+    """Make these prepared calls over and over. They must wait for the work that they start."""
+
+    def turn():
+        for call in calls:
+            call()
+
+    def measure():
+        return usage() | (device_memory() if device_memory else {})
+
+    grown = steady_growth(turn, measure, turns)
+    for name, rates in grown.items():
+        # Other processes use the device too.
+        judge = check.should if name == "used device memory" else check
+        judge.fail(f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}")
+    return not grown
+
+
+def device_memory_gauge(ur, device):
+    """For `expect_no_growth`; None if the device does not say how much is free."""
+    with suppress(UrError):
+        ur.info(device, "GLOBAL_MEM_FREE")
+        return lambda: {"used device memory": -ur.info(device, "GLOBAL_MEM_FREE")}
+    return None

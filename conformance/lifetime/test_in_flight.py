@@ -1,0 +1,61 @@
+"""Releasing what a pending command uses neither cancels it, nor starts it early, nor harms anything else.
+
+A release may block until the command has run. For memory objects and kernels the header points to their
+OpenCL analogues, which last until the commands that use them have finished.
+"""
+
+import pytest
+
+from conformance.lifetime.churn import Churn
+from conformance.lifetime.references import eventually, expect_context_to_end, operands, release, retire
+from conformance.order.bench import Bench, contents, status
+from conformance.order.commands import each_command
+from conformance.order.gate import Gate
+from fixtures import OUT, check, checks, variation
+
+#: For a release that blocks.
+PATIENCE = 0.05
+
+
+def releasable(job):
+    if "hCommandBuffer" in job.arguments:  # the spec does not say that it keeps its buffers
+        return [job.arguments["hCommandBuffer"]]
+    return [] if "mapFlags" in job.arguments else operands(job)  # a mapping needs its buffer
+
+
+@checks("urEventRelease")
+@checks("urQueueRelease", says=["all queued commands in the queue have finished", "implicit flush"])
+@pytest.mark.parametrize("command", each_command(lambda command: command.waits))
+def test_command_outlives_all_that_it_was_given(ur, context, memory, kernels, hold, command):
+    expect_context_to_end(ur, context)
+    bench = Bench(memory, kernels)
+    jobs = {label: command.prepare(bench, late=True) for label in ("its queue", "its events and operands")}
+    first, second = jobs.values()
+    queues = [bench.queue(), bench.queue()]
+    copy = bench.host(second.target.size).view if second.target and second.target.view is None else None
+    gate = Gate(bench, lambda: hold(patience=PATIENCE), jobs.values())
+    retire(ur, gate.queue)
+
+    kept = first.enqueue(queues[0], phEventWaitList=[gate.event], phEvent=OUT)
+    dropped = second.enqueue(queues[1], phEventWaitList=[gate.event], phEvent=OUT)
+    if copy:
+        second.target.get(queues[1], copy)
+    last = ur.urEnqueueEventsWait(queues[1], phEvent=OUT)
+    retire(ur, *queues)
+    release(ur, dropped, gate.event, *releasable(second))
+    churn = Churn(memory)
+    release(ur, *queues, gate.queue)
+    for event in (kept, last):
+        gate.expect_pending(event, "a release completed a command before its dependency")
+    gate.open()
+
+    done = eventually(lambda: status(ur, kept) == status(ur, last) == "COMPLETE")
+    check(done, "the commands of a released queue do not complete without a wait")
+    ur.urEventWait(phEventWaitList=[kept, last])
+    for label, job in jobs.items():
+        with variation(f"after the release of {label}"):
+            if job is second and copy:
+                copy.expect(contents(job.result, copy.size), "the command's result is wrong")
+            else:
+                job.expect_done("the command's result is wrong")
+    churn.expect_untouched()

@@ -1,0 +1,200 @@
+"""An object works for as long as the application holds it, whatever else has been released.
+
+The spec makes a handle invalid only when its own references are gone. It names these exceptions, which no
+test here relies on: the adapter goes last, and a pool and a context go after their USM allocations.
+"""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from conformance.lifetime.churn import Churn
+from conformance.lifetime.references import (
+    eventually,
+    expect_context_to_end,
+    function_of,
+    native_counter,
+    objects_if_any,
+    release,
+    retire,
+    watch_deletion,
+)
+from conformance.queries.scene import Scene
+from conformance.shapes.kinds import KINDS, SIZE, built_program, round_trip, use_event, use_kernel
+from fixtures import OUT, check, checks, launch_arguments, pattern, skip, variation
+from fixtures.backends.objects import SPARE_REFERENCES
+from fixtures.memory import Memory
+
+#: The kinds that belong to a context.
+CHILDREN = [
+    "queue",
+    "buffer",
+    "sub_buffer",
+    "image",
+    "sampler",
+    "program",
+    "kernel",
+    "event",
+    "physical_memory",
+    "command_buffer",
+]
+
+
+@checks("urContextRelease")
+@pytest.mark.parametrize("kind", CHILDREN)
+def test_object_outlives_the_handle_of_its_context(request, ur, device, context, queue, memory, kind):
+    scene, (_, make, use) = Scene(request), KINDS[kind]
+    child = make(scene)
+    use(scene, make(scene))
+    deleted = watch_deletion(ur, context)
+    expect_context_to_end(ur, context, queue)
+
+    release(ur, context)
+    other = ur.urContextCreate(phDevices=[device])
+    churn = Churn(Memory(ur, other, device))
+
+    assert not deleted, "the context was deleted while objects of it are alive"
+    if kind != "command_buffer":
+        assert ur.info(child, "CONTEXT") == context, "the object has lost its context"
+        ur.urContextRetain(context)  # by the handle that the query gave
+        use(scene, child)
+    churn.expect_untouched()
+
+
+@checks("urContextRelease", "urQueueRelease", "urMemRelease", "urEventRelease")
+def test_every_order_deletes_the_context_once(ur, device):
+    for order in permutations(["context", "queue", "buffer", "event"]):
+        with variation(" ".join(order)):
+            context = ur.urContextCreate(phDevices=[device])
+            deleted = watch_deletion(ur, context)
+            queue, buffer = ur.urQueueCreate(context, device), ur.urMemBufferCreate(context, "READ_WRITE", 8)
+            event = ur.urEnqueueMemBufferWrite(queue, buffer, True, 0, 8, bytes(8), phEvent=OUT)
+            retire(ur, queue)
+            ur.urQueueFinish(queue)
+            alive = {"context": context, "queue": queue, "buffer": buffer, "event": event}
+
+            for name in order:
+                release(ur, alive.pop(name))
+                for handle in alive.values():
+                    check(0 < ur.info(handle, "REFERENCE_COUNT") < 100, "a held object has lost its count")
+                if "event" in alive:
+                    status = ur.info(event, "COMMAND_EXECUTION_STATUS")
+                    check.equal(status, "COMPLETE", "a held event has lost its status")
+        if deleted is not None:
+            assert eventually(lambda deleted=deleted: len(deleted) == 1), "the context is not deleted once"
+
+
+@checks("urQueueRelease", says="the queue is deleted")
+def test_event_outlives_its_queue(request, ur, context, device, memory):
+    scene = Scene(request)
+    queue = ur.urQueueCreate(context, device, {"flags": "PROFILING_ENABLE"})
+    event = scene.event(queue)
+    stamp = ur.query("urEventGetProfilingInfo", "COMMAND_END", event)
+
+    release(ur, queue)
+    churn = Churn(memory)
+
+    check.equal(ur.info(event, "CONTEXT"), context, "the event has lost its context")
+    check.equal(ur.info(event, "COMMAND_TYPE"), "MEM_BUFFER_WRITE", "the event has lost its type")
+    check.equal(
+        ur.query("urEventGetProfilingInfo", "COMMAND_END", event), stamp, "the event's time has changed"
+    )
+    use_event(scene, event)
+    churn.expect_untouched()
+
+
+@checks("urMemRelease", "urMemBufferPartition")
+@pytest.mark.parametrize("released", ["buffer", "sub_buffer"])
+def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released):
+    expect_context_to_end(ur, context)
+    data = pattern(8192)
+    whole = memory.buffer(data)
+    region = {"origin": 4096, "size": 4096}
+    part = memory.wrap(ur.urMemBufferPartition(whole, "READ_WRITE", "REGION", region), 4096)
+    gone, kept, expected = (whole, part, data[4096:]) if released == "buffer" else (part, whole, data)
+
+    release(ur, gone)
+    churn = Churn(memory, 8192)
+
+    kept.expect(expected, "the survivor has lost its data")
+    kept.write(pattern(kept.size, seed=4))
+    kept.expect(pattern(kept.size, seed=4), "the survivor cannot be written")
+    churn.expect_untouched()
+
+
+@checks("urProgramRelease", "urKernelRelease", says="Decrement reference count")
+def test_kernel_outlives_its_program_and_its_siblings(request, ur, context):
+    scene = Scene(request)
+    expect_context_to_end(ur, context)
+    program = built_program(scene)
+    kernel, sibling = ur.urKernelCreate(program, "iota"), ur.urKernelCreate(program, "iota")
+
+    release(ur, sibling)
+    use_kernel(scene, kernel)
+    release(ur, program)
+    ur.urKernelCreate(built_program(scene), "fill")
+
+    check.equal(ur.info(kernel, "FUNCTION_NAME"), "iota", "the kernel has lost its name")
+    use_kernel(scene, kernel)
+    assert ur.info(kernel, "PROGRAM") == program, "the kernel has lost its program"
+    use_kernel(scene, ur.urKernelCreate(program, "iota"))
+
+
+@checks("urKernelRelease", "urEnqueueCommandBufferExp")
+def test_command_buffer_outlives_the_kernel_that_it_recorded(request, ur, context, queue, memory):
+    scene, out = Scene(request), memory.buffer(SIZE)
+    commands, program = scene.command_buffer(), built_program(scene)
+    kernel = ur.urKernelCreate(program, "iota")
+    launch = launch_arguments(SIZE // 4, [out, np.uint32(5)], offset=0)
+    ur.urCommandBufferAppendKernelLaunchWithArgsExp(hCommandBuffer=commands, hKernel=kernel, **launch)
+    ur.urCommandBufferFinalizeExp(commands)
+
+    release(ur, kernel, program)
+    ur.urKernelCreate(built_program(scene), "fill")
+    ur.urEnqueueCommandBufferExp(queue, commands)
+    ur.urQueueFinish(queue)
+
+    out.expect(np.arange(5, 5 + SIZE // 4, dtype=np.uint32), "the recorded kernel's result is wrong")
+
+
+@checks("urDeviceRelease")
+def test_context_and_queue_outlive_the_handle_of_their_sub_device(request, ur):
+    scene = Scene(request)
+    part, *others = scene.sub_devices()
+    context = ur.urContextCreate(phDevices=[part])
+    queue = ur.urQueueCreate(context, part)
+
+    release(ur, part, *others)
+    scene.sub_devices()
+
+    assert ur.info(queue, "DEVICE") == part, "the queue has lost its device"
+    check.equal(ur.info(part, "PARENT_DEVICE"), scene.device, "the sub-device has lost its parent")
+    round_trip(scene, context, part, queue)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        pytest.param(kind, marks=checks(function_of(f"ur_{KINDS[kind][0]}_handle_t", "Release")))
+        for kind in ["sub_device", "context", *CHILDREN[:-2]]
+    ],
+)
+def test_last_release_lets_go_of_the_native_object_once(request, ur, native, context, device, kind):
+    scene = Scene(request)
+    handle = KINDS[kind][1](scene)
+    count = native_counter(objects_if_any(native, ur, context, device), handle)
+    if not count:
+        skip("the native API has no reference count for it")
+    if kind == "event":
+        scene.event()  # a queue may keep its last one
+    spare = SPARE_REFERENCES
+
+    ur.call(function_of(handle.ctype, "Retain"), handle)
+    release(ur, handle)
+    check(count() > spare, "the native object was released while the application held its handle", count())
+    release(ur, handle)
+
+    eventually(lambda: count() <= spare)
+    check(count() <= spare, "the last release keeps the native object", count())
+    check(count() >= spare, "the last release takes native references that are not its own", count())

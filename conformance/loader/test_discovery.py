@@ -1,0 +1,135 @@
+"""Where the loader looks for adapters, and which devices ONEAPI_DEVICE_SELECTOR selects."""
+
+import ctypes
+import os
+import struct
+from contextlib import contextmanager
+
+import pytest
+
+from conformance.loader.starting import scratch_folder, start, stop
+from fixtures import OUT, check, checks, raises, skip
+from urcts.runtime.discovery import identify
+
+DISCOVERY = "INTRO, Adapter Discovery: forced paths disable all else; search paths come before the system's"
+PRELOAD = "INTRO, UR_LOADER_PRELOAD_FILTER: only the adapters that the selector names are loaded"
+#: An adapter that the loader knows and that no runtime builds in.
+DECOY = "libur_adapter_native_cpu.so.0"
+_IN_OPEN = 0x20
+_EVENT = struct.Struct("iIII")
+
+
+@contextmanager
+def opened(files):
+    """Creates these files empty. Gives a list that ends up with those that were opened, in that order."""
+    libc, order = ctypes.CDLL(None), []
+    descriptor = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+    if descriptor < 0:
+        skip("needs inotify")
+    with os.fdopen(descriptor, "rb", buffering=0) as events:
+        watched = {}
+        for file in files:
+            file.parent.mkdir(exist_ok=True)
+            file.touch()
+            watched[libc.inotify_add_watch(descriptor, bytes(file), _IN_OPEN)] = file
+        if -1 in watched:
+            skip("needs inotify")
+        yield order
+        order += dict.fromkeys(
+            watched[watch] for watch, *_ in _EVENT.iter_unpack(events.read(1 << 16) or b"")
+        )
+
+
+def backends(ur):
+    """A loader that found nothing may say so with an error."""
+    count = ur.poisoned("uint32_t", initial=0)
+    if ur.result("urLoaderInit") == "SUCCESS":
+        ur.result("urAdapterGet", pNumAdapters=count)
+    return [identify(ur, adapter)[0] for adapter in ur.fetch("urAdapterGet")] if count.value else []
+
+
+@checks("urLoaderInit", prose=DISCOVERY)
+def test_forced_paths_replace_every_other_way(fresh):
+    scratch = scratch_folder()
+    forced, searched = [scratch / "one.so", scratch / "two.so"], scratch / "searched" / DECOY
+    environment = {
+        "UR_ADAPTERS_FORCE_LOAD": ",".join(map(str, [scratch / "missing.so", *forced])),
+        "UR_ADAPTERS_SEARCH_PATH": str(searched.parent),
+    }
+
+    with opened([*forced, searched]) as tried:
+        found = fresh(backends, environment=environment).value
+
+    check.equal(tried, forced, "the loader does not try just the forced libraries, in order")
+    check(not found, "an adapter that was not forced is loaded", found)
+
+
+@checks("urLoaderInit", prose=DISCOVERY)
+def test_search_path_adds_to_the_other_ways(fresh, target):
+    scratch = scratch_folder()
+    decoys = [scratch / folder / DECOY for folder in ("first", "second")]
+    folders = [*(str(decoy.parent) for decoy in decoys), os.environ.get("UR_ADAPTERS_SEARCH_PATH")]
+    environment = {
+        "UR_ADAPTERS_SEARCH_PATH": ",".join(filter(None, folders)),
+        "UR_ADAPTERS_FORCE_LOAD": None,
+        "ONEAPI_DEVICE_SELECTOR": None,
+    }
+
+    with opened([*decoys, scratch / "first" / "libunrelated.so"]) as tried:
+        found = fresh(backends, environment=environment).value
+
+    check.equal(tried, decoys, "the loader does not try just the adapters of each folder, in order")
+    if "UR_ADAPTERS_FORCE_LOAD" not in os.environ:
+        check(target.device.backend in (found or []), "a search path hides the adapters that lie elsewhere")
+
+
+@checks("urLoaderInit", prose=PRELOAD)
+def test_selector_keeps_an_adapter_from_loading(fresh, target):
+    environment = {
+        "ONEAPI_DEVICE_SELECTOR": f"!{target.device.backend}:*",
+        "UR_LOADER_PRELOAD_FILTER": None,
+        "UR_ADAPTERS_FORCE_LOAD": None,
+    }
+
+    found = fresh(backends, environment=environment).value
+
+    check(target.device.backend not in (found or []), "an adapter that the selector discards is loaded")
+
+
+def selected(ur, target):
+    """The indices of the selected devices among all of the platform."""
+    handles = start(ur, target)
+    devices = ur.fetch("urDeviceGet", hPlatform=handles.platform, DeviceType="ALL")
+    with raises("SUCCESS", "INVALID_VALUE") as raised:
+        ur.urDeviceGetSelected(handles.platform, "ALL", pNumDevices=OUT)
+    if raised.code != "SUCCESS":
+        return "refused"
+    first, again = (
+        ur.fetch("urDeviceGetSelected", hPlatform=handles.platform, DeviceType="ALL") for _ in range(2)
+    )
+    check.equal(again, first, "a second call selects other devices")
+    stop(ur)
+    return [devices.index(device) if device in devices else None for device in first]
+
+
+@checks(
+    "urDeviceGetSelected", says=["selected by ONEAPI_DEVICE_SELECTOR", "affected by environment variables"]
+)
+@checks("urDeviceGetSelected", says="identical device handles")
+@pytest.mark.parametrize("form", ["index", "type", "other_type", "discarded", "malformed"])
+def test_selector_selects(ur, fresh, target, platform, device, form):
+    backend, index, kind = target.device.backend, target.device_index, ur.info(device, "TYPE")
+    types = [ur.info(each, "TYPE") for each in ur.fetch("urDeviceGet", hPlatform=platform, DeviceType="ALL")]
+    other = "CPU" if kind == "GPU" else "GPU"
+    selector, expected = {
+        "index": (f"{backend}:{index},99", [index]),
+        "type": (f"*:{kind.lower()}", [at for at, each in enumerate(types) if each == kind]),
+        "other_type": (f"{backend}:{other.lower()}", [at for at, each in enumerate(types) if each == other]),
+        "discarded": (f"*:*;!{backend}:{index}", [at for at in range(len(types)) if at != index]),
+        "malformed": (f"{backend}:0.0.0.0", "refused"),
+    }[form]
+    environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": "0"}
+
+    seen = fresh(selected, target, environment=environment).value
+
+    check.equal(seen, expected, "the selector selects other devices")

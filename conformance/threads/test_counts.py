@@ -1,0 +1,86 @@
+"""Threads that retain and release one object at once lose no reference."""
+
+import pytest
+
+from conformance.lifetime.references import eventually, function_of
+from conformance.queries.scene import Scene
+from conformance.shapes.kinds import KINDS
+from conformance.threads.together import THREADS, marked, promises, thread_safe, together
+from fixtures import OUT, UrError, check
+
+TURNS = 500
+
+
+def pair(kind):
+    return [function_of(f"ur_{KINDS[kind][0]}_handle_t", verb) for verb in ("Retain", "Release")]
+
+
+@pytest.mark.parametrize("kind", [pytest.param(kind, marks=thread_safe(*pair(kind))) for kind in KINDS])
+def test_count_is_exact(request, ur, kind):
+    """Where the header does not promise it this is a recommendation: runtimes share every kind of object."""
+    scene, (_, make, use), (retain, release) = Scene(request), KINDS[kind], pair(kind)
+    handle = make(scene)
+    judge = check if promises(retain) else check.should
+    if kind == "event":
+        scene.event()
+        eventually(lambda: ur.info(handle, "REFERENCE_COUNT") == 1)
+    start = ur.info(handle, "REFERENCE_COUNT")
+
+    def race(functions, symptom):
+        before = ur.info(handle, "REFERENCE_COUNT")
+        calls = [ur.prepare(function, handle) for function in functions]
+        together(lambda call: [call() for _ in range(TURNS)], calls)
+        change = TURNS * (functions.count(retain) - functions.count(release))
+        judge.equal(ur.info(handle, "REFERENCE_COUNT") - before, change, symptom)
+
+    race([retain] * THREADS, "simultaneous retains miscount")
+    race([retain, release] * (THREADS // 2), "simultaneous retains and releases miscount")
+    spare = ur.info(handle, "REFERENCE_COUNT") - start
+    race([release] * min(THREADS - 1, max(spare // TURNS, 0)), "simultaneous releases miscount")
+
+    give_back = ur.prepare(release, handle)
+    for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - start, 2 * THREADS * TURNS)):
+        give_back()
+    use(scene, handle)
+
+
+@marked("urContextRelease", "urContextSetExtendedDeleter")
+def test_context_is_deleted_once_when_threads_let_go_together(ur, device):
+    for _ in range(12):
+        context, calls = ur.urContextCreate(phDevices=[device]), []
+        ur.disown(context)
+        releases = [ur.prepare("urContextRelease", context) for _ in range(THREADS)]
+        setters = [
+            ur.prepare("urContextSetExtendedDeleter", context, lambda _, n=n, calls=calls: calls.append(n))
+            for n in range(THREADS)
+        ]
+        retain = ur.prepare("urContextRetain", context)
+        for _ in range(THREADS - 1):
+            retain()
+
+        codes = together(lambda call: call.result(), setters)
+        together(lambda call: call(), releases)
+
+        if set(codes) != {"SUCCESS"}:
+            raise UrError("urContextSetExtendedDeleter", min(set(codes) - {"SUCCESS"}))
+        eventually(lambda calls=calls: len(calls) >= THREADS)
+        assert sorted(calls) == list(range(THREADS)), "deleters set together are not called once each"
+
+
+@marked("urEventSetCallback")
+def test_callbacks_set_together_are_called_once_each(ur, queue, hold):
+    held, calls = hold(), []
+    events = [ur.urEnqueueEventsWait(queue, phEventWaitList=[held], phEvent=OUT) for _ in range(2)]
+
+    def register(thread):
+        for turn in range(8):
+            ur.urEventSetCallback(
+                events[turn % 2], "COMPLETE", lambda *_, n=8 * thread + turn: calls.append(n)
+            )
+
+    together(register)
+    held.let_go()
+    ur.urQueueFinish(queue)
+
+    eventually(lambda: len(calls) >= 8 * THREADS)
+    check.equal(sorted(calls), list(range(8 * THREADS)), "callbacks set together are not called once each")
