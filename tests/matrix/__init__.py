@@ -1,0 +1,1 @@
+"""Runs of the suite on other drivers and other releases."""
