@@ -121,15 +121,18 @@ def watch_deletion(ur, context):
     return calls if accepted else None
 
 
-def expect_context_to_end(ur, context, *queues):
-    """Anything that the adapter forgets to release keeps its context alive, which teardown then notices."""
+def expect_no_forgotten_reference(ur, context, *queues):
+    """What an adapter forgets to release holds on to its context, which teardown then notices.
 
-    def retire_and_finish(queue):
-        retire(ur, queue)
-        ur.urQueueFinish(queue)
+    `queues` are those that exist already.
+    """
+    start = ur.info(context, "REFERENCE_COUNT")
 
-    calls = watch_deletion(ur, context)
-    for queue in queues:
-        ur.defer(retire_and_finish, queue)
-    if calls is not None:
-        ur.finally_(lambda: check(eventually(lambda: calls), "the context outlives all of its references"))
+    def judge():
+        retire(ur, *queues)
+        for queue in queues:
+            ur.urQueueFinish(queue)
+        restored = eventually(lambda: ur.info(context, "REFERENCE_COUNT") <= start)
+        check(restored, "released objects leave references to their context")
+
+    ur.defer(judge)

@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.lifetime.growth import expect_no_growth
-from conformance.lifetime.references import Counts, expect_context_to_end, objects_if_any, operands
+from conformance.lifetime.references import Counts, expect_no_forgotten_reference, objects_if_any, operands
 from conformance.order.bench import OUT_OF_ORDER, Bench
 from conformance.order.commands import each_command
 from fixtures import OUT, variation
@@ -31,7 +31,7 @@ def one_turn(ur, job, queue, options):
 
 @pytest.mark.parametrize("command", each_command(lambda command: command.function not in UNDOING))
 def test_command_leaks_nothing(ur, native, context, device, queue, memory, kernels, command):
-    expect_context_to_end(ur, context, queue, memory.queue)
+    expect_no_forgotten_reference(ur, context, queue, memory.queue)
     bench = Bench(memory, kernels)
     job, unordered = command.prepare(bench), bench.queue(f"{OUT_OF_ORDER}|PROFILING_ENABLE")
     earlier = [ur.urEnqueueEventsWait(each, phEvent=OUT) for each in (queue, memory.queue)]

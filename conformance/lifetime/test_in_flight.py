@@ -7,7 +7,13 @@ OpenCL analogues, which last until the commands that use them have finished.
 import pytest
 
 from conformance.lifetime.churn import Churn
-from conformance.lifetime.references import eventually, expect_context_to_end, operands, release, retire
+from conformance.lifetime.references import (
+    eventually,
+    expect_no_forgotten_reference,
+    operands,
+    release,
+    retire,
+)
 from conformance.order.bench import Bench, contents, status
 from conformance.order.commands import each_command
 from conformance.order.gate import Gate
@@ -27,7 +33,7 @@ def releasable(job):
 @checks("urQueueRelease", says=["all queued commands in the queue have finished", "implicit flush"])
 @pytest.mark.parametrize("command", each_command(lambda command: command.waits))
 def test_command_outlives_all_that_it_was_given(ur, context, memory, kernels, hold, command):
-    expect_context_to_end(ur, context)
+    expect_no_forgotten_reference(ur, context)
     bench = Bench(memory, kernels)
     jobs = {label: command.prepare(bench, late=True) for label in ("its queue", "its events and operands")}
     first, second = jobs.values()

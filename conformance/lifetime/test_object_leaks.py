@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.lifetime.growth import device_memory_gauge, expect_no_growth
-from conformance.lifetime.references import Counts, expect_context_to_end, function_of, objects_if_any
+from conformance.lifetime.references import Counts, expect_no_forgotten_reference, function_of, objects_if_any
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene
 from conformance.shapes.kinds import KINDS
 from fixtures import OUT, checks, current_spec, needs, pattern, unsupported
@@ -218,7 +218,7 @@ LOOPS = {
     "name", [pytest.param(name, marks=checks(function)) for name, (function, _) in LOOPS.items()]
 )
 def test_object_leaks_nothing(request, ur, native, context, device, queue, name):
-    expect_context_to_end(ur, context, queue)
+    expect_no_forgotten_reference(ur, context, queue)
     scene = Scene(request)
     calls = LOOPS[name][1](scene)
     parents = [context, scene.kernels.program("basic")] if "kernel" in name else [context]
@@ -241,7 +241,7 @@ def test_queries_leak_nothing(request, ur, native, context, device, queue, kind,
     """A query that answers with a handle lends it."""
     scene = Scene(request)
     handle = KINDS[kind][1](scene) if kind in KINDS else getattr(scene, kind)
-    expect_context_to_end(ur, context, queue)
+    expect_no_forgotten_reference(ur, context, queue)
     related = {"event": lambda: [queue], "kernel": lambda: [scene.kernels.program("basic")]}
     watched = [context, *related.get(kind, list)(), *([handle] if kind in KINDS else [])]
     counts = Counts(ur, objects_if_any(native, ur, context, device), watched)

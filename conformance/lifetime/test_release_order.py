@@ -4,6 +4,7 @@ The spec makes a handle invalid only when its own references are gone. It names 
 test here relies on: the adapter goes last, and a pool and a context go after their USM allocations.
 """
 
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from conformance.lifetime.churn import Churn
 from conformance.lifetime.references import (
     eventually,
-    expect_context_to_end,
+    expect_no_forgotten_reference,
     function_of,
     native_counter,
     objects_if_any,
@@ -28,16 +29,7 @@ from fixtures.memory import Memory
 
 #: The kinds that belong to a context.
 CHILDREN = [
-    "queue",
-    "buffer",
-    "sub_buffer",
-    "image",
-    "sampler",
-    "program",
-    "kernel",
-    "event",
-    "physical_memory",
-    "command_buffer",
+    kind for kind in KINDS if kind not in ("loader_config", "adapter", "sub_device", "context", "pool")
 ]
 
 
@@ -48,7 +40,6 @@ def test_object_outlives_the_handle_of_its_context(request, ur, device, context,
     child = make(scene)
     use(scene, make(scene))
     deleted = watch_deletion(ur, context)
-    expect_context_to_end(ur, context, queue)
 
     release(ur, context)
     other = ur.urContextCreate(phDevices=[device])
@@ -67,7 +58,9 @@ def test_every_order_deletes_the_context_once(ur, device):
     for order in permutations(["context", "queue", "buffer", "event"]):
         with variation(" ".join(order)):
             context = ur.urContextCreate(phDevices=[device])
-            deleted = watch_deletion(ur, context)
+            deleted = []
+            deleter = partial(lambda calls, _data: calls.append(1), deleted)
+            watched = ur.result("urContextSetExtendedDeleter", context, deleter) == "SUCCESS"
             queue, buffer = ur.urQueueCreate(context, device), ur.urMemBufferCreate(context, "READ_WRITE", 8)
             event = ur.urEnqueueMemBufferWrite(queue, buffer, True, 0, 8, bytes(8), phEvent=OUT)
             retire(ur, queue)
@@ -81,7 +74,7 @@ def test_every_order_deletes_the_context_once(ur, device):
                 if "event" in alive:
                     status = ur.info(event, "COMMAND_EXECUTION_STATUS")
                     check.equal(status, "COMPLETE", "a held event has lost its status")
-        if deleted is not None:
+        if watched:
             assert eventually(lambda deleted=deleted: len(deleted) == 1), "the context is not deleted once"
 
 
@@ -107,7 +100,7 @@ def test_event_outlives_its_queue(request, ur, context, device, memory):
 @checks("urMemRelease", "urMemBufferPartition")
 @pytest.mark.parametrize("released", ["buffer", "sub_buffer"])
 def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released):
-    expect_context_to_end(ur, context)
+    expect_no_forgotten_reference(ur, context)
     data = pattern(8192)
     whole = memory.buffer(data)
     region = {"origin": 4096, "size": 4096}
@@ -126,7 +119,7 @@ def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released)
 @checks("urProgramRelease", "urKernelRelease", says="Decrement reference count")
 def test_kernel_outlives_its_program_and_its_siblings(request, ur, context):
     scene = Scene(request)
-    expect_context_to_end(ur, context)
+    expect_no_forgotten_reference(ur, context)
     program = built_program(scene)
     kernel, sibling = ur.urKernelCreate(program, "iota"), ur.urKernelCreate(program, "iota")
 
@@ -177,7 +170,8 @@ def test_context_and_queue_outlive_the_handle_of_their_sub_device(request, ur):
     "kind",
     [
         pytest.param(kind, marks=checks(function_of(f"ur_{KINDS[kind][0]}_handle_t", "Release")))
-        for kind in ["sub_device", "context", *CHILDREN[:-2]]
+        for kind in ["sub_device", "context", *CHILDREN]
+        if kind not in ("physical_memory", "command_buffer")
     ],
 )
 def test_last_release_lets_go_of_the_native_object_once(request, ur, native, context, device, kind):
