@@ -107,11 +107,14 @@ def test_buffers_with_each_access(memory, kernels, run, created):
     flags = exact if created == "as_accessed" else ("READ_WRITE",) * 3
     for access in dict.fromkeys([exact, flags]):
         with variation(", ".join(access)):
-            buffers = [memory.buffer(pattern(COUNT, seed), flag) for seed, flag in enumerate(flags)]
+            models = [
+                pattern(COUNT + 9, seed).copy() for seed in range(3)
+            ]  # the kernel leaves the tails alone
+            buffers = [memory.buffer(model, flag) for model, flag in zip(models, flags, strict=True)]
             source, both, out = map(buffer_argument, buffers, access)
             run(kernel, COUNT, [source, np.uint8(5), both, out])
-            results = pattern(COUNT, 0), *mixed(pattern(COUNT, 0), pattern(COUNT, 1), 5)
-            for buffer, expected in zip(buffers, results, strict=True):
+            models[1][:COUNT], models[2][:COUNT] = mixed(models[0][:COUNT], models[1][:COUNT], 5)
+            for buffer, expected in zip(buffers, models, strict=True):
                 buffer.expect(expected)
 
 

@@ -204,7 +204,7 @@ def test_range_and_events(ur, queue, memory, kernels, hold, function):
                 phEvent=OUT,
             )
 
-            held.settle(queue)
+            held.settle()
             status = ur.info(done, "COMMAND_EXECUTION_STATUS")
             held.check(status != "COMPLETE", "the command ran before its dependency")
             held.let_go()
