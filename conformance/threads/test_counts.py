@@ -3,10 +3,11 @@
 import pytest
 
 from conformance.lifetime.references import eventually, function_of
+from conformance.loader.starting import start
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import KINDS
 from conformance.threads.together import THREADS, marked, promises, thread_safe, together
-from fixtures import OUT, UrError, check
+from fixtures import OUT, check
 
 TURNS = 500
 
@@ -24,7 +25,7 @@ def test_count_is_exact(request, ur, kind):
     if kind == "event":
         scene.event()
         eventually(lambda: ur.info(handle, "REFERENCE_COUNT") == 1)
-    start = ur.info(handle, "REFERENCE_COUNT")
+    first = ur.info(handle, "REFERENCE_COUNT")
 
     def race(functions, symptom):
         before = ur.info(handle, "REFERENCE_COUNT")
@@ -35,36 +36,50 @@ def test_count_is_exact(request, ur, kind):
 
     race([retain] * THREADS, "simultaneous retains miscount")
     race([retain, release] * (THREADS // 2), "simultaneous retains and releases miscount")
-    spare = ur.info(handle, "REFERENCE_COUNT") - start
+    spare = ur.info(handle, "REFERENCE_COUNT") - first
     race([release] * min(THREADS - 1, max(spare // TURNS, 0)), "simultaneous releases miscount")
 
     give_back = ur.prepare(release, handle)
-    for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - start, 2 * THREADS * TURNS)):
+    for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - first, 2 * THREADS * TURNS)):
         give_back()
     use(scene, handle)
 
 
-@marked("urContextRelease", "urContextSetExtendedDeleter")
+@marked("urContextRelease")
 def test_context_is_deleted_once_when_threads_let_go_together(ur, device):
     for _ in range(12):
         context, calls = ur.urContextCreate(phDevices=[device]), []
+        watched = ur.result("urContextSetExtendedDeleter", context, calls.append) == "SUCCESS"
         ur.disown(context)
-        releases = [ur.prepare("urContextRelease", context) for _ in range(THREADS)]
-        setters = [
-            ur.prepare("urContextSetExtendedDeleter", context, lambda _, n=n, calls=calls: calls.append(n))
-            for n in range(THREADS)
-        ]
         retain = ur.prepare("urContextRetain", context)
         for _ in range(THREADS - 1):
             retain()
 
-        codes = together(lambda call: call.result(), setters)
-        together(lambda call: call(), releases)
+        together(lambda call: call(), [ur.prepare("urContextRelease", context) for _ in range(THREADS)])
 
-        if set(codes) != {"SUCCESS"}:
-            raise UrError("urContextSetExtendedDeleter", min(set(codes) - {"SUCCESS"}))
+        assert not watched or eventually(lambda calls=calls: len(calls) == 1), "it is not deleted once"
+
+
+def set_deleters_together(ur, target):
+    device = start(ur, target).device
+    for _ in range(12):
+        context, calls = ur.urContextCreate(phDevices=[device]), []
+        setters = [
+            ur.prepare("urContextSetExtendedDeleter", context, lambda _, n=n, calls=calls: calls.append(n))
+            for n in range(THREADS)
+        ]
+
+        together(lambda call: call(), setters)
+        ur.urContextRelease(context)
+
         eventually(lambda calls=calls: len(calls) >= THREADS)
-        assert sorted(calls) == list(range(THREADS)), "deleters set together are not called once each"
+        check.equal(sorted(calls), list(range(THREADS)), "deleters set together are not called once each")
+
+
+@marked("urContextSetExtendedDeleter")
+def test_deleters_set_together_are_called_once_each(fresh, target):
+    """In a process of its own, since a driver that loses this race corrupts its heap."""
+    fresh(set_deleters_together, target)
 
 
 @marked("urEventSetCallback")
