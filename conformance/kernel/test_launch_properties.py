@@ -22,11 +22,8 @@ STRUCTS = {
 }
 
 
-def properties(ur, **values):
-    """`launchPropList`: a chain of structs, or the array that it is in some headers."""
-    if "ur_kernel_launch_property_t" in ur.spec.structs:
-        members = {name: STRUCTS[name][1] if name in STRUCTS else name.lower() for name in values}
-        return [{"id": name, "value": {members[name]: value}} for name, value in values.items()]
+def properties(**values):
+    """`launchPropList`: flags, and a chain of structs."""
     chain = None
     for name in [name for name in values if name in STRUCTS]:
         ctype, member = STRUCTS[name]
@@ -49,7 +46,7 @@ def test_claimed_properties_leave_the_range_alone(ur, device, queue, memory, ker
     names = claimed(ur, device)
     for chosen in dict.fromkeys([(), *((name,) for name in names), tuple(names)]):
         with variation(", ".join(chosen) or "none"):
-            listed = properties(ur, **{name: HARMLESS[name] for name in chosen})
+            listed = properties(**{name: HARMLESS[name] for name in chosen})
             kernel = kernels("ranges.report")
             check_range(ur, queue, memory, kernel, (4, 3, 10), (2, 3, 5), (5, 6, 7), launchPropList=listed)
 
@@ -59,7 +56,7 @@ def test_claimed_properties_leave_the_range_alone(ur, device, queue, memory, ker
 @pytest.mark.parametrize("name", HARMLESS)
 def test_property_is_accepted_only_if_claimed(ur, device, queue, kernels, name):
     refusal = "INVALID_OPERATION" if LAUNCH in ur.spec.functions else "UNSUPPORTED_FEATURE"
-    kernel, listed = kernels("basic.nothing"), properties(ur, **{name: HARMLESS[name]})
+    kernel, listed = kernels("basic.nothing"), properties(**{name: HARMLESS[name]})
 
     with raises("SUCCESS" if name in claimed(ur, device) else refusal):
         ur.launch(queue, kernel, (1, 1, 1), [np.uint32(0)], (1, 1, 1), launchPropList=listed)
@@ -87,7 +84,7 @@ def test_cooperative_groups_run_at_once(ur, device, queue, memory, kernels):
     arrived, seen = memory.buffer(np.uint32(0)), memory.buffer(4 * groups)
 
     arguments = [arrived, seen, np.uint32(1 << 20)]
-    ur.launch(queue, kernel, 128 * groups, arguments, 128, launchPropList=properties(ur, COOPERATIVE=1))
+    ur.launch(queue, kernel, 128 * groups, arguments, 128, launchPropList=properties(COOPERATIVE=1))
 
     ur.urQueueFinish(queue)
     seen.expect(np.full(groups, groups, np.uint32), "the work-groups did not all run at once")
@@ -99,7 +96,7 @@ def test_cooperative_groups_run_at_once(ur, device, queue, memory, kernels):
 )
 def test_cluster_has_the_given_shape(ur, device, queue, memory, kernels, dimensions, cluster):
     needs_property(ur, device, "CLUSTER_DIMENSION")
-    out, listed = memory.buffer(12), properties(ur, CLUSTER_DIMENSION=cluster)
+    out, listed = memory.buffer(12), properties(CLUSTER_DIMENSION=cluster)
     kernel = kernels("launch_properties.cluster")
 
     ur.launch(queue, kernel, [8] * dimensions, [out], [2] * dimensions, launchPropList=listed)
@@ -115,7 +112,7 @@ def test_work_group_memory_is_allocated(ur, device, queue, memory, kernels):
     for size in (1, 1001, 20000):
         with variation(f"{size} bytes"):
             out = memory.buffer(np.uint32(0))
-            ur.launch(queue, kernel, 1, [out], launchPropList=properties(ur, WORK_GROUP_MEMORY=size))
+            ur.launch(queue, kernel, 1, [out], launchPropList=properties(WORK_GROUP_MEMORY=size))
             ur.urQueueFinish(queue)
             [given] = out.read(np.uint32)
             check(given >= size, "the work-group got less memory than was asked for", given)

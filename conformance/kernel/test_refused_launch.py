@@ -7,6 +7,8 @@ from conformance.kernel.ranges import Report, check_range, sized_kernel
 from fixtures import LAUNCH, checks, raises, skip, validation
 
 pytestmark = validation
+#: In some headers the offset is not optional.
+ORIGIN = (0, 0, 0)
 
 
 @checks(LAUNCH, returns="INVALID_WORK_GROUP_SIZE")
@@ -21,14 +23,14 @@ def test_impossible_work_group(ur, context, device, queue, memory, kernels, mist
 
     # The header lists the code and gives no condition for it.
     with raises("INVALID_WORK_GROUP_SIZE", should=True) as raised:
-        ur.launch(queue, kernel, size, report.arguments, local)
+        ur.launch(queue, kernel, size, report.arguments, local, ORIGIN)
 
     ur.urQueueFinish(queue)
     if raised.code == "SUCCESS":
         report.expect(local)
     else:
         report.arguments[0].expect(np.zeros(report.count + 1, np.uint32), "the refused launch ran")
-    check_range(ur, queue, memory, kernel, (8, 6, 4), (4, 3, 2))
+    check_range(ur, queue, memory, kernel, (8, 6, 4), (4, 3, 2), ORIGIN)
 
 
 @checks(LAUNCH, returns="INVALID_KERNEL_ARGS")

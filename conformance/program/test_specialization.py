@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.program.steps import Steps, il_of
-from fixtures import checks, covers, needs, raises, validation, variation
+from fixtures import checks, covers, needs, raises, skip, validation, variation
 
 ON_PROGRAM, ON_KERNEL = "urProgramSetSpecializationConstants", "urKernelSetSpecializationConstants"
 CAPABILITY = {
@@ -133,6 +133,8 @@ def test_constants_apply_to_a_compile(ur, context, device, kernels, new_target, 
     ],
 )
 def test_bad_entry_anywhere_in_the_list(ur, new_target, function, entry, code):
+    if code not in ur.spec.functions[function].codes:
+        skip(f"this release does not promise {code}")
     subject, good = new_target(function), entries({8: np.uint32(1)})
     for place, listed in {"first": [entry, *good], "last": [*good, entry]}.items():
         with variation(place), raises(code):
