@@ -13,6 +13,7 @@ import _cffi_backend
 from urcts import spec as spec_package
 from urcts.errors import NoRuntimeError
 from urcts.paths import cache_folder, write_atomically
+from urcts.runtime.releases import rename_enumerators
 from urcts.spec import Spec, parse
 
 _LARGEST_HEADER = 16 << 20
@@ -52,6 +53,7 @@ def read_header(header: str) -> tuple[Spec, Any]:
             write_atomically(cached, pickle.dumps((spec, source)))
     module: dict[str, Any] = {}
     exec(source, module)
+    rename_enumerators(spec)
     return spec, module["ffi"]
 
 

@@ -82,9 +82,10 @@ class Ur:
             raise NotInRelease(f"this release has no {function}")
         declared = self.spec.functions[name]
         names = [parameter.name for parameter in declared.parameters]
-        if len(positional) > len(names):
-            raise TypeError(f"{name} takes {len(names)} arguments")
-        values.update(zip(names, positional, strict=False))
+        places = releases.positions(declared, function) if positional else []
+        if len(positional) > len(places):
+            raise TypeError(f"{name} takes {len(places)} arguments")
+        values.update(zip(places, positional, strict=False))
         if not values.keys() <= set(names):
             releases.adapt(self.spec, self.call, name, values)
         return declared
@@ -226,6 +227,4 @@ class UnwrittenOutput(Exception):
 
     def __init__(self, function: str, parameter: str, null: bool) -> None:
         super().__init__(f"{function} succeeded and left {parameter} {'null' if null else 'unwritten'}")
-        self.check = (
-            {"kind": "value", "observed": 0} if null else {"kind": "unwritten", "parameter": parameter}
-        )
+        self.check = {"kind": "null" if null else "unwritten", "parameter": parameter}
