@@ -33,12 +33,33 @@ CHILDREN = [
 ]
 
 
+def keep_their_context(ur, context, *makers):
+    """The spec does not say that they must. Where they do not, the context has to be released last."""
+    for make in makers:
+        before = ur.info(context, "REFERENCE_COUNT")
+        make()
+        if not check.should(
+            ur.info(context, "REFERENCE_COUNT") > before, "an object does not retain its context"
+        ):
+            return False
+    return True
+
+
+def basics(ur, context, device):
+    return [
+        partial(ur.urQueueCreate, context, device),
+        partial(ur.urMemBufferCreate, context, "READ_WRITE", 8),
+    ]
+
+
 @checks("urContextRelease")
 @pytest.mark.parametrize("kind", CHILDREN)
 def test_object_outlives_the_handle_of_its_context(request, ur, device, context, queue, memory, kind):
     scene, (_, make, use) = Scene(request), KINDS[kind]
     child = make(scene)
     use(scene, make(scene))
+    if not keep_their_context(ur, context, *basics(ur, context, device), partial(make, scene)):
+        return
     deleted = watch_deletion(ur, context)
 
     release(ur, context)
@@ -54,8 +75,11 @@ def test_object_outlives_the_handle_of_its_context(request, ur, device, context,
 
 
 @checks("urContextRelease", "urQueueRelease", "urMemRelease", "urEventRelease")
-def test_every_order_deletes_the_context_once(ur, device):
+def test_every_order_deletes_the_context_once(ur, context, device):
+    anywhere = keep_their_context(ur, context, *basics(ur, context, device))
     for order in permutations(["context", "queue", "buffer", "event"]):
+        if order[-1] != "context" and not anywhere:
+            continue
         with variation(" ".join(order)):
             context = ur.urContextCreate(phDevices=[device])
             deleted = []
