@@ -1,6 +1,5 @@
-"""Watches reference counts, UR's and the native API's, and the end of a context."""
+"""Watches reference counts, UR's and the native API's."""
 
-import ctypes
 import time
 from contextlib import suppress
 
@@ -94,31 +93,6 @@ def retire(ur, *queues):
     """
     for queue in queues:
         ur.urEnqueueEventsWait(queue)
-
-
-class _Deletions:
-    """A deleter in C, since a driver may delete a leaked context at exit, when Python is gone."""
-
-    _libc = ctypes.CDLL(None)
-    _libc.malloc.restype = ctypes.c_void_p
-
-    def __init__(self, ffi):
-        address = ctypes.cast(self._libc.sem_post, ctypes.c_void_p).value
-        self.deleter = ffi.cast("ur_context_extended_deleter_t", address)
-        self.data = self._libc.malloc(64)  # never freed, for the same reason
-        self._libc.sem_init(ctypes.c_void_p(self.data), 0, 0)
-
-    def __len__(self):
-        count = ctypes.c_int()
-        self._libc.sem_getvalue(ctypes.c_void_p(self.data), ctypes.byref(count))
-        return count.value
-
-
-def watch_deletion(ur, context):
-    """Its length is how often the context has been deleted. None if the adapter has no deleters."""
-    calls = _Deletions(ur.ffi)
-    accepted = ur.result("urContextSetExtendedDeleter", context, calls.deleter, calls.data) == "SUCCESS"
-    return calls if accepted else None
 
 
 def expect_no_forgotten_reference(ur, context, *queues):

@@ -19,7 +19,6 @@ from conformance.lifetime.references import (
     objects_if_any,
     release,
     retire,
-    watch_deletion,
 )
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import KINDS, SIZE, built_program, round_trip, use_event, use_kernel
@@ -60,13 +59,11 @@ def test_object_outlives_the_handle_of_its_context(request, ur, device, context,
     use(scene, make(scene))
     if not keep_their_context(ur, context, *basics(ur, context, device), partial(make, scene)):
         return
-    deleted = watch_deletion(ur, context)
 
     release(ur, context)
     other = ur.urContextCreate(phDevices=[device])
     churn = Churn(Memory(ur, other, device))
 
-    assert not deleted, "the context was deleted while objects of it are alive"
     if kind != "command_buffer":
         assert ur.info(child, "CONTEXT") == context, "the object has lost its context"
         ur.urContextRetain(context)  # by the handle that the query gave
@@ -93,6 +90,7 @@ def test_every_order_deletes_the_context_once(ur, context, device):
 
             for name in order:
                 release(ur, alive.pop(name))
+                assert not (deleted and alive), "the context is deleted while objects of it are alive"
                 for handle in alive.values():
                     check(0 < ur.info(handle, "REFERENCE_COUNT") < 100, "a held object has lost its count")
                 if "event" in alive:
@@ -100,6 +98,13 @@ def test_every_order_deletes_the_context_once(ur, context, device):
                     check.equal(status, "COMPLETE", "a held event has lost its status")
         if watched:
             assert eventually(lambda deleted=deleted: len(deleted) == 1), "the context is not deleted once"
+
+
+@checks("urQueueRelease", "urEventRelease", says="the queue is deleted")
+def test_queue_is_deleted_after_a_last_command_with_an_event(request, ur, context, device):
+    expect_no_forgotten_reference(ur, context)
+    queue = ur.urQueueCreate(context, device)
+    release(ur, Scene(request).event(queue), queue)
 
 
 @checks("urQueueRelease", says="the queue is deleted")
