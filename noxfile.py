@@ -60,7 +60,7 @@ def emulated(session: nox.Session) -> None:
     hip = "hip" in runtime_options(session).backend
     install_for_run(session, *(["cuda", "hip"] if hip else []))
     if hip:
-        session.install("--no-deps", "triton")  # for its copy of the HIP and CUDA headers
+        session.install("--no-deps", "triton==3.6.0")  # for its copy of the HIP and CUDA headers
     module(session, "tests.standins.run")
 
 

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from urcts import __version__, commands
 from urcts.errors import UrctsError
+from urcts.paths import cache_bytecode_apart
 
 
 def _parser(wanted: str | None) -> argparse.ArgumentParser:
@@ -32,6 +33,7 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    cache_bytecode_apart()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser(words[0] if words else None)
     arguments, rest = parser.parse_known_args(words)

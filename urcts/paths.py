@@ -1,6 +1,7 @@
 """Where the suite's files and caches are."""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -23,6 +24,14 @@ def cache_folder() -> Path:
     # With no writable home, child processes share one private folder through the environment.
     os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(prefix="urcts-cache-")
     return cache_folder()
+
+
+def cache_bytecode_apart() -> None:
+    """Where Python may not write beside the sources, each process would compile them anew. Use our cache."""
+    if sys.dont_write_bytecode and not sys.pycache_prefix:
+        sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = str(cache_folder() / "bytecode")
+        sys.dont_write_bytecode = False
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -15,7 +15,7 @@ from conformance.arguments.refusal import call_to_break, expect_refusal
 from conformance.arguments.scene import Scene
 from fixtures import UrError, checks, current_spec, skip, validation, variation
 from fixtures.features import earned
-from fixtures.state import current_plan, running
+from fixtures.state import running
 
 pytestmark = validation
 
@@ -89,7 +89,7 @@ def accesses(call, parameter, offset, extent, over):
 
 def small_call(scene, name, parameter, buffer=small_buffer):
     """The valid call on memory of `LIMIT` bytes, or on its usual image."""
-    if not any(layer.endswith(("BOUNDS_CHECKING", "FULL_VALIDATION")) for layer in current_plan().layers):
+    if not any(layer.endswith(("BOUNDS_CHECKING", "FULL_VALIDATION")) for layer in running().case.layers):
         skip("needs the bounds-checking layer")
     small = {}
     if parameter.depth:

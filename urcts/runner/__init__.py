@@ -1,1 +1,1 @@
-"""Runs the pytest sessions of one `urcts run` and gathers their results."""
+"""Runs the pytest session of one `urcts run` and gathers its results."""

@@ -1,7 +1,6 @@
 """What the runner tells a pytest session, and the files through which the session answers."""
 
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -43,17 +42,18 @@ class Selection(Struct):
 
 
 class Plan(Struct):
-    """One pytest session: one environment, one set of layers."""
+    """One pytest session."""
 
     installation: Installation
     runtime: Runtime
     targets: list[Target]
+    #: For behaviour tests.
     layers: list[str]
-    #: Behaviour tests, argument checks, or both.
-    role: Literal["behaviour", "validation", "all"]
+    #: For the tests marked `validation`.
+    validation_layers: list[str]
     selection: Selection
     expectations: str
-    #: The session's own scratch folder. Its parent is shared by the whole run.
+    #: The session's own scratch folder.
     folder: str = ""
     timeout: float = DEFAULT_TIMEOUT
     max_crashes: int = DEFAULT_MAX_CRASHES
@@ -63,7 +63,7 @@ class Plan(Struct):
 
     @property
     def collected_file(self) -> Path:
-        """Every case of the session, as `not_run`, by pytest's node id."""
+        """Every case of the session, as `not_run`."""
         return self.file("collected.json")
 
     @property
@@ -75,10 +75,14 @@ class Plan(Struct):
         """Exists once the device has crashed too often to go on."""
         return self.file(f"stop-{slug}")
 
-    def collected(self) -> dict[str, Case]:
+    def collected(self) -> list[Case]:
         if not self.collected_file.is_file():
-            return {}
-        return msgspec.json.decode(self.collected_file.read_bytes(), type=dict[str, Case])
+            return []
+        return msgspec.json.decode(self.collected_file.read_bytes(), type=list[Case])
+
+    def keep(self, outcome: "Outcome") -> None:
+        with self.outcomes_file.open("ab", buffering=0) as file:
+            file.write(msgspec.json.encode(outcome) + b"\n")
 
     def outcomes(self) -> list["Outcome"]:
         data = self.outcomes_file.read_bytes() if self.outcomes_file.is_file() else b""
@@ -89,4 +93,7 @@ class Plan(Struct):
 class Outcome(Struct):
     case: Case
     blobs: dict[str, str] = {}
-    worker: str = ""
+    #: Tells apart the processes in which cases ran.
+    process: str = ""
+    #: The case left its device unusable.
+    spoilt: bool = False

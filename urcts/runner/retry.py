@@ -34,8 +34,8 @@ def _stability(session: Session, history: list[Case], scratch: Path) -> Stabilit
     return "order_dependent" if len(history) > 1 and _fails_again(session, history, scratch) else "flaky"
 
 
-def retry(session: Session, outcomes: list[Outcome], scratch: Path, most: int) -> int:
-    """Set `stability` on up to `most` unexpected cases, different symptoms first; return how many."""
+def retry(session: Session, outcomes: list[Outcome], scratch: Path, most: int) -> None:
+    """Set `stability` on up to `most` unexpected cases, different symptoms first."""
     failed = [o for o in outcomes if o.case.failures and not o.case.expected and o.case.area != "process"]
     first_of_kind = {outcome.case.message: outcome for outcome in reversed(failed)}
     failed.sort(key=lambda outcome: first_of_kind[outcome.case.message] is not outcome)
@@ -45,7 +45,6 @@ def retry(session: Session, outcomes: list[Outcome], scratch: Path, most: int) -
     if chosen:
         print(f"Retrying {len(chosen)} of {len(failed)} unexpected results alone", flush=True)
     for outcome in chosen:
-        same_worker = [other.case for other in outcomes if other.worker == outcome.worker]
-        history = same_worker[: [case.key for case in same_worker].index(outcome.case.key) + 1]
+        earlier = [other.case for other in outcomes if other.process == outcome.process]
+        history = earlier[: [case.key for case in earlier].index(outcome.case.key) + 1]
         outcome.case.stability = _stability(session, history, scratch)
-    return len(chosen)

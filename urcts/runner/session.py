@@ -26,11 +26,11 @@ class Session:
         file.write_bytes(msgspec.json.encode(self.plan))
         environment = {
             **self.plan.installation.environment,
-            **self.plan.targets[0].device.environment,
             PLAN_VARIABLE: str(file),
             # Other projects' plugins would cost time, and could rerun, skip or reorder cases.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTEST_ADDOPTS": "",
+            "OPENBLAS_NUM_THREADS": "1",
         }
         arguments = [
             "-m",
@@ -62,4 +62,4 @@ class Session:
             return []
         outcomes = self.plan.outcomes()
         ended = {outcome.case.key for outcome in outcomes}
-        return outcomes + [Outcome(case) for case in self.plan.collected().values() if case.key not in ended]
+        return outcomes + [Outcome(case) for case in self.plan.collected() if case.key not in ended]
