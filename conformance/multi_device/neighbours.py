@@ -1,0 +1,74 @@
+"""The other adapters of the process, at work, and how to tell which adapter a handle reaches."""
+
+from contextlib import suppress
+
+from fixtures import OUT, UrError, check, pattern, skip, variation
+from fixtures.memory import Memory
+from urcts.runtime.discovery import list_devices
+from urcts.runtime.queries import GET_INFO
+from urcts.runtime.values import NotInRelease
+
+ROUTED = "INTRO, Architecture: the loader passes each call to the adapter that its handle came from"
+SIZE = 64
+
+
+def _first_device(ur, adapter):
+    """ONEAPI_DEVICE_SELECTOR keeps these tests off a device, as it does the others."""
+    for platform in ur.fetch("urPlatformGet", hAdapter=adapter):
+        if list_devices(ur, platform) and (devices := list_devices(ur, platform, "urDeviceGetSelected")):
+            return devices[0]
+    return None
+
+
+class Neighbours:
+    """A context, a queue and a buffer on each other adapter that has a device."""
+
+    def __init__(self, ur, adapter):
+        self._ur, self._seed = ur, 0
+        others = [each for each in ur.fetch("urAdapterGet") if each != adapter]
+        self.devices = {each: device for each in others if (device := _first_device(ur, each))}
+        if not self.devices:
+            skip("needs a second adapter with a device")
+        self._memories = [Memory(ur, ur.urContextCreate(phDevices=[d]), d) for d in self.devices.values()]
+        self._buffers = [memory.buffer(pattern(SIZE, self._seed)) for memory in self._memories]
+
+    def work(self):
+        """Make the last call, and the newest object, another adapter's."""
+        ur = self._ur
+        for memory, buffer in zip(self._memories, self._buffers, strict=True):
+            buffer.expect(pattern(SIZE, self._seed), "another adapter's buffer has changed")
+            data = memory.host(pattern(SIZE, self._seed + 1))
+            event = ur.urEnqueueMemBufferWrite(memory.queue, buffer, False, 0, SIZE, data, phEvent=OUT)
+            ur.urEventWait(phEventWaitList=[event])
+            check.equal(ur.info(event, "CONTEXT"), memory.context, "another adapter's event has moved")
+        self._seed += 1
+
+
+def _related(ur, handle):
+    """The handles that this one's queries give, each with its query. A refusal is that query's own case."""
+    for query in ur.spec.queries(GET_INFO[handle.ctype]):
+        if (query.type or "").removesuffix("[]") in GET_INFO:
+            with suppress(UrError, NotInRelease):
+                answer = ur.info(handle, query.short)
+                found = answer if isinstance(answer, list) else [answer]
+                yield from ((query.short, each) for each in found if each)
+
+
+def expect_routed(scene, neighbours, handle):
+    """Follow every query that gives a handle. All ways lead to platforms of the case's backend."""
+    ur = scene.ur
+    backend, seen, reached = ur.info(scene.adapter, "BACKEND"), {handle}, []
+    waiting = [handle]
+    while waiting:
+        neighbours.work()
+        current = waiting.pop()
+        if current.ctype in ("ur_platform_handle_t", "ur_adapter_handle_t"):
+            reached.append(current)
+            check.equal(ur.info(current, "BACKEND"), backend, "a handle leads to another backend")
+        for query, other in _related(ur, current):
+            with variation(query):
+                check(other not in neighbours.devices.values(), "a query gives another adapter's device")
+            if other not in seen:
+                seen.add(other)
+                waiting.append(other)
+    check(scene.platform in reached, "a handle does not lead to its platform")

@@ -1,0 +1,230 @@
+"""A buffer or an image has one content, whichever device of its context touched it last."""
+
+import numpy as np
+import pytest
+
+from conformance.image.images import Image
+from conformance.multi_device.pair import MIGRATES, Pair, Team
+from conformance.queries.scene import Scene
+from fixtures import LAUNCH, OUT, check, checks, pattern, variation
+
+#: A multiple of any device's alignment for sub-buffers.
+PAGE = 4096
+SIZE = 3 * PAGE
+WORDS = SIZE // 4
+
+
+class Shared:
+    """A buffer and a model of its bytes. Each step waits for the one before it, on whichever device."""
+
+    def __init__(self, team, handle=None):
+        self.ur, self.model, self.last = team.ur, pattern(SIZE).copy(), []
+        self.handle = handle or team.sides[0].memory.buffer(self.model)
+        self._seed = 10
+
+    def after(self, side, function, **arguments):
+        event = self.ur.call(function, hQueue=side.queue, **arguments, phEventWaitList=self.last, phEvent=OUT)
+        self._follow(side, event)
+
+    def _follow(self, side, event):
+        self.last = [event]
+        self.ur.urQueueFlush(side.queue)
+
+    def _news(self, offset, size):
+        self._seed += 1
+        self.model[offset : offset + size] = data = pattern(size, self._seed)
+        return data
+
+    def _middle(self):
+        """A sub-buffer of the second page."""
+        region = {"origin": PAGE, "size": PAGE}
+        return self.ur.urMemBufferPartition(self.handle, "READ_WRITE", "REGION", region)
+
+    def write(self, side):
+        where = {"hBuffer": self.handle, "blockingWrite": False, "offset": 13, "size": 1001}
+        self.after(side, "urEnqueueMemBufferWrite", **where, pSrc=side.memory.host(self._news(13, 1001)))
+
+    def write_rectangle(self, side):
+        rows = np.concatenate([self._news(PAGE + 5 + 64 * row, 7) for row in range(3)])
+        shape = {"bufferOrigin": (5, PAGE // 64, 0), "hostOrigin": (0, 0, 0), "region": (7, 3, 1)}
+        pitches = {"bufferRowPitch": 64, "bufferSlicePitch": SIZE, "hostRowPitch": 7, "hostSlicePitch": 21}
+        where = {"hBuffer": self.handle, "blockingWrite": False, **shape, **pitches}
+        self.after(side, "urEnqueueMemBufferWriteRect", **where, pSrc=side.memory.host(rows))
+
+    def fill(self, side):
+        word = self._news(2000, 4).tobytes()
+        self.model[2000:2400] = np.frombuffer(word * 100, np.uint8)
+        where = {"hBuffer": self.handle, "offset": 2000, "size": 400}
+        self.after(side, "urEnqueueMemBufferFill", **where, pPattern=word, patternSize=4)
+
+    def copy(self, side):
+        source = side.memory.buffer(self._news(2 * PAGE + 3, 777))
+        where = {"hBufferDst": self.handle, "dstOffset": 2 * PAGE + 3, "size": 777}
+        self.after(side, "urEnqueueMemBufferCopy", **where, hBufferSrc=source, srcOffset=0)
+
+    def map(self, side):
+        offset, size = PAGE - 64, 200
+        mapped, address = self.ur.urEnqueueMemBufferMap(
+            side.queue, self.handle, True, "READ|WRITE", offset, size, phEventWaitList=self.last, phEvent=OUT
+        )
+        self.last = [mapped]
+        view = side.memory.view(address, size)
+        view.expect(self.model[offset : offset + size], "a mapping lacks what the other device wrote")
+        view.write(self._news(offset, 100))
+        self.after(side, "urEnqueueMemUnmap", hMem=self.handle, pMappedPtr=address)
+
+    def _scale(self, side, buffer, words):
+        arguments = [buffer, np.uint32(3), np.uint32(self._seed)]
+        words[:] = words * np.uint32(3) + np.uint32(self._seed)
+        self._seed += 1
+        kernel = side.kernel("basic.scale_add")
+        waits = {"phEventWaitList": self.last, "phEvent": OUT}
+        self._follow(side, self.ur.launch(side.queue, kernel, words.size, arguments, **waits))
+
+    def kernel(self, side):
+        self._scale(side, self.handle, self.model.view(np.uint32))
+
+    def sub_buffer_write(self, side):
+        where = {"hBuffer": self._middle(), "blockingWrite": False, "offset": 9, "size": 99}
+        self.after(side, "urEnqueueMemBufferWrite", **where, pSrc=side.memory.host(self._news(PAGE + 9, 99)))
+
+    def sub_buffer_kernel(self, side):
+        self._scale(side, self._middle(), self.model[PAGE : 2 * PAGE].view(np.uint32))
+
+    def expect(self, side, symptom="the buffer lacks what a device wrote"):
+        seen = side.memory.host(SIZE)
+        where = {"hBuffer": self.handle, "blockingRead": True, "offset": 0, "size": SIZE}
+        self.after(side, "urEnqueueMemBufferRead", **where, pDst=seen)
+        seen.expect(self.model, symptom)
+
+
+#: The steps of `Shared` that change part of the buffer, and the entry points that they check.
+STEPS = {
+    "write": ["urEnqueueMemBufferWrite"],
+    "write_rectangle": ["urEnqueueMemBufferWriteRect"],
+    "fill": ["urEnqueueMemBufferFill"],
+    "copy": ["urEnqueueMemBufferCopy"],
+    "map": ["urEnqueueMemBufferMap", "urEnqueueMemUnmap"],
+    "kernel": [LAUNCH],
+    "sub_buffer_write": ["urMemBufferPartition", "urEnqueueMemBufferWrite"],
+    "sub_buffer_kernel": ["urMemBufferPartition", LAUNCH],
+}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [pytest.param(step, marks=checks(*functions, prose=MIGRATES)) for step, functions in STEPS.items()],
+)
+def test_change_keeps_what_the_other_device_wrote(request, step):
+    """Both devices have a copy by then, so one that is not renewed, or that overwrites the other, shows."""
+    pair = Pair(request)
+
+    for label, one, other in pair.directions():
+        with variation(label):
+            shared = Shared(pair)
+            shared.expect(other)
+            shared.write(one)
+            shared.sub_buffer_write(one) if step.startswith("sub_buffer") else shared.fill(one)
+
+            getattr(shared, step)(other)
+
+            shared.expect(one)
+            getattr(shared, step)(one)
+            shared.expect(other)
+
+
+@checks(LAUNCH, "urEnqueueMemBufferRead", prose=MIGRATES)
+def test_held_chain_of_kernels_alternates_between_devices(request, ur):
+    pair = Pair(request)
+    shared = Shared(pair)
+    for side in pair.sides:
+        shared.kernel(side)
+    shared.expect(pair.a)
+    held = pair.a.hold()
+    shared.last = [held]
+
+    for side in pair.sides * 4:
+        shared.kernel(side)
+
+    held.settle(pair.a.queue, pair.b.queue)
+    status = ur.info(shared.last[0], "COMMAND_EXECUTION_STATUS")
+    held.check(status != "COMPLETE", "the end of a chain completed before its start")
+    held.let_go()
+    shared.expect(pair.a)
+    shared.expect(pair.b)
+
+
+@checks("urMemBufferCreate", prose=MIGRATES)
+@pytest.mark.parametrize("flag", ["ALLOC_COPY_HOST_POINTER", "USE_HOST_POINTER"])
+def test_first_contents_reach_whichever_device_asks(request, ur, flag):
+    pair = Pair(request)
+
+    for label, one, other in pair.directions():
+        with variation(label):
+            start = {"pHost": one.memory.host(pattern(SIZE), alignment=PAGE)}
+            shared = Shared(pair, ur.urMemBufferCreate(pair.context, f"READ_WRITE|{flag}", SIZE, start))
+
+            shared.expect(one, "the buffer lacks its first contents")
+            shared.write(one)
+            shared.expect(other)
+
+
+@checks(LAUNCH, prose=MIGRATES)
+def test_both_devices_read_one_buffer_at_once(request, ur):
+    pair = Pair(request)
+    shared = Shared(pair)
+    copies = [side.memory.buffer(SIZE) for side in pair.sides]
+    kernels = [side.kernel("basic.copy") for side in pair.sides]
+    shared.write(pair.b)
+
+    for side, kernel, copy in zip(pair.sides, kernels, copies, strict=True):
+        ur.launch(side.queue, kernel, WORDS, [copy, shared.handle], phEventWaitList=shared.last)
+
+    for (label, side), copy in zip(pair.named_sides(), copies, strict=True):
+        with variation(label):
+            ur.urQueueFinish(side.queue)
+            copy.expect(shared.model, "a kernel did not see what was written")
+
+
+@checks("urContextCreate", says="resource sharing between all the devices")
+@checks("urDevicePartition", prose=MIGRATES)
+@pytest.mark.parametrize("members", ["sub_devices", "sub_devices_and_parent"])
+def test_buffer_goes_round_a_family(request, ur, device, members):
+    scene = Scene(request)
+    devices = scene.sub_devices()[:2] + [device] * members.endswith("parent")
+    team = Team(scene, devices)
+    check.equal(sorted(ur.info(team.context, "DEVICES")), sorted(devices), "the context has other devices")
+    shared = Shared(team)
+
+    for side in team.sides:
+        check.equal(ur.info(side.queue, "DEVICE"), side.device, "a queue names another device")
+        shared.write(side)
+        shared.kernel(side)
+
+    for side in team.sides:
+        shared.expect(side)
+
+
+@checks("urEnqueueMemImageWrite", "urEnqueueMemImageRead", prose=MIGRATES)
+def test_image_keeps_what_the_other_device_wrote(request, ur):
+    pair = Pair(request)
+    image = Image(pair.a.memory, "IMAGE2D", (16, 8)).write(pattern(16 * 8 * 4))
+    last = []
+
+    for seed, (label, writer, reader) in enumerate(pair.directions() * 2, start=2):
+        with variation(label):
+            origin, region, patch = (2 * seed, seed, 0), (5, 3, 1), pattern(5 * 3 * 4, seed)
+            image.box(origin, region)[...] = patch.reshape(1, 3, 20)
+            source, seen = writer.memory.host(patch), reader.memory.host(image.model.size)
+            part, whole = (origin, region, 0, 0, source), ((0, 0, 0), image.extent, 0, 0, seen)
+
+            written = ur.urEnqueueMemImageWrite(
+                writer.queue, image.handle, False, *part, phEventWaitList=last, phEvent=OUT
+            )
+            ur.urQueueFlush(writer.queue)
+            read = ur.urEnqueueMemImageRead(
+                reader.queue, image.handle, True, *whole, phEventWaitList=[written], phEvent=OUT
+            )
+
+            last = [read]
+            seen.expect(image.model, "the image lacks what a device wrote")

@@ -1,0 +1,202 @@
+"""A program has a binary, a status and a log for each of its devices, and its kernels run on each."""
+
+import numpy as np
+import pytest
+
+from conformance.multi_device.pair import Pair
+from conformance.program.steps import check_runs, il_of
+from fixtures import LAUNCH, check, checks, needs, pattern, raises, slow, supports, variation
+
+SMALL = ("link_bystander", "stand_by")
+
+
+def from_il(pair, file):
+    il = il_of(pair.a.kernels, file)
+    return pair.ur.urProgramCreateWithIL(pair.context, il, len(il))
+
+
+def ask(pair, program, side, query):
+    return pair.ur.query("urProgramGetBuildInfo", query, program, side.device)
+
+
+def check_ready(pair, program, name, sides=None):
+    """The program is an executable on these sides, or on both, and its kernel runs there."""
+    for label, side in pair.named_sides():
+        if side in (sides or pair.sides):
+            with variation(label):
+                told = ask(pair, program, side, "BINARY_TYPE")
+                check.equal(told, "EXECUTABLE", f"a built program's BINARY_TYPE is {told}")
+                check_runs(pair.ur, side.queue, side.memory, program, name)
+
+
+def check_devices(ur, program, devices):
+    check.equal(ur.info(program, "NUM_DEVICES"), len(devices), "the program has another number of devices")
+    check.equal(sorted(ur.info(program, "DEVICES")), sorted(devices), "the program has other devices")
+
+
+@slow
+@checks("urProgramBuild", says="for each device in `hContext`")
+@checks("urProgramGetInfo", enumerator="BINARIES")
+@checks("urProgramGetInfo", enumerator="DEVICES")
+@checks("urProgramCreateWithBinary", says="binaries are loaded for devices specified in this list")
+def test_build_gives_each_device_a_binary_that_loads_again(request, ur):
+    pair, (file, name) = Pair(request), SMALL
+    program = from_il(pair, file)
+
+    ur.urProgramBuild(pair.context, program)
+
+    check_devices(ur, program, pair.devices)
+    check_ready(pair, program, name)
+    devices, binaries = ur.info(program, "DEVICES"), pair.a.kernels.binaries(program)
+    assert [bool(binary) for binary in binaries] == [True, True], "a device has no binary"
+    for label, order in (("reloaded", 1), ("reloaded in reverse", -1)):
+        with variation(label):
+            loaded = pair.from_binaries(devices[::order], binaries[::order])
+            ur.urProgramBuild(pair.context, loaded)
+            check_devices(ur, loaded, pair.devices)
+            check_ready(pair, loaded, name)
+
+
+@checks("urProgramCreateWithBinary", says="binaries are loaded for devices specified in this list")
+@checks("urProgramGetInfo", enumerator="DEVICES")
+@checks("urProgramGetInfo", enumerator="NUM_DEVICES")
+def test_binary_for_one_device_of_the_context(request, ur):
+    pair, (file, name) = Pair(request), SMALL
+    code = pair.a.kernels.code(file)
+    if code.is_il:
+        built = pair.program(file)
+        binaries = dict(zip(ur.info(built, "DEVICES"), pair.a.kernels.binaries(built), strict=False))
+    else:
+        binaries = dict.fromkeys(pair.devices, code.data)
+
+    for label, side in pair.named_sides():
+        with variation(label):
+            assert side.device in binaries, "a device has no binary"
+            program = pair.from_binaries([side.device], [binaries[side.device]])
+
+            check_devices(ur, program, [side.device])
+            if supports("MULTI_DEVICE_COMPILE_SUPPORT_EXP"):
+                ur.urProgramBuildExp(hProgram=program, phDevices=[side.device])
+            else:
+                ur.urProgramBuild(pair.context, program)
+            check_runs(ur, side.queue, side.memory, program, name)
+
+
+@checks("urProgramCreateWithBinary", says="isn't a valid binary for the corresponding device")
+def test_bad_binary_for_the_second_device_is_noticed(request, ur):
+    pair, (file, _) = Pair(request), SMALL
+    il_of(pair.a.kernels, file)  # the backends without IL take one binary at a time
+    built = pair.program(file)
+    good = pair.a.kernels.binaries(built)[0]
+    made = ur.poisoned("ur_program_handle_t")
+
+    code = ur.result(
+        "urProgramCreateWithBinary",
+        hContext=pair.context,
+        phDevices=ur.info(built, "DEVICES"),
+        pLengths=[len(good), 256],
+        ppBinaries=[good, b"not a binary....." * 16],
+        phProgram=made,
+    )
+
+    if code == "SUCCESS":  # validation may wait for the build
+        code = ur.result("urProgramBuild", pair.context, made.value)
+    check(code != "SUCCESS", "a program was built though its second binary is garbage")
+
+
+@slow
+@checks("urProgramCompile", "urProgramLink", says="for each device in `hContext`")
+def test_compile_and_link_serve_each_device(request, ur):
+    pair = Pair(request)
+    objects = [from_il(pair, file) for file in ("link_caller", "link_callee")]
+    for each in objects:
+        ur.urProgramCompile(pair.context, each)
+    for label, side in pair.named_sides():
+        with variation(label):
+            told = ask(pair, objects[0], side, "BINARY_TYPE")
+            check.equal(told, "COMPILED_OBJECT", f"a compiled program's BINARY_TYPE is {told}")
+
+    linked = ur.urProgramLink(hContext=pair.context, phPrograms=objects)
+
+    check_devices(ur, linked, pair.devices)
+    check_ready(pair, linked, "call_other_object")
+
+
+@checks("urProgramBuildExp", says="for each device in `phDevices`")
+@checks("urProgramGetBuildInfo", says="for a Device")
+@pytest.mark.parametrize("chosen", ["second", "both"])
+def test_build_for_chosen_devices(request, ur, chosen):
+    needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
+    pair, (file, name) = Pair(request), SMALL
+    program, sides = from_il(pair, file), [pair.b] if chosen == "second" else [pair.b, pair.a]
+
+    ur.urProgramBuildExp(hProgram=program, phDevices=[side.device for side in sides])
+
+    check_ready(pair, program, name, sides)
+    if chosen == "second":
+        told = ask(pair, program, pair.a, "BINARY_TYPE")
+        check.should(told != "EXECUTABLE", "a device that was left out has an executable")
+
+
+@checks("urProgramCompileExp", "urProgramLinkExp", says="for each device in `phDevices`")
+@pytest.mark.parametrize("chosen", ["second", "both"])
+def test_link_for_chosen_devices(request, ur, chosen):
+    needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
+    pair = Pair(request)
+    sides = [pair.b] if chosen == "second" else [pair.b, pair.a]
+    devices = [side.device for side in sides]
+    objects = [from_il(pair, file) for file in ("link_caller", "link_callee")]
+    for each in objects:
+        ur.urProgramCompileExp(hProgram=each, phDevices=devices)
+
+    linked = ur.urProgramLinkExp(hContext=pair.context, phDevices=devices, phPrograms=objects)
+
+    check_ready(pair, linked, "call_other_object", sides)
+
+
+@checks("urProgramGetBuildInfo", enumerator="LOG", says="for a Device")
+def test_failed_build_leaves_a_log_and_no_executable(request, ur):
+    """A driver may give up at the first device, so only one log need tell of the failure."""
+    pair = Pair(request)
+    program = from_il(pair, "link_caller")
+
+    with raises("PROGRAM_BUILD_FAILURE"):
+        ur.urProgramBuild(pair.context, program)
+
+    logs = [ask(pair, program, side, "LOG").strip() for side in pair.sides]
+    check(any(logs), "no device has a log of the failed build")
+    check.should(all(logs), "one device has no log of the failed build")
+
+
+@checks(LAUNCH, "urKernelGetGroupInfo")
+def test_one_kernel_serves_both_devices(request, ur):
+    pair = Pair(request)
+    il_of(pair.a.kernels, "basic")  # the backends without IL make a program for one device
+    kernel = pair.a.kernel("basic.iota")
+    launches = [(label, side, side.memory.buffer(4 * 100)) for label, side in pair.named_sides() * 2]
+
+    for first, (_, side, out) in enumerate(launches):
+        ur.launch(side.queue, kernel, 100, [out, np.uint32(1000 * first)])
+
+    for first, (label, side, out) in enumerate(launches):
+        with variation(label):
+            ur.urQueueFinish(side.queue)
+            out.expect(np.arange(100, dtype=np.uint32) + np.uint32(1000 * first))
+            largest = ur.query("urKernelGetGroupInfo", "WORK_GROUP_SIZE", kernel, side.device)
+            limit = ur.info(side.device, "MAX_WORK_GROUP_SIZE")
+            check(1 <= largest <= limit, "the kernel's work-group size does not fit the device", largest)
+
+
+@checks("urEnqueueDeviceGlobalVariableWrite", "urEnqueueDeviceGlobalVariableRead", says="hQueue: [in]")
+def test_device_global_is_reached_from_each_device(request, ur):
+    needs("GLOBAL_VARIABLE_SUPPORT")
+    pair = Pair(request)
+    il_of(pair.a.kernels, "order_global")
+    variable = (pair.a.kernels.with_variables("order_global", ["order_global"]), "order_global", True, 64, 0)
+
+    for seed, (label, side) in enumerate(pair.named_sides()):
+        with variation(label):
+            seen = side.memory.host(64)
+            ur.urEnqueueDeviceGlobalVariableWrite(side.queue, *variable, side.memory.host(pattern(64, seed)))
+            ur.urEnqueueDeviceGlobalVariableRead(side.queue, *variable, seen)
+            seen.expect(pattern(64, seed))

@@ -1,0 +1,156 @@
+"""USM in a context of two devices: whose it is, who may use it, and peer access."""
+
+import numpy as np
+import pytest
+
+from conformance.multi_device.pair import Pair
+from fixtures import LAUNCH, OUT, check, checks, needs, pattern, skip, unsupported, variation
+from fixtures.memory import USM_KINDS
+
+WORDS = 257
+SIZE = 4 * WORDS
+
+
+def scaled(data, *addends):
+    words = data.view(np.uint32)
+    for addend in addends:
+        words = words * np.uint32(3) + np.uint32(addend)
+    return words
+
+
+def scale(ur, side, memory, addend, **waits):
+    arguments = [memory, np.uint32(3), np.uint32(addend)]
+    event = ur.launch(side.queue, side.kernel("basic.scale_add"), WORDS, arguments, **waits, phEvent=OUT)
+    ur.urQueueFlush(side.queue)
+    return event
+
+
+def needs_on_both(pair, query):
+    if not all("ACCESS" in pair.ur.info(device, query) for device in pair.devices):
+        unsupported(query, f"one of the devices does not claim {query}")
+
+
+def each_kind(*kinds):
+    return [pytest.param(kind, marks=checks(USM_KINDS[kind][0], says="hDevice: [in]")) for kind in kinds]
+
+
+@checks("urUSMGetMemAllocInfo", enumerator="DEVICE")
+@pytest.mark.parametrize("kind", each_kind("device", "shared"))
+def test_allocation_names_its_own_device(request, ur, kind):
+    pair = Pair(request)
+    needs_on_both(pair, USM_KINDS[kind][1])
+
+    made = [(label, side, side.memory.usm(kind, SIZE)) for label, side in pair.named_sides() * 2]
+
+    for label, side, usm in made:
+        with variation(label):
+            for address in (usm.base, usm + 5):
+                owner = ur.query("urUSMGetMemAllocInfo", "DEVICE", pair.context, address)
+                check.equal(owner, side.device, "an allocation names another device")
+            told = ur.query("urUSMGetMemAllocInfo", "TYPE", pair.context, usm.base)
+            check.equal(told, kind.upper(), "an allocation has another type")
+
+
+@checks(LAUNCH)
+@pytest.mark.parametrize("kind", each_kind("device", "shared"))
+def test_each_device_computes_in_its_own_memory(request, ur, kind):
+    pair = Pair(request)
+    needs_on_both(pair, USM_KINDS[kind][1])
+    own = [side.memory.usm(kind, pattern(SIZE, seed)) for seed, side in enumerate(pair.sides)]
+
+    events = [scale(ur, side, own[seed], seed) for seed, side in enumerate(pair.sides)]
+
+    ur.urEventWait(phEventWaitList=events)
+    for seed, (label, _) in enumerate(pair.named_sides()):
+        with variation(label):
+            own[seed].expect(scaled(pattern(SIZE, seed), seed))
+
+
+@checks(LAUNCH)
+@pytest.mark.parametrize(
+    ("kind", "query"),
+    [
+        pytest.param(kind, query, id=kind, marks=checks("urDeviceGetInfo", enumerator=query))
+        for kind, query in (("host", "USM_HOST_SUPPORT"), ("shared", "USM_CROSS_SHARED_SUPPORT"))
+    ],
+)
+def test_devices_take_turns_on_one_allocation(request, ur, kind, query):
+    pair = Pair(request)
+    needs_on_both(pair, query)
+
+    for label, owner, guest in pair.directions():
+        with variation(label):
+            usm = owner.memory.usm(kind, pattern(SIZE))
+
+            event = scale(ur, guest, usm, 1)
+            event = scale(ur, owner, usm, 2, phEventWaitList=[event])
+            event = scale(ur, guest, usm, 3, phEventWaitList=[event])
+
+            ur.urEventWait(phEventWaitList=[event])
+            usm.expect(scaled(pattern(SIZE), 1, 2, 3))
+
+
+@checks("urEnqueueUSMMemcpy", says="phEventWaitList: [in]")
+def test_copy_between_devices_by_way_of_the_host(request, ur):
+    pair = Pair(request)
+
+    for label, one, other in pair.directions():
+        with variation(label):
+            source, target = one.memory.usm("device", pattern(SIZE)), other.memory.usm("device", SIZE)
+            staging, held = one.memory.usm("host", pattern(SIZE, seed=2)), one.hold()
+
+            out = ur.urEnqueueUSMMemcpy(
+                one.queue, False, staging, source, SIZE, phEventWaitList=[held], phEvent=OUT
+            )
+            ur.urEnqueueUSMMemcpy(other.queue, False, target, staging, SIZE, phEventWaitList=[out])
+
+            held.settle(one.queue, other.queue)
+            held.let_go()
+            ur.urQueueFinish(other.queue)
+            target.expect(pattern(SIZE), "the copy did not wait for the other device")
+
+
+@checks("urUSMContextMemcpyExp", says="Context associated with the device(s) that own the allocations")
+def test_context_copies_between_its_devices(request, ur):
+    needs("USM_CONTEXT_MEMCPY_SUPPORT_EXP")
+    pair = Pair(request)
+
+    for label, one, other in pair.directions():
+        with variation(label):
+            source, target = one.memory.usm("device", pattern(SIZE)), other.memory.usm("device", SIZE)
+
+            ur.urUSMContextMemcpyExp(pair.context, target, source, SIZE)
+
+            target.expect(pattern(SIZE))
+
+
+def linked_peers(request):
+    needs("USM_P2P_SUPPORT_EXP")
+    pair = Pair(request)
+    if not pair.ur.query("urUsmP2PPeerAccessGetInfoExp", "UR_PEER_ACCESS_SUPPORT", *pair.devices):
+        skip("needs two devices with a link between them")
+    return pair
+
+
+@checks("urUsmP2PEnablePeerAccessExp", says=["to access and write device memory", "guaranteed to be allowed"])
+@checks("urUsmP2PDisablePeerAccessExp", says="provided that a P2P link between the two devices was enabled")
+@checks("urUsmP2PPeerAccessGetInfoExp", says="Queries the peer access capabilities")
+def test_peer_computes_in_the_other_device_s_memory(request, ur):
+    """Using a peer's memory while access is off is undefined, so only the owner looks then."""
+    pair = linked_peers(request)
+    guest, owner = pair.sides
+    older = owner.memory.usm("device", pattern(SIZE))
+
+    for label, addends in (("enabled", [1]), ("enabled again", [1, 2])):
+        with variation(label):
+            ur.urUsmP2PEnablePeerAccessExp(guest.device, owner.device)
+            try:
+                newer = owner.memory.usm("device", SIZE)
+                scale(ur, guest, older, addends[-1])
+                ur.urEnqueueUSMMemcpy(guest.queue, False, newer, older, SIZE)
+                ur.urQueueFinish(guest.queue)
+            finally:
+                ur.urUsmP2PDisablePeerAccessExp(guest.device, owner.device)
+
+            older.expect(scaled(pattern(SIZE), *addends), "a peer's kernel gave wrong results")
+            newer.expect(scaled(pattern(SIZE), *addends), "a peer's copy gave wrong bytes")
