@@ -89,6 +89,12 @@ def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
             return f"// {name} is an event that is held incomplete"
         case {"op": "let_go", "ref": name}:
             return f"// {name} completes"
+        case {"op": "let_go_after", "ref": name, "seconds": seconds}:
+            return f"// another thread completes {name} in {seconds} s"
+        case {"op": "still_held", "ref": name}:
+            return f"// {name} is still held"
+        case {"op": "resume"}:
+            return "// the fresh process has ended"
         case {"op": "pause", "seconds": seconds}:
             return f"// wait {seconds} s"
         case {"op": "failure", "index": int(index)}:

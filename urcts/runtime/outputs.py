@@ -82,7 +82,9 @@ class Output:
         plain = self.ctype in self._spec.structs or self.ctype in ("char", "uint8_t")
         step: dict[str, Any] = {"out": "uint8_t", "count": self.size} if plain else {}
         step = step or {"out": self.ctype, "count": self.count}
-        if self.initial is not None:
+        if plain and self.size <= 1 << 16 and self.written:
+            step["before"] = {"bytes": self.data, "size": self.size}
+        elif self.initial is not None:
             step["initial"] = {"space": "at", "address": int(self.initial)} if self.initial else None
         return step
 

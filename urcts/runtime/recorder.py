@@ -64,6 +64,8 @@ class Recorder:
         #: Labels of the loop variations that are running, which a failure's symptom names.
         self.variations: list[str] = []
         self.last_function = ""
+        #: The address and the bytes of the memory that the test has read since its latest call.
+        self.latest_read: tuple[int, Bytes] | None = None
         self._thread = threading.get_ident()
         self._calls = 0
         self._looping = False
@@ -95,6 +97,7 @@ class Recorder:
     def begin_call(self, function: str, arguments: list[Any]) -> int:
         with self._lock:
             self._calls += 1
+            self.latest_read = None
             if self._looping:
                 self._rewind(self._loop_start)
             step = {"op": "call", "id": self._calls, "fn": function, "args": arguments}

@@ -6,12 +6,14 @@ import zlib
 from collections import Counter
 from typing import Any
 
+from urcts.runtime.attribution import Answer, Attribution
 from urcts.runtime.data import GUARD
 from urcts.runtime.recorder import RawStep
 
 _MOST_STEPS = 1500
 #: How far an address may lie past the start of an allocation whose call names no size.
 _UNKNOWN_EXTENT = 1 << 20
+_SEARCHED_FOR_ADDRESSES = 4096
 
 
 def _stem(ctype: str, function: str) -> str:
@@ -28,7 +30,9 @@ class _Namer:
         self._names: dict[tuple[str, int], str] = {}
         self._ranges: list[tuple[int, int, int, str]] = []
         self._counts: Counter[str] = Counter()
-        self._open: dict[int, dict[str, Any]] = {}
+        #: The indices of the calls that have not returned.
+        self._open: dict[int, int] = {}
+        self._attribution = Attribution(self.steps)
         self._failures = 0
         self._threaded = False
 
@@ -59,7 +63,8 @@ class _Namer:
                 return {"blob": None, "size": raw["size"]}
             digest = hashlib.sha256(raw["bytes"]).hexdigest()[:20]
             self.blobs[digest] = base64.b64encode(zlib.compress(raw["bytes"])).decode()
-            return {"blob": digest, "size": raw["size"]}
+            marks = {"addresses": True} if self._holds_address(raw["bytes"]) else {}
+            return {"blob": digest, "size": raw["size"], **marks}
         if "fields" in raw:
             return {**raw, "fields": {name: self.value(item) for name, item in raw["fields"].items()}}
         return {key: self.value(item) for key, item in raw.items()}
@@ -79,38 +84,41 @@ class _Namer:
         return {"new": name}
 
     def _return(self, raw: RawStep) -> None:
-        call = self._open.pop(raw["id"], None)
-        if call is None:
+        index = self._open.pop(raw["id"], None)
+        if index is None:
             return
+        call = self.steps[index]
         call["result"] = raw["result"]
         for name, _, argument in call["args"]:
             after = raw["outputs"].get(name)
+            held = after["bytes"] if isinstance(after, dict) else after
+            if held is not None:
+                self._attribution.answers.append(Answer(index, call, name, argument["out"], held))
             if isinstance(after, list):
                 argument["values"] = [self._output(call, argument["out"], item) for item in after]
             elif after is not None:
                 argument["data"] = self.value(after)
 
-    def _value_check(self, check: dict[str, Any]) -> dict[str, Any] | None:
-        """Tie a check of a number to the latest output that held it."""
-        for index in range(len(self.steps) - 1, -1, -1):
-            for name, _, argument in self.steps[index].get("args", []):
-                values = argument.get("values", []) if isinstance(argument, dict) else []
-                if len(values) != 1:
-                    continue
-                number = values[0].get("value") if isinstance(values[0], dict) else values[0] or 0
-                if number == check["observed"]:
-                    return {**check, "step": index, "parameter": name}
-        return None
-
     def _failure(self, raw: RawStep) -> dict[str, Any]:
         step = {"op": "failure", "index": self._failures}
         self._failures += 1
         check = raw["check"]
-        if check and check.get("kind") == "value":
-            check = self._value_check(check)
-        elif check and "host" in check:
+        if check and "host" in check:
             check = {"kind": "guard", "ref": self._names.get(("at", check["host"]))}
+        else:
+            check = self.value(self._attribution.tie(check, raw["symptom"]))
         return {**step, "check": check} if check else step
+
+    def _holds_address(self, data: bytes) -> bool:
+        """Whether a word of this data points into memory of the case, which lies elsewhere in a replay."""
+        if len(data) > _SEARCHED_FOR_ADDRESSES:
+            return False
+        words = set(memoryview(data[: len(data) // 8 * 8]).cast("Q"))
+        candidates = [word for word in words if word >= 1 << 16 and word >> 48 in (0, 0xFF00, 0xFFFF)]
+        return any(
+            ("at", word) in self._names or any(low <= word <= high for low, high, _, _ in self._ranges)
+            for word in candidates
+        )
 
     def add(self, raw: RawStep) -> None:
         step: dict[str, Any]
@@ -121,13 +129,14 @@ class _Namer:
                 if raw.get("threaded") and not self._threaded:
                     self._threaded = True
                     self.steps.append({"op": "opaque", "why": "the case calls UR from several threads"})
+                elif self._open and not self._threaded:
+                    self.steps.append({"op": "opaque", "why": "the case calls UR from inside a callback"})
                 arguments = [[name, ctype, self.value(value)] for name, ctype, value in raw["args"]]
-                step = self._open[raw["id"]] = {
-                    "op": "call",
-                    "fn": raw["fn"],
-                    "args": arguments,
-                    "result": None,
-                }
+                self._open[raw["id"]] = len(self.steps)
+                step = {"op": "call", "fn": raw["fn"], "args": arguments, "result": None}
+            case "process" | "resume":
+                self._open.clear()
+                step = raw
             case "device":
                 self._names.update({("at", address): name for name, address in raw["handles"].items()})
                 step = {key: value for key, value in raw.items() if key != "handles"}
@@ -146,8 +155,9 @@ class _Namer:
                     "ref": self._new("held", raw["event"]),
                     "context": self.value(raw["context"]),
                 }
-            case "let_go":
-                step = {"op": "let_go", "ref": self._names.get(("at", raw["event"]))}
+            case "let_go" | "let_go_after" | "still_held":
+                step = {key: value for key, value in raw.items() if key != "event"}
+                step["ref"] = self._names.get(("at", raw["event"]))
             case "failure":
                 step = self._failure(raw)
             case _:

@@ -41,12 +41,13 @@ class Name(str):
 
     value: int
     known: bool
+    enum: str
 
     @classmethod
     def of(cls, enum: Enum, value: int) -> Self:
         member = next((m for m in enum.members.values() if m.value == value), None)
         name = cls(member.short if member else str(value))
-        name.value, name.known = value, member is not None
+        name.value, name.known, name.enum = value, member is not None, enum.name
         return name
 
 
@@ -55,6 +56,7 @@ class Flags(frozenset[str]):
 
     value: int
     known: bool
+    enum: str
 
     @classmethod
     def of(cls, enum: Enum, value: int) -> Self:
@@ -63,7 +65,7 @@ class Flags(frozenset[str]):
         rest = value
         for member in members:
             rest &= ~member.value
-        flags.value, flags.known = value, rest == 0
+        flags.value, flags.known, flags.enum = value, rest == 0, enum.name
         return flags
 
     def __repr__(self) -> str:

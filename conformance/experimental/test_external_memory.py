@@ -1,0 +1,107 @@
+"""Memory that is exported as a file descriptor is the same memory when it is imported."""
+
+import os
+
+import numpy as np
+import pytest
+
+from conformance.experimental.bindless import WORDS, Images, Pixels, Shape
+from conformance.experimental.transfers import expect_at, store
+from fixtures import check, checks, needs, pattern, struct, unsupported
+
+IMPORT, MAP = "urBindlessImagesImportExternalMemoryExp", "urBindlessImagesMapExternalLinearMemoryExp"
+CAN_IMPORT = "urBindlessImagesSupportsImportingHandleTypeExp"
+ALLOCATE, EXPORT = "urMemoryExportAllocExportableMemoryExp", "urMemoryExportExportMemoryHandleExp"
+SIZE = 4 << 20
+
+
+def exportable(memory, size, alignment=0):
+    needs("MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP")
+    ur, where = memory.ur, (memory.context, memory.device)
+    address = ur.call(ALLOCATE, *where, alignment, size, "OPAQUE_FD")
+    ur.defer(ur.urMemoryExportFreeExportableMemoryExp, *where, address)
+    return address
+
+
+def exported(memory, address):
+    """A descriptor of our own, since the spec does not say who closes the one that is returned."""
+    descriptor = memory.ur.poisoned("int")
+    memory.ur.call(EXPORT, memory.context, memory.device, "OPAQUE_FD", address, descriptor)
+    assert descriptor.written, "no descriptor was returned"
+    try:
+        return os.dup(descriptor.value)
+    except OSError:
+        raise AssertionError("the exported descriptor is not open") from None
+
+
+def need_import(memory):
+    needs("EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP")
+    if not memory.ur.call(CAN_IMPORT, memory.device, "OPAQUE_FD"):
+        unsupported("OPAQUE_FD", "the device does not import file descriptors")
+
+
+def imported(memory, descriptor):
+    ur, where = memory.ur, (memory.context, memory.device)
+    description = {"pNext": struct("ur_exp_file_descriptor_t", fd=descriptor)}
+    external = ur.call(IMPORT, *where, SIZE, "OPAQUE_FD", description)
+    ur.defer(ur.urBindlessImagesReleaseExternalMemoryExp, *where, external)
+    return external
+
+
+@checks(ALLOCATE, says=["alignment: [in]", "size: [in]", "ppMem: [out]"])
+@checks("urMemoryExportFreeExportableMemoryExp")
+def test_exportable_memory_is_aligned_and_holds_its_bytes(memory):
+    made = []
+    for alignment, size in [(0, 1), (8, 1001), (64, SIZE + 1)]:
+        address = exportable(memory, size, alignment)
+        check(address % max(1, alignment) == 0, f"the address is not aligned to {alignment}")
+        made.append((address, pattern(size, alignment)))
+        store(memory, *made[-1])
+    for address, data in made:
+        expect_at(memory, address, data, "exportable memory lost its bytes")
+
+
+@checks(IMPORT, says=["size: [in]", "memHandleType: [in]", "pExternalMemDesc: [in]", "phExternalMem: [out]"])
+@checks(MAP, says=["offset: [in]", "size: [in]", "ppRetMem: [out]"])
+@checks(CAN_IMPORT, says="pSupportedRet: [out]")
+@checks("urBindlessImagesFreeMappedLinearMemoryExp", "urBindlessImagesReleaseExternalMemoryExp")
+@pytest.mark.parametrize("offset", [0, SIZE // 2])
+@pytest.mark.parametrize(
+    "exporter",
+    ["native", pytest.param("ur", marks=checks(EXPORT, says=["pMem: [in]", "pMemHandleRet: [out]"]))],
+)
+def test_mapping_is_the_exporters_memory(ur, queue, memory, kernels, native, exporter, offset):
+    need_import(memory)
+    if exporter == "ur":
+        original = exportable(memory, SIZE)
+        descriptor = exported(memory, original)
+    else:
+        original, descriptor = native.exported_memory(ur, memory.context, SIZE)
+    data, where = pattern(SIZE).copy(), (memory.context, memory.device)
+    store(memory, original, data)
+
+    mapped = ur.call(MAP, *where, offset, SIZE // 2, imported(memory, descriptor))
+    ur.defer(ur.urBindlessImagesFreeMappedLinearMemoryExp, *where, mapped)
+
+    expect_at(memory, mapped, data[offset : offset + SIZE // 2], "the mapping shows other bytes")
+    ur.launch(queue, kernels("basic.iota"), 100, [mapped, np.uint32(7)])
+    ur.urQueueFinish(queue)
+    data[offset : offset + 400].view(np.uint32)[:] = range(7, 107)
+    expect_at(memory, original, data, "the exporter does not see what a kernel wrote to the mapping")
+
+
+@checks("urBindlessImagesMapExternalArrayExp", says=["hExternalMem: [in]", "phImageMem: [out]"])
+def test_images_of_the_same_external_memory_share_their_pixels(ur, memory, native):
+    images, shape = Images(memory), Shape("IMAGE2D", 64, 32)
+    need_import(memory)
+    _, descriptor = native.exported_memory(ur, memory.context, SIZE)
+    views = []
+    for each in (os.dup(descriptor), descriptor):
+        described = WORDS.struct, shape.description()
+        handle = ur.urBindlessImagesMapExternalArrayExp(*images.where, *described, imported(memory, each))
+        ur.defer(ur.urBindlessImagesImageFreeExp, *images.where, handle)
+        views.append(Pixels(handle, shape, WORDS))
+
+    images.write(views[0], shape.data(WORDS))
+
+    images.expect(views[1], shape.data(WORDS), "the second image does not see what the first was given")

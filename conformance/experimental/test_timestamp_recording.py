@@ -1,0 +1,69 @@
+"""A recorded timestamp tells when the command ran, and when it was enqueued."""
+
+import time
+
+import numpy as np
+
+from conformance.event.stamps import expect_in_order, stamps
+from fixtures import OUT, check, checks, needs
+
+RECORD = "urEnqueueTimestampRecordingExp"
+PAUSE = 0.03
+
+
+@checks(RECORD, says=["reports the timestamp at the time of the call", "phEventWaitList: [in]"])
+def test_submit_is_the_call_and_end_is_the_execution(ur, queue, hold):
+    needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
+    before = ur.call(RECORD, queue, True, phEvent=OUT)
+    held = hold()
+    event = ur.call(RECORD, queue, False, phEventWaitList=[held], phEvent=OUT)
+    held.settle(queue, seconds=PAUSE)
+    was_held = held.active
+    held.let_go()
+    ur.urEventWait(phEventWaitList=[event])
+
+    found = stamps(ur, event)
+    expect_in_order(found)
+    check(found["START"] >= stamps(ur, before)["END"], "a later recording has an earlier stamp", found)
+    for name in ("START", "END"):
+        # Half the pause leaves room for the host's clock and the device's to disagree.
+        waited = found[name] - found.get("SUBMIT", 0) >= PAUSE * 1e9 / 2
+        check(waited or not was_held, f"{name} does not show that the command waited after its SUBMIT", found)
+
+
+@checks(RECORD, says="recorded when the command is executed on the device")
+def test_recordings_bracket_a_kernel(ur, context, device, memory, kernels):
+    needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
+    queue = ur.urQueueCreate(context, device, {"flags": "PROFILING_ENABLE"})
+    churn, data = kernels("basic.churn"), memory.buffer(4)
+
+    first = ur.call(RECORD, queue, False, phEvent=OUT)
+    launch = ur.launch(queue, churn, 1, [data, np.uint32(500_000)], phEvent=OUT)
+    last = ur.call(RECORD, queue, False, phEvent=OUT)
+    ur.urQueueFinish(queue)
+
+    ran = stamps(ur, launch)
+    gap = stamps(ur, last)["END"] - stamps(ur, first)["END"]
+    check(
+        gap >= (ran["END"] - ran["START"]) / 2,
+        "the recordings are closer than the kernel is long",
+        (gap, ran),
+    )
+
+
+@checks(RECORD, says="phEvent: [in,out]")
+def test_recycled_events_give_fresh_stamps(ur, queue):
+    needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
+    kept = ur.call(RECORD, queue, True, phEvent=OUT)
+    original = previous = stamps(ur, kept)
+    for _ in range(10):
+        time.sleep(0.001)
+        ur.urEventRelease(ur.call(RECORD, queue, False, phEvent=OUT))  # perhaps before it has run
+        event = ur.call(RECORD, queue, True, phEvent=OUT)
+        found = stamps(ur, event)
+        check(
+            found["END"] > previous["END"], "a recording has the stamp of an earlier one", (previous, found)
+        )
+        previous = found
+        ur.urEventRelease(event)
+    check.equal(stamps(ur, kept), original, "the stamps of a complete event changed")

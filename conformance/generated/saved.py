@@ -1,0 +1,53 @@
+"""Findings as files. `python -m conformance.generated.saved FILE...` says what is wrong with one."""
+
+import re
+import sys
+from pathlib import Path
+
+import msgspec
+
+from conformance.generated.program import Data, Program, mistake
+from urcts.errors import UsageError
+from urcts.results.text import line
+
+FOLDER = Path(__file__).parent
+
+
+class Finding(Data):
+    #: What went wrong when it was found.
+    symptom: str
+    #: An entry point and traits. Where this case is a known deviation, other programs leave out such calls.
+    avoid: list[str]
+    program: Program
+
+    def encoded(self):
+        """A line for each allocation and step."""
+        text = msgspec.json.format(msgspec.json.encode(self), indent=0).decode()
+        return re.sub(r' ?(\{"(?:op|kind)"|"(?:avoid|program|queues|steps)":)', r"\n  \1", text).encode() + b"\n"
+
+
+def case_id(name, backend):
+    return f"conformance/generated/test_programs.py::test_saved[{name}-{backend}]"
+
+
+def load(file):
+    try:
+        finding = msgspec.json.decode(file.read_bytes(), type=Finding)
+        why = mistake(finding.program)
+    except OSError as error:
+        why = error.strerror
+    except (ValueError, msgspec.DecodeError) as error:
+        why = str(error)
+    if not re.fullmatch(r"[\w-]+", file.stem, re.ASCII):
+        why = "its name becomes a case's id, so it may hold only letters, digits, '-' and '_'"
+    if why:
+        raise UsageError(line(f"{file} is no saved program: {why}"))
+    return finding
+
+
+if __name__ == "__main__":
+    try:
+        for name in sys.argv[1:]:
+            load(Path(name))
+    except UsageError as refusal:
+        sys.exit(str(refusal))

@@ -1,0 +1,50 @@
+"""The objects of one run of a program, in a context of its own. All are made before any event is held."""
+
+from conformance.generated import model
+from conformance.generated.program import ALIGNMENT, USM
+from fixtures import OUT, skip
+from fixtures.kernels import Kernels
+from fixtures.memory import Memory
+
+
+class Scene:
+    def __init__(self, ur, device, program):
+        self.ur, self.device, self.program = ur, device, program
+        self.context = ur.urContextCreate(phDevices=[device])
+        self.maker = Memory(ur, self.context, device)
+        used = {place.memory for step in program.steps for place in step.places}
+        #: By index. What has been released is taken out of `memory` and `queues`.
+        self.memory = {}
+        for index in sorted(used | {program.root(index) for index in used}):
+            self.memory[index] = self._allocate(index)
+        self.queues = {index: self._queue(queue) for index, queue in enumerate(program.queues)}
+        self.kernel = None
+        if any(step.op == "kernel" for step in program.steps):
+            self.kernel = Kernels(ur, self.context, device)("generated.blend")
+        count = max(sum(step.padding) for step in program.steps)
+        self._completed = [ur.urEnqueueEventsWait(self.maker.queue, phEvent=OUT) for _ in range(count)]
+        ur.urQueueFinish(self.maker.queue)
+
+    def _allocate(self, index):
+        allocation = self.program.allocations[index]
+        if allocation.kind == "sub-buffer":
+            if ALIGNMENT % max(1, self.ur.info(self.device, "MEM_BASE_ADDR_ALIGN") // 8):
+                skip(f"generated sub-buffers are aligned to {ALIGNMENT} bytes, and the device needs more")
+            region = {"origin": allocation.origin, "size": allocation.size}
+            return self.ur.urMemBufferPartition(self.memory[allocation.parent], "READ_WRITE", "REGION", region)
+        data = model.initial(self.program, index)
+        if allocation.kind in USM:
+            return self.maker.usm(allocation.kind, data)
+        return self.maker.buffer(data) if allocation.kind == "buffer" else self.maker.host(data)
+
+    def _queue(self, queue):
+        wanted = {"OUT_OF_ORDER_EXEC_MODE_ENABLE": queue.out_of_order, "PROFILING_ENABLE": queue.profiling}
+        flags = "|".join(flag for flag, on in wanted.items() if on)
+        return self.ur.urQueueCreate(self.context, self.device, {"flags": flags or 0})
+
+    def pattern(self, step):
+        return self.maker.host(model.fill_pattern(step))
+
+    def padded(self, events, padding):
+        before, after = padding
+        return self._completed[:before] + events + self._completed[before : before + after]

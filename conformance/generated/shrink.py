@@ -1,0 +1,100 @@
+"""Makes a failing program small.
+
+It works on the program and not on Hypothesis's choices: a program from a file has none, and an attempt that
+crashes or hangs costs seconds, so there must be dozens of attempts and not thousands.
+"""
+
+import time
+
+from msgspec.structs import replace
+
+from conformance.generated.program import Allocation, Place, Queue, mistake
+
+_PLAIN_STEP = {
+    "link": "events",
+    "held": False,
+    "blocking": False,
+    "padding": (0, 0),
+    "queue": 0,
+    "flags": "READ",
+    "pattern_size": 1,
+    "event": True,  # its status names the command that did not wait
+}
+
+
+def _with(program, field, index, *values):
+    items = getattr(program, field)
+    return replace(program, **{field: (*items[:index], *values, *items[index + 1 :])})
+
+
+def _plainer_steps(step):
+    for name, value in _PLAIN_STEP.items():
+        yield replace(step, **{name: value})
+    if step.places:
+        sides = {side: Place(getattr(step, side).memory) for side in ("target", "source") if getattr(step, side)}
+        yield replace(step, op=step.op.removesuffix("_rect"), region=(16, 1, 1), **sides)
+
+
+def _plainer(program):
+    """Programs that differ from this one in one respect."""
+    for index in range(len(program.releases)):
+        yield _with(program, "releases", index)
+    yield replace(program, recorded=False, in_order=False, twice=False)
+    yield replace(program, twice=False)
+    yield replace(program, in_order=False)
+    for index in range(len(program.steps)):
+        yield _with(program, "steps", index)
+    for index, step in enumerate(program.steps):
+        for plainer in _plainer_steps(step):
+            yield _with(program, "steps", index, plainer)
+    yield replace(program, queues=program.queues[:-1])
+    for index, queue in enumerate(program.queues):
+        yield _with(program, "queues", index, Queue())
+        yield _with(program, "queues", index, replace(queue, profiling=False))
+    for index, allocation in enumerate(program.allocations):
+        if kind := {"sub-buffer": "buffer", "host": "device", "shared": "device"}.get(allocation.kind):
+            yield _with(program, "allocations", index, Allocation(kind, allocation.size))
+
+
+def _without_unused_memory(program):
+    used = {place.memory for step in program.steps for place in step.places}
+    kept = sorted(used | {program.root(index) for index in used})
+
+    def moved(place):
+        return place and replace(place, memory=kept.index(place.memory))
+
+    allocations = [program.allocations[index] for index in kept]
+    return replace(
+        program,
+        allocations=tuple(
+            replace(each, parent=kept.index(each.parent)) if each.kind == "sub-buffer" else each
+            for each in allocations
+        ),
+        steps=tuple(replace(s, target=moved(s.target), source=moved(s.source)) for s in program.steps),
+    )
+
+
+def shrink(program, fails, seconds):
+    """The last program for which `fails` was true, or the given one."""
+    deadline = time.monotonic() + seconds
+    tried = {_without_unused_memory(program)}
+
+    def improves(candidate):
+        nonlocal program
+        if time.monotonic() > deadline or mistake(candidate):
+            return False
+        candidate = _without_unused_memory(candidate)
+        if candidate in tried:
+            return False
+        tried.add(candidate)
+        if failed := fails(candidate):
+            program = candidate
+        return failed
+
+    chunk = len(program.steps)
+    while chunk := chunk // 2:
+        for end in range(len(program.steps), 0, -chunk):
+            improves(replace(program, steps=program.steps[: max(0, end - chunk)] + program.steps[end:]))
+    while any(map(improves, _plainer(program))):
+        pass
+    return program
