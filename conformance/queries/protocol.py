@@ -140,7 +140,8 @@ def check_long_buffer(question, size, data):
             return
         if want_size:
             check.equal(reply.size, size, "with spare room, pPropSizeRet is not the real size")
-        check.data(reply.data[size:], bytes([POISON]) * spare, "bytes after the answer are written")
+        # The caller gave these bytes away, and the spec does not say that they are kept.
+        check.should.data(reply.data[size:], bytes([POISON]) * spare, "bytes after the answer are written")
         if size:
             check_same(question, reply.data[:size], data, "spare room changes the value")
 
