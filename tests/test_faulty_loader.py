@@ -1,6 +1,7 @@
 """The faulty loader does what its README says, and the scorer counts only real catches."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from tests import running
 from tests.faulty import build, catalogue, score, trial
+from urcts.paths import SUITE
 from urcts.results.model import FORMAT, Case, Results
 from urcts.runtime.locate import locate
 from urcts.spec import parse
@@ -142,27 +145,26 @@ def results(**statuses):
     return Results(FORMAT, cases)
 
 
-class Replay:
-    """Stands in for `trial.Suite`."""
-
-    def __init__(self, runs, fired):
-        self.runs, self.fired = iter(runs), fired
-
-    def run(self, *arguments):
-        return next(self.runs), self.fired
-
-
 @pytest.mark.parametrize(
-    ("runs", "fired", "outcome"),
+    ("run", "fired", "outcome"),
     [
-        ([results(a="failed!", b="not_run!")], True, trial.CAUGHT),
-        ([results(a="crashed!", b="not_run!")], False, trial.CAUGHT),
-        ([results(a="passed!", b="not_run!"), results(b="failed!")], True, trial.CAUGHT),
-        ([results(a="passed!", b="failed", broken="failed!")], True, trial.SURVIVED),
-        ([results(a="failed!", b="passed")], False, trial.NEVER_TRIGGERED),
+        (results(a="failed!"), True, trial.CAUGHT),
+        (results(a="crashed!"), False, trial.CAUGHT),
+        (results(a="passed!", b="failed!"), True, trial.CAUGHT),
+        (results(a="passed!", b="failed", broken="failed!"), True, trial.SURVIVED),
+        (results(a="failed!", b="passed"), False, trial.NEVER_TRIGGERED),
     ],
 )
-def test_only_a_new_failure_under_the_fault_is_a_catch(faults, runs, fired, outcome):
+def test_only_a_new_failure_under_the_fault_is_a_catch(faults, run, fired, outcome):
     fault = next(fault for fault in faults if fault.name == "retain_lost:urAdapterRetain")
     baseline = trial.Baseline(results(a="passed", b="passed", broken="failed!"))
-    assert trial.try_fault(fault, Replay(runs, fired), baseline, full=False).outcome == outcome
+    assert trial.judge(fault, baseline, [(case, fired) for case in run.cases]).outcome == outcome
+
+
+def test_scorer_tells_a_catch_from_a_fault_that_these_tests_never_meet():
+    faults = ["--fault", "retain_lost:urAdapterRetain", "--fault", "retain_lost:urSamplerRetain"]
+    command = [sys.executable, "-m", "tests.faulty.score", *faults, "conformance/adapter/test_get.py"]
+    done = subprocess.run(command, cwd=SUITE, env=running.environment(), capture_output=True, text=True)
+    assert re.search(r"^caught +retain_lost:urAdapterRetain +conformance/adapter", done.stdout, re.M)
+    assert re.search(r"^never triggered +retain_lost:urSamplerRetain", done.stdout, re.M)
+    assert done.returncode == 1

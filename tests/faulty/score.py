@@ -1,40 +1,44 @@
 """Switches on one quiet fault at a time, and prints which of them the suite catches."""
 
 import argparse
+import multiprocessing
 import os
+import subprocess
 import sys
+import tempfile
 import tomllib
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from tests.faulty import Fault, build, catalogue
-from tests.faulty.trial import (
-    CAUGHT,
-    NEVER_TRIGGERED,
-    NO_DEVICE,
-    SURVIVED,
-    Baseline,
-    Suite,
-    Verdict,
-    try_fault,
-)
+from tests.faulty.bench import Bench, with_bench
+from tests.faulty.trial import CAUGHT, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
+from tests.matrix import pocl
 from urcts.errors import UrctsError, UsageError
-from urcts.paths import cache_folder
-from urcts.results import store, text
-from urcts.runtime.locate import locate
+from urcts.paths import EXPECTATIONS, cache_bytecode_apart, cache_folder
+from urcts.results import expectations, gate, store, text
+from urcts.results.model import Results
+from urcts.runner.survey import Survey
+from urcts.runtime.locate import Installation, locate
 from urcts.spec import parse
 
-UNOBSERVABLE, ERROR = "unobservable", "error"
-_OUTCOMES = [CAUGHT, SURVIVED, NEVER_TRIGGERED, UNOBSERVABLE, NO_DEVICE, ERROR]
+UNOBSERVABLE = "unobservable"
+_OUTCOMES = [CAUGHT, SURVIVED, NEVER_TRIGGERED, UNOBSERVABLE, NO_DEVICE]
+_TIMEOUT = 20.0
+#: Set once this process has been started again with the runtime's environment.
+_RESTARTED = "URCTS_SCORING"
+#: What forked jobs inherit.
+_shared: tuple[Bench, Baseline]
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m tests.faulty.score",
         description=__doc__,
-        epilog="Other arguments go to every `urcts run`.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -45,7 +49,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="faults to try at once")
     add("--baseline", type=Path, metavar="RESULTS", help="a faithful run of this suite, to save making one")
     add("--runtime", type=Path, metavar="DIR", help="the real runtime, if not the intel extra")
+    add("--pocl", action="store_true", help="run on pocl's two devices, for the faults that need two")
     add("--list", action="store_true", help="describe the faults and run nothing")
+    add("paths", nargs="*", metavar="PATH", help="use only the tests under these paths")
     return parser
 
 
@@ -75,11 +81,10 @@ def _select(faults: list[Fault], options: argparse.Namespace) -> list[Fault]:
     return chosen[:: options.every]
 
 
-def _judge(fault: Fault, suite: Suite, baseline: Baseline, full: bool) -> Verdict:
-    try:
-        verdict = try_fault(fault, suite, baseline, full)
-    except UsageError as error:
-        return Verdict(ERROR, str(error))
+def _try(fault: Fault, full: bool) -> Verdict:
+    bench, baseline = _shared
+    with closing(bench.run(fault.name, baseline.suspects(fault, full))) as outcomes:
+        verdict = judge(fault, baseline, outcomes)
     if verdict.outcome in (SURVIVED, NEVER_TRIGGERED):
         reasons = [reason for pattern, reason in unobservable().items() if fnmatchcase(fault.name, pattern)]
         return Verdict(UNOBSERVABLE, reasons[0]) if reasons else Verdict(verdict.outcome, fault.description)
@@ -92,7 +97,30 @@ def _print_totals(totals: dict[str, Counter[str]]) -> None:
         print(f"{kind:16}", *(f"{counts[outcome]:{len(outcome)}}" for outcome in _OUTCOMES), sep="  ")
 
 
-def _score(options: argparse.Namespace, extra: list[str]) -> int:
+def _try_all(faults: list[Fault], baseline: Baseline, options: argparse.Namespace, bench: Bench) -> int:
+    global _shared
+    _shared = bench, baseline
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
+        for fault, verdict in zip(faults, pool.map(partial(_try, full=options.full), faults), strict=True):
+            totals[fault.kind][verdict.outcome] += 1
+            print(f"{verdict.outcome:17} {fault.name}  {text.line(verdict.witness, 400)}")
+    _print_totals(totals)
+    return int(any(counts[SURVIVED] or counts[NEVER_TRIGGERED] for counts in totals.values()))
+
+
+def _faithful_run(faulty: Installation, paths: list[str], out: Path) -> Results:
+    arguments = ["--backend", "opencl", "--loader", faulty.loader, "--header", faulty.header]
+    command = [sys.executable, "-m", "urcts", "run", *arguments, "--retries", "0", "--out", out, *paths]
+    done = subprocess.run(command, capture_output=True, errors="replace")
+    if done.returncode not in (0, 1):
+        raise UsageError(f"the faithful run failed:\n{(done.stdout + done.stderr)[-2000:]}")
+    return store.load(out)
+
+
+def _score(options: argparse.Namespace) -> int:
+    if options.pocl:
+        os.environ.update(pocl.environment())
     real = locate(options.runtime)
     header = Path(real.header)
     faults = _select(catalogue(parse(header.read_text(encoding="utf-8"))), options)
@@ -100,36 +128,37 @@ def _score(options: argparse.Namespace, extra: list[str]) -> int:
         for fault in faults:
             print(f"{fault.kind:16} {fault.name}  {fault.description}")
         return 0
+    if _RESTARTED not in os.environ:  # a process reads its library path only as it starts
+        variables = {**os.environ, **real.environment, _RESTARTED: "1", "OPENBLAS_NUM_THREADS": "1"}
+        os.execve(sys.executable, sys.orig_argv, variables)
 
-    arguments = ["--loader", str(build(header, Path(real.loader), cache_folder())), "--header", real.header]
-    if options.runtime:
-        arguments += ["--runtime", str(options.runtime)]
-    faithful = store.load(options.baseline) if options.baseline else Suite(arguments + extra).run("", None)[0]
-    baseline = Baseline(faithful)
-    print(
-        f"Baseline: {len(baseline.cases)} cases, and {len(baseline.spoilt)} left out as unexpected.",
-        flush=True,
+    faulty = Installation(
+        str(build(header, Path(real.loader), cache_folder())), real.header, real.environment
     )
+    paths = [os.path.abspath(path) for path in options.paths]
+    with tempfile.TemporaryDirectory(prefix="urcts-faults-") as name:
+        survey = Survey(faulty, expectations.load(EXPECTATIONS), Path(name), _TIMEOUT, ["opencl"])
+        results = (
+            store.load(options.baseline) if options.baseline else _faithful_run(faulty, paths, Path(name))
+        )
+        gate.judge(results, survey.expectations)
+        baseline = Baseline(results)
+        if not {case.device for case in baseline.cases} & {target.device.slug for target in survey.targets}:
+            raise UsageError("the faithful run has no case on an OpenCL device of this machine")
+        left_out = f"{len(baseline.spoilt)} left out as unexpected"
+        print(f"Baseline: {len(baseline.cases)} cases, and {left_out}.", flush=True)
+        return with_bench(survey, paths, partial(_try_all, faults, baseline, options))
 
-    suite = Suite([*arguments, "-n", "1", *extra])
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
-    with ThreadPoolExecutor(options.jobs) as pool:
-        verdicts = pool.map(lambda fault: _judge(fault, suite, baseline, options.full), faults)
-        for fault, verdict in zip(faults, verdicts, strict=True):
-            totals[fault.kind][verdict.outcome] += 1
-            print(f"{verdict.outcome:17} {fault.name}  {text.line(verdict.witness, 400)}", flush=True)
-    _print_totals(totals)
-    return int(
-        any(counts[SURVIVED] or counts[NEVER_TRIGGERED] or counts[ERROR] for counts in totals.values())
-    )
 
-
-def main(argv: list[str] | None = None) -> int:
+def main() -> int:
+    cache_bytecode_apart()
     try:
-        return _score(*_parser().parse_known_args(argv))
+        return _score(_parser().parse_args())
     except UrctsError as error:
         print(f"score: {error}", file=sys.stderr)
         return error.exit_code
+    except KeyboardInterrupt:
+        return 130
 
 
 if __name__ == "__main__":

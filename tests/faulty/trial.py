@@ -1,16 +1,10 @@
-"""Runs the suite against one fault, and says whether it noticed."""
+"""Tries one fault on the cases that are likeliest to see it, and says whether any did."""
 
-import os
-import subprocess
-import sys
-import tempfile
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from tests.faulty.faults import Fault
-from urcts.errors import UsageError
-from urcts.results import store
 from urcts.results.model import Case, Results
 
 CAUGHT, SURVIVED, NEVER_TRIGGERED, NO_DEVICE = "caught", "survived", "never triggered", "needs two devices"
@@ -23,29 +17,8 @@ class Verdict:
     witness: str = ""
 
 
-@dataclass
-class Suite:
-    """`urcts run` through the faulty loader."""
-
-    #: Everything after `urcts run` that all runs share.
-    arguments: list[str]
-
-    def run(self, fault: str, cases: list[str] | None, *extra: str) -> tuple[Results, bool]:
-        """The results, and whether the fault fired."""
-        with tempfile.TemporaryDirectory(prefix="urcts-fault-") as scratch:
-            log, listing, out = (Path(scratch, name) for name in ("fired", "cases", "out"))
-            command = [sys.executable, "-m", "urcts", "run", "--retries", "0", "--out", str(out)]
-            if cases is not None:
-                listing.write_text("".join(f"{case}\n" for case in cases), encoding="utf-8")
-                command += ["--cases-from", str(listing)]
-            environment = {**os.environ, "URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)}
-            done = subprocess.run(
-                [*command, *extra, *self.arguments], env=environment, capture_output=True, errors="replace"
-            )
-            if not (out / "results.json").exists():
-                output = (done.stdout + done.stderr)[-2000:]
-                raise UsageError(f"urcts run left no results with URCTS_FAULT={fault}:\n{output}")
-            return store.load(out), log.exists()
+def _test_of(case: Case) -> str:
+    return case.id.partition("[")[0]
 
 
 class Baseline:
@@ -56,29 +29,28 @@ class Baseline:
         self.cases = [case for case in results.cases if case.id not in self.spoilt and case.area != "process"]
         platforms = Counter((device.adapter, device.platform) for device in results.devices)
         self.has_two_devices = any(count > 1 for count in platforms.values())
+        #: The tests that caught the same fault in other entry points.
+        self._proven: set[tuple[str, str]] = set()
 
-    def stages(self, fault: Fault, full: bool) -> list[tuple[list[str], list[str]]]:
-        """Case ids with arguments, likeliest first: cases that check the target, that call it, the rest."""
-        target = fault.entry_points[0]
-        groups = [
-            [case for case in self.cases if target in case.entry_points],
-            # A case in a fresh process checks functions that the recorder does not see it call.
-            [
-                case
-                for case in self.cases
-                if target in case.called or set(fault.entry_points) & set(case.entry_points)
-            ],
-            self.cases if full else [],
-        ]
-        seen: set[str] = set()
-        stages = []
-        for layered in (False, True):
-            for group in groups:
-                ids = {case.id for case in group if bool(case.layers) == layered} - seen
-                # Naming the configuration saves starting a second session that has no case.
-                stages.append((sorted(ids), [] if layered else ["--layers", "none"]))
-                seen |= ids
-        return stages
+    def note_catch(self, fault: Fault, case: Case) -> None:
+        self._proven.add((fault.name.partition(":")[0], _test_of(case)))
+
+    def suspects(self, fault: Fault, full: bool) -> Iterator[Case]:
+        """Cases that check the target, then those that call it, then with `full` the rest."""
+        family, _, target = fault.name.partition(":")
+        query = fault.hooks[0].query
+        name = query.short if query else target
+
+        def stage(case: Case) -> int:
+            if not set(fault.entry_points).isdisjoint(case.entry_points):
+                return 0
+            return 1 if fault.entry_points[0] in case.called else 2
+
+        def rank(case: Case) -> tuple[object, ...]:
+            unproven = (family, _test_of(case)) not in self._proven
+            return stage(case), bool(case.layers), unproven, name not in case.id, case.duration
+
+        return (case for case in sorted(self.cases, key=rank) if full or stage(case) < 2)
 
     def is_witness(self, case: Case, fired: bool) -> bool:
         """A pass, such as a known deviation that the fault hides, is no witness even if it fails the gate."""
@@ -88,24 +60,14 @@ class Baseline:
         return fired or case.status in ("crashed", "timed_out")
 
 
-def try_fault(fault: Fault, suite: Suite, baseline: Baseline, full: bool) -> Verdict:
+def judge(fault: Fault, baseline: Baseline, outcomes: Iterable[tuple[Case, bool]]) -> Verdict:
+    """`outcomes` are cases as they ended under the fault, each with whether the fault had fired by then."""
     if fault.needs_two_devices and not baseline.has_two_devices:
         return Verdict(NO_DEVICE)
-    triggered = False
-    for waiting, arguments in baseline.stages(fault, full):
-        # `-x` may stop at a case that is no witness, so go on with those that have not run.
-        while waiting:
-            results, fired = suite.run(fault.name, waiting, "-x", *arguments)
-            triggered |= fired
-            for case in results.cases:
-                if baseline.is_witness(case, fired):
-                    symptom = case.failures[0].symptom if case.failures else case.status
-                    return Verdict(CAUGHT, f"{case.id}: {symptom}")
-            finished = {case.id for case in results.cases if case.status != "not_run"}
-            remaining = [case for case in waiting if case not in finished]
-            if remaining == waiting:
-                raise UsageError(
-                    f"with URCTS_FAULT={fault.name}, {len(waiting)} cases never ran: {waiting[0]}"
-                )
-            waiting = remaining
-    return Verdict(SURVIVED if triggered else NEVER_TRIGGERED)
+    fired = False
+    for case, fired in outcomes:
+        if baseline.is_witness(case, fired):
+            baseline.note_catch(fault, case)
+            symptoms = [failure.symptom for failure in case.failures if not failure.deviation]
+            return Verdict(CAUGHT, f"{case.id}: {symptoms[0] if symptoms else case.status}")
+    return Verdict(SURVIVED if fired else NEVER_TRIGGERED)
