@@ -6,7 +6,7 @@ from conformance.command_buffer.recording import Recording
 from conformance.order.bench import SIZE, Bench
 from fixtures import check, checks, needs
 
-NATIVE = "urCommandBufferAppendNativeCommandExp"
+NATIVE, HANDLE = "urCommandBufferAppendNativeCommandExp", "urCommandBufferGetNativeHandleExp"
 
 
 @checks(
@@ -49,3 +49,13 @@ def test_native_command_links_its_neighbours(ur, memory, kernels, in_order, chil
 
     bench.expect(witness, "data", "the command after the native one did not wait for the one before it")
     check.equal(len(calls), 1, "a submission called the function again")
+
+
+@checks(HANDLE, returns="UNSUPPORTED_FEATURE")
+def test_each_command_buffer_has_a_native_handle_of_its_own_or_none(ur, memory, kernels):
+    recordings = [Recording(Bench(memory, kernels)) for _ in range(2)]
+
+    first, second, again = (ur.call(HANDLE, recordings[index].handle) for index in (0, 1, 0))
+
+    check(first and second and first != second, "the native handles are null or the same")
+    check.equal(again, first, "a command buffer's native handle changed")

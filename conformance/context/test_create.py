@@ -4,7 +4,7 @@ import pytest
 
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import SIZE, round_trip
-from fixtures import check, checks, needs, pattern, skip, unsupported
+from fixtures import check, checks, needs, pattern, raises, skip, unsupported, validation
 
 
 @checks("urContextCreate", says=["pointer to context creation properties", "returned context is a reference"])
@@ -93,3 +93,12 @@ def test_claimed_2d_fill_works(ur, context, queue, memory):
     assert code == "SUCCESS", f"the context claims 2D fills, and one gives {code}"
     ur.urQueueFinish(queue)
     target.expect(b"x" * 64)
+
+
+@validation
+@checks("urContextCreate", returns="INVALID_NULL_HANDLE", says="are not valid handles")
+def test_null_device_is_refused(ur):
+    if "INVALID_NULL_HANDLE" not in ur.spec.functions["urContextCreate"].codes:
+        skip("this release leaves a null device undefined")
+    with raises("INVALID_NULL_HANDLE"):
+        ur.urContextCreate(phDevices=[None])

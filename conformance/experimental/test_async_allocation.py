@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.experimental.transfers import expect_at, store
-from fixtures import OUT, check, checks, needs, pattern, struct, variation
+from fixtures import OUT, check, checks, needs, pattern, raises, struct, validation, variation
 from fixtures.memory import USM_KINDS
 
 FREE, GET, SET = "urEnqueueUSMFreeExp", "urUSMPoolGetInfoExp", "urUSMPoolSetInfoExp"
@@ -211,3 +211,11 @@ def test_pool_over_a_buffer_serves_from_that_buffer(device, memory):
     address = allocate_now(memory, pool, 1000)
     free_now(memory, pool, address)
     check(block.address <= address <= block + (block.size - 1000), "the allocation lies outside the buffer")
+
+
+@validation
+@checks(SET, returns="UNSUPPORTED_ENUMERATION")
+def test_context_of_a_pool_cannot_be_set(ur, context, memory):
+    pool = new_pool(memory)
+    with raises("UNSUPPORTED_ENUMERATION"):
+        ur.call(SET, pool, "CONTEXT", np.uint64(int(context)), 8)

@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from fixtures import checks, needs, pattern, variation
+from conformance.usm.allocating import allocate
+from fixtures import checks, needs, pattern, raises, skip, validation, variation
 from fixtures.memory import USM_KINDS, poison
 
 COPY = "urUSMContextMemcpyExp"
@@ -26,3 +27,19 @@ def test_bytes_are_there_on_return(ur, context, memory, source_kind, target_kind
                 memory.view(target, target.size).expect(expected, "the call returned before the copy ended")
             target.expect(expected)
             source.expect(data, "the source changed")
+
+
+@validation
+@checks(COPY, returns="INVALID_SIZE", says="is higher than")
+@pytest.mark.parametrize("short", ["pSrc", "pDst"])
+def test_size_past_the_allocation(ur, context, memory, short):
+    """A copy that is wrongly let through ends in the allocator's padding."""
+    needs("USM_CONTEXT_MEMCPY_SUPPORT_EXP")
+    size = 240
+    sides = {side: allocate(memory, "device", size if side == short else 4096) for side in ("pSrc", "pDst")}
+    if ur.query("urUSMGetMemAllocInfo", "SIZE", context, sides[short]) != size:
+        skip("the adapter rounds the allocation up, so a copy past its end would not be harmless")
+
+    ur.call(COPY, context, size=size, **sides)
+    with raises("INVALID_SIZE"):
+        ur.call(COPY, context, size=size + 1, **sides)

@@ -7,7 +7,7 @@ import pytest
 
 from conformance.experimental.bindless import WORDS, Images, Pixels, Shape
 from conformance.experimental.transfers import expect_at, store
-from fixtures import check, checks, needs, pattern, struct, unsupported
+from fixtures import check, checks, needs, pattern, raises, struct, unsupported, validation
 
 IMPORT, MAP = "urBindlessImagesImportExternalMemoryExp", "urBindlessImagesMapExternalLinearMemoryExp"
 CAN_IMPORT = "urBindlessImagesSupportsImportingHandleTypeExp"
@@ -59,6 +59,23 @@ def test_exportable_memory_is_aligned_and_holds_its_bytes(memory):
         store(memory, *made[-1])
     for address, data in made:
         expect_at(memory, address, data, "exportable memory lost its bytes")
+
+
+@validation
+@checks(ALLOCATE, returns="INVALID_VALUE", says="largest supported data type")
+def test_alignment_beyond_every_type_should_be_refused(memory):
+    """No query gives the size of the largest type, so this is only a recommendation."""
+    exportable(memory, 64, 8)
+    with raises("INVALID_VALUE", should=True):
+        exportable(memory, 64, 1 << 20)
+
+
+@validation
+@checks(ALLOCATE, returns="UNSUPPORTED_SIZE")
+def test_size_beyond_the_largest_allocation_is_refused(ur, device, memory):
+    exportable(memory, 64)
+    with raises("UNSUPPORTED_SIZE"):
+        exportable(memory, ur.info(device, "MAX_MEM_ALLOC_SIZE") + 1)
 
 
 @checks(IMPORT, says=["size: [in]", "memHandleType: [in]", "pExternalMemDesc: [in]", "phExternalMem: [out]"])

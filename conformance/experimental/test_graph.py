@@ -173,7 +173,7 @@ def test_dump_writes_the_file(ur, queue, memory, kernels, tmp_path):
 @pytest.mark.parametrize(
     "function",
     [
-        pytest.param(name, marks=checks(name, says="A pointer to the native handle"))
+        pytest.param(name, marks=checks(name, says=["A pointer to the native handle", "no underlying"]))
         for name in ("urGraphGetNativeHandleExp", "urGraphExecutableGraphGetNativeHandleExp")
     ],
 )

@@ -9,7 +9,7 @@ from conformance.experimental.transfers import expect_at, store
 from conformance.loader.starting import release_everything, start
 from conformance.order.bench import status
 from conformance.virtual_memory.test_mapping import Space
-from fixtures import OUT, check, checks, needs, pattern, raises, slow, validation
+from fixtures import OUT, check, checks, needs, pattern, raises, skip, slow, supports, validation
 from fixtures.memory import Memory
 
 #: Small ones, which an adapter may carve from one block, and a large one.
@@ -194,3 +194,18 @@ def test_handle_of_another_size_is_refused(ur, context, device, memory, kind):
     for size in (len(handle) - 1, len(handle) + 1):
         with raises("INVALID_VALUE"):
             ur.call(f"urIPCOpen{kind}HandleExp", *where, handle + b"\0", size)
+
+
+@validation
+@checks("urIPCGetEventHandleExp", returns="UNSUPPORTED_FEATURE", says="does not support event IPC")
+@checks("urIPCOpenEventHandleExp", returns="UNSUPPORTED_FEATURE", says="does not support event IPC")
+def test_events_are_not_shared_unless_claimed(ur, context, queue):
+    """Such a device has no shareable event and no handle, so a second condition holds for each call."""
+    if supports("IPC_EVENT_SUPPORT_EXP"):
+        skip("needs a device without IPC_EVENT_SUPPORT_EXP")
+    event = ur.urEnqueueEventsWait(queue, phEvent=OUT)
+
+    with raises("UNSUPPORTED_FEATURE", "INVALID_EVENT"):
+        ur.urIPCGetEventHandleExp(event)
+    with raises("UNSUPPORTED_FEATURE", "INVALID_VALUE"):
+        ur.urIPCOpenEventHandleExp(context, bytes(3), 3)

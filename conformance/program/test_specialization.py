@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.program.steps import Steps, il_of
+from conformance.threads.together import thread_safe, together
 from fixtures import checks, covers, needs, raises, skip, validation, variation
 
 ON_PROGRAM, ON_KERNEL = "urProgramSetSpecializationConstants", "urKernelSetSpecializationConstants"
@@ -88,6 +89,23 @@ def test_calls_add_up_and_the_last_value_counts(ur, context, new_target, expect,
     if function == ON_PROGRAM:
         ur.urProgramBuild(context, subject)
     expect(subject, calls[0] | calls[1] | calls[2])
+
+
+@pytest.mark.parametrize("function", [pytest.param(name, marks=thread_safe(name)) for name in CAPABILITY])
+def test_threads_set_constants_of_their_own(ur, context, new_target, expect, function):
+    work = [(new_target(function), {0: np.uint32(100 + n), 2: np.uint64(200 + n)}) for n in range(2)]
+
+    def set_often(item):
+        subject, values = item
+        for _ in range(20):
+            ur.call(function, subject, len(values), entries(values))
+
+    together(set_often, work)
+
+    for subject, values in work:
+        if function == ON_PROGRAM:
+            ur.urProgramBuild(context, subject)
+        expect(subject, values)
 
 
 @checks(ON_PROGRAM, says=["apply only to subsequent calls", "must have been created with"])

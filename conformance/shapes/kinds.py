@@ -48,7 +48,10 @@ def use_event(scene, event):
 
 
 def use_pool(scene, pool):
-    scene.memory.usm("device", pattern(SIZE), pool=pool).expect(pattern(SIZE))
+    """The allocation is freed here, since the caller may release the pool next."""
+    allocation = scene.memory.usm("device", pattern(SIZE), guard=0, pool=pool)
+    allocation.expect(pattern(SIZE))
+    scene.ur.urUSMFree(scene.context, allocation.base)
 
 
 def use_command_buffer(scene, commands):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from conformance.lifetime.references import eventually, native_of, release
+from conformance.program.steps import Steps, check_runs
 from conformance.queries.scene import Scene, declared
 from conformance.shapes.kinds import KINDS, use_device, use_kernel
 from conformance.shapes.test_native_round_trip import TRIPS, wrapper
@@ -202,3 +203,17 @@ def test_compiling(ur, context, device, kernels, functions):
 
     for program, name in zip(built, names.values(), strict=True):
         check.equal(ur.result("urKernelCreate", program, name), "SUCCESS", "a program lacks its own kernel")
+
+
+@marked("urProgramDynamicLinkExp")
+def test_dynamic_links(ur, context, device, queue, memory, kernels):
+    needs("DYNAMIC_LINK_SUPPORT_EXP")
+    pairs = [[kernels.unbuilt("link_caller"), kernels.unbuilt("link_callee")] for _ in range(2)]
+    for pair in pairs:
+        for program in pair:
+            Steps(ur, context, device, "Exp").build(program, flags="ALLOW_UNRESOLVED_SYMBOLS")
+
+    together(lambda pair: ur.urProgramDynamicLinkExp(context, phPrograms=pair), pairs)
+
+    for caller, _ in pairs:
+        check_runs(ur, queue, memory, caller, "call_other_object")

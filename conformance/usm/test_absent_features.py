@@ -10,6 +10,8 @@ IMAGE = {
     "flags": "READ_WRITE",
 }
 SHARED = ["USM_SINGLE_SHARED_SUPPORT", "USM_CROSS_SHARED_SUPPORT"]
+PITCHED = {"widthInBytes": 64, "height": 4, "elementSizeBytes": 4}
+POOLS = ["ASYNC_USM_ALLOCATIONS_SUPPORT_EXP", "USM_POOL_SUPPORT"]
 #: A function, its arguments, the queries that must all be false, the code, and the words of the condition.
 REFUSALS = [
     ("urUSMPoolCreate", {"pPoolDesc": {}}, ["USM_POOL_SUPPORT"], "UNSUPPORTED_FEATURE", "reports false"),
@@ -25,6 +27,10 @@ REFUSALS = [
         "is false",
     ),
     ("urUSMSharedAlloc", {"size": 64}, SHARED, "INVALID_OPERATION", "are both false"),
+    ("urUSMPitchedAllocExp", PITCHED, SHARED, "INVALID_OPERATION", "are both false"),
+    ("urUSMPoolCreateExp", {"pPoolDesc": {}}, POOLS, "UNSUPPORTED_FEATURE", "reports false"),
+    ("urUSMPoolGetDefaultDevicePoolExp", {}, POOLS, "UNSUPPORTED_FEATURE", "reports false"),
+    ("urUSMPoolGetDevicePoolExp", {}, POOLS, "UNSUPPORTED_FEATURE", "reports false"),
 ]
 
 
