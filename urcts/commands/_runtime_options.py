@@ -70,6 +70,21 @@ def _check_backends(names: list[str], header: str, expected: expectations.Expect
             raise UsageError(f"there is no backend {line(name)!r}; choose from {', '.join(sorted(known))}")
 
 
+def prepare_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
+
+
+def require_devices(survey: Survey) -> None:
+    """With nothing to run, say why. With something, it runs, and the gate reports what is absent."""
+    if not survey.targets and not survey.mishaps:
+        reasons = [line(f"  {a.adapter}: {a.reason}. {a.remedy}") for a in survey.absent]
+        raise NoRuntimeError("\n".join(["no device was found", *reasons]))
+
+
 @contextmanager
 def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
     """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block."""

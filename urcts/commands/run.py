@@ -6,11 +6,10 @@ Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conforman
 import argparse
 import difflib
 import re
-import tempfile
 from pathlib import Path
 
-from urcts.commands._runtime_options import add_runtime_arguments, surveyed
-from urcts.errors import NoRuntimeError, UsageError
+from urcts.commands._runtime_options import add_runtime_arguments, prepare_folder, require_devices, surveyed
+from urcts.errors import UsageError
 from urcts.results import store
 from urcts.results.summary import summary
 from urcts.results.text import line
@@ -90,29 +89,14 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
     return Options(selection, arguments.layers, arguments.max_crashes, arguments.retries, rest)
 
 
-def _prepare(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
-
-
-def _require_devices(survey: Survey) -> None:
-    """With nothing to run, say why. With something, it runs, and the gate reports what is absent."""
-    if not survey.targets and not survey.mishaps:
-        reasons = [line(f"  {a.adapter}: {a.reason}. {a.remedy}") for a in survey.absent]
-        raise NoRuntimeError("\n".join(["no device was found", *reasons]))
-
-
 def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
     baseline = store.load(arguments.baseline) if arguments.baseline else None
     with surveyed(arguments) as survey:
         options = _options(arguments, survey)
-        _require_devices(survey)
-        _prepare(arguments.out)
+        require_devices(survey)
+        prepare_folder(arguments.out)
         results = run(survey, options)
         if {"--collect-only", "--co"} & set(options.pytest_arguments):
             return 0 if results.cases else 1
