@@ -140,8 +140,7 @@ def check_long_buffer(question, size, data):
             return
         if want_size:
             check.equal(reply.size, size, "with spare room, pPropSizeRet is not the real size")
-        # The caller gave these bytes away, and the spec does not say that they are kept.
-        check.should.data(reply.data[size:], bytes([POISON]) * spare, "bytes after the answer are written")
+        check.data(reply.data[size:], bytes([POISON]) * spare, "bytes after the answer are written")
         if size:
             check_same(question, reply.data[:size], data, "spare room changes the value")
 
