@@ -41,9 +41,15 @@ def for_bytes(program, calls, expected, seen):
 
 
 def for_symptom(program, symptom):
-    """The call that a symptom names. A death while waiting is put down to the last command."""
-    calls = schedule(program)
-    named = [call for call in flattened(calls) if call.function in symptom.split()]
+    """The call that the symptom of a shrunk program is due to.
+
+    That is an early release, if the program still needs one; or else the call that the symptom names. A death
+    while waiting, or outside the program's calls, is put down to the last command.
+    """
+    calls = flattened(schedule(program))
+    named = [call for call in calls if call.function in symptom.split()]
+    releases = [call for call in calls if call.releases]
     exact = [call for call in named if symptom.endswith(f"({call.label})")]
-    suspects = exact or [call for call in named if call.function not in (WAIT, FINISH) or "returned" in symptom]
-    return (suspects or effects(calls))[-1]
+    acting = [call for call in named if call.function not in (WAIT, FINISH) or symptom.startswith("ur")]
+    suspects = [call for call in named if call.releases] or releases or exact or acting
+    return (suspects or [call for call in calls if call.step])[-1]

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from conformance.generated.program import Program
-from conformance.generated.schedule import HOLD, RELEASE, flattened, schedule
+from conformance.generated.schedule import HOLD, flattened, schedule
 
 FILE = Path(__file__).with_name("corpus.jsonl")
 COUNT = 24
@@ -46,11 +46,13 @@ def _situations(program):
     for recorded in (False, True):
         for call in flattened(schedule(replace(program, recorded=recorded))):
             facts = [*call.traits, *_exposures(call), min(len(call.waits), 2)]
-            if call.function == RELEASE:
-                facts = [call.subject[0]]
-            elif call.step:
+            if call.step:
                 step = call.step
-                facts += [f"pattern {step.pattern_size}", f"odd {step.region[0] % 2}", f"deep {step.region[2] > 1}"]
+                facts += [
+                    f"pattern {step.pattern_size}",
+                    f"odd {step.region[0] % 2}",
+                    f"deep {step.region[2] > 1}",
+                ]
                 facts += [f"large {step.region[0] > 4 << 20}", f"far {step.places[0].x > 1 << 16}"]
             found |= {(call.function, fact) for fact in facts if call.function != HOLD}
     return found

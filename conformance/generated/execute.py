@@ -1,5 +1,6 @@
 """Runs a program on a device, and compares it with the model. It stops at the first failure."""
 
+import threading
 from contextlib import contextmanager, nullcontext
 
 import numpy as np
@@ -11,31 +12,30 @@ from conformance.generated.schedule import (
     HOLD,
     LET_GO,
     MAP,
-    RELEASE,
     UNMAP,
     WAIT,
     effects,
     schedule,
 )
-from fixtures import OUT, UrError, check, variation
+from fixtures import OUT, UrError, pattern, variation
 from fixtures.checking import record_error
 from fixtures.held import hold_event
 from fixtures.state import running
 from urcts.runtime.calls import UnwrittenOutput
 from urcts.runtime.values import NotInRelease
 
-#: Short, because on a GPU every pageable copy, map and free behind a held event may wait this long.
-PATIENCE = 0.05
 #: The time that a command gets to run although it must not.
 SETTLE = 0.002
+#: Short, because on a GPU every pageable copy, map and free behind a held event may wait this long.
+_PATIENCE = 0.015
 
 
 class Refused(Exception):
     """The runtime has no such command. Whether it may lack it is for the tests of that command to say."""
 
-    def __init__(self, call):
-        super().__init__(f"{call.function} is not supported")
-        self.form = call.form
+    def __init__(self, *form):
+        super().__init__(f"the runtime refuses {', '.join(form)}")
+        self.form = list(form)
 
 
 def _labelled(call):
@@ -48,16 +48,54 @@ def _making(call):
         try:
             yield
         except NotInRelease as error:
-            raise Refused(call) from error
+            raise Refused(call.function) from error
         except UrError as error:
-            if error.code == "UNSUPPORTED_FEATURE" and error.function == call.function:
-                raise Refused(call) from error
+            if error.code == "UNSUPPORTED_FEATURE":
+                raise Refused(call.function) from error
+            # Its parameter asks for a power of two and its return conditions do not, so either may hold.
+            odd_fill = call.function == "urEnqueueUSMFill" and "odd pattern" in call.traits
+            if odd_fill and error.code == "INVALID_SIZE":
+                raise Refused(call.function, "odd pattern") from error
             raise
 
 
+class _Watchdog(threading.Thread):
+    """A correct adapter may block in any call. Then this lets go of the held events, the likeliest first."""
+
+    def __init__(self):
+        super().__init__(daemon=True)
+        self._watched, self._over = None, threading.Event()
+
+    def run(self):
+        before = None
+        while not self._over.wait(_PATIENCE):
+            watched = self._watched
+            if watched is not None and watched is before:
+                for held in watched or list(running().held):
+                    held.let_go()
+                watched.clear()
+            before = watched
+
+    @contextmanager
+    def watching(self, likeliest=()):
+        self._watched = list(likeliest)
+        try:
+            yield
+        finally:
+            self._watched = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self._over.set()
+        self.join()
+
+
 class _Run:
-    def __init__(self, ur, device, program, settle):
-        self.ur, self.program, self.settle = ur, program, settle
+    def __init__(self, ur, device, program, settle, watchdog):
+        self.ur, self.program, self.settle, self.watchdog = ur, program, settle, watchdog
         self.calls = schedule(program)
         self.scene = Scene(ur, device, program)
         self.model = model.Model(program)
@@ -82,29 +120,47 @@ class _Run:
         self.command_buffers[appends] = handle
 
     def _flush(self):
-        for queue in self.scene.queues.values():
-            self.ur.urQueueFlush(queue)
+        with self.watchdog.watching():
+            for queue in self.scene.queues.values():
+                self.ur.urQueueFlush(queue)
+
+    def _report_early(self, call, holds, complaint, status=None):
+        """The call got past a hold. If a command on the way has no event, that may be the one that did."""
+        hold = next((hold for hold in holds if self.events[hold].active), None)
+        if not hold:
+            return
+        unseen = [
+            each
+            for each in self.calls
+            if each in call.after and hold in each.after and each not in self.events
+        ]
+        guilty = unseen[0] if unseen else call
+        with _labelled(guilty):
+            symptom = f"{guilty.function} {'did not hold back what follows it' if unseen else complaint}"
+            self.events[hold].check(False, symptom, status)
 
     def _expect_pending(self, holds):
-        """Nothing behind these holds has completed. The earliest command that has is the one that did not wait."""
-        if not holds:
+        """Nothing behind these holds has completed. The earliest command that has did not wait."""
+        if not any(self.events[hold].active for hold in holds):
             return
-        self.events[holds[0]].settle(*self.scene.queues.values(), seconds=self.settle)
-        for call, event in self.events.items():
-            behind = [self.events[hold] for hold in holds if hold in call.after]
-            # A blocking write may be complete once it has copied its source.
-            if not behind or call.blocking:
-                continue
-            status = self.ur.info(event, "COMMAND_EXECUTION_STATUS")
-            if status == "COMPLETE" and any(held.active for held in behind):
-                with _labelled(call):
-                    check(False, f"{call.function} completed before its dependency", status)
-                return
+        self._flush()
+        self.events[holds[0]].settle(seconds=self.settle)
+        # Latest first: a command that completes during this loop must not be blamed for its producer.
+        early = None
+        for call, event in reversed(self.events.items()):
+            if any(hold in call.after for hold in holds) and self._status(event) == "COMPLETE":
+                early = call
+        if early:
+            behind = [hold for hold in holds if hold in early.after]
+            status = self._status(self.events[early])  # again, since a reproducer repeats the latest query
+            self._report_early(early, behind, "completed before its dependency", status)
+
+    def _status(self, event):
+        return self.ur.info(event, "COMMAND_EXECUTION_STATUS")
 
     def _release(self, kind, which):
         ur, scene = self.ur, self.scene
         if kind == "usm":
-            self._flush()  # a free waits for the commands that use the memory
             ur.urUSMFree(scene.context, scene.memory.pop(which).base)
         elif kind == "buffers":
             ur.urMemRelease(scene.memory.pop(which))
@@ -117,6 +173,16 @@ class _Run:
         else:
             ur.urCommandBufferReleaseExp(self.command_buffers.pop(which))
 
+    def _release_early(self, call):
+        holds = [each for each in self.calls if each.function == HOLD and each in call.after]
+        self._expect_pending(holds)
+        if call.releases in ("usm", "command_buffers"):  # these wait for the commands that use them
+            self._flush()
+        with self.watchdog.watching(self.events[hold] for hold in holds):
+            self._release(call.releases, call.subject)
+        if not self.ur.recorder.failures:
+            self._report_early(call, holds, "returned while a command that reads the memory was pending")
+
     def _use_mapping(self, call):
         """The host's part, between a map and its unmap."""
         step = call.step
@@ -127,7 +193,14 @@ class _Run:
         if model.writes(step):
             view.write(model.mapped_data(step))
 
-    def _arguments(self, call):
+    def _staged(self, call):
+        """A blocking call has read its source when it returns. So it gets a copy, which is then spoilt."""
+        source = call.blocking and call.step and call.step.source
+        if source and self.program.kind(source) == "input":
+            return self.scene.maker.host(model.initial(self.program, source.memory))
+        return None
+
+    def _arguments(self, call, staged):
         waits = self.scene.padded([self.events[each] for each in call.waits], call.padding)
         if call.function == WAIT:
             return {"phEventWaitList": waits}
@@ -138,43 +211,52 @@ class _Run:
             buffer = self.scene.memory[call.step.target.memory]
             values |= {"hMem": buffer, "pMappedPtr": self.mappings[call.subject]}
         elif call.step:
-            values |= commands.arguments(self.scene, call.step)
+            values |= commands.arguments(self.scene, call.step, of=staged)
         elif call.appends:
             values["hCommandBuffer"] = self.command_buffers[call.appends]
         if call.function in commands.BLOCKING:
             values[commands.BLOCKING[call.function]] = call.blocking
-        return values | {"phEventWaitList": waits or None, "phEvent": OUT if call.event else None}
+        if waits:
+            values["phEventWaitList"] = waits
+        return values | {"phEvent": OUT if call.event else None}
 
     def _call(self, call):
-        holds = [hold for hold in call.holding if hold in call.after] if call.blocking else []
-        self._expect_pending(holds)
+        holds = [hold for hold in call.holding if hold in call.after]
+        if call.blocking:
+            self._expect_pending(holds)
         if call.function == UNMAP:
             self._use_mapping(call)
-        values = self._arguments(call)
+        if self.ur.recorder.failures:
+            return
+        staged = self._staged(call)
+        values = self._arguments(call, staged)
         if call.blocking:
             self._flush()
-        for turn, hold in enumerate(holds, 1):
-            self.events[hold].let_go_after(turn * self.settle)
-        with _making(call):
+            for turn, hold in enumerate(holds, 1):
+                self.events[hold].let_go_after(turn * self.settle)
+        with _making(call), self.watchdog.watching(self.events[hold] for hold in holds):
             answer = self.ur.call(call.function, **values)
-            if call.completes:
-                early = any(self.events[hold].active for hold in holds)
-                check(not early, f"{call.function} returned before its dependency had completed")
-            if call.function == MAP:
-                answer, self.mappings[call] = answer if call.event else (None, answer)
-            if call.event:
-                self.events[call] = answer
+        if self.ur.recorder.failures:
+            return
+        if staged:
+            staged.write(pattern(staged.size, seed=0))
+        if call.completes:
+            self._report_early(call, holds, "returned before its dependency had completed")
+        if call.function == MAP:
+            answer, self.mappings[call] = answer if call.event else (None, answer)
+        if call.event:
+            self.events[call] = answer
         for effect in effects([call]):
             self.model.apply(effect.step)
 
     def make(self, call):
         if call.function == HOLD:
-            self.events[call] = hold_event(self.ur, self.scene.context, self.scene.device, PATIENCE)
+            self.events[call] = hold_event(self.ur, self.scene.context, self.scene.device)
         elif call.function == LET_GO:
             self._expect_pending([call.subject])
             self.events[call.subject].let_go()
-        elif call.function == RELEASE:
-            self._release(*call.subject)
+        elif call.releases:
+            self._release_early(call)
         else:
             self._call(call)
 
@@ -211,7 +293,8 @@ def execute(ur, device, program, prologue, settle=SETTLE):
     for step in prologue:
         ur.recorder.add(step)
     try:
-        _Run(ur, device, program, settle).run()
+        with _Watchdog() as watchdog:
+            _Run(ur, device, program, settle, watchdog).run()
     except (UrError, UnwrittenOutput) as error:
         record_error(error)
     finally:

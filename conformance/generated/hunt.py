@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from conformance.generated import blame, saved
+from conformance.generated import blame, corpus, saved
 from conformance.generated.fitting import fitted, known_forms
 from conformance.generated.sandbox import Sandbox
 from conformance.generated.schedule import FINISH
@@ -27,60 +27,95 @@ HUNT = current_hunt()
 _BATCH = 50
 #: While a hang is being shrunk, a program that takes this long counts as one. The result gets the full limit.
 _QUICK_HANG = 2.0
+#: How often a program that has failed is run again before it is said not to fail again.
+_RERUNS = 3
 
 
 def _programs(lane):
-    for batch in itertools.count():
-        for program in sample(f"{HUNT.seed}/{lane}/{batch}", _BATCH):
-            yield program
-            if supports("COMMAND_BUFFER_SUPPORT_EXP"):
-                yield replace(program, recorded=True)
+    """The gate's come first, so that whatever fails there gets saved here."""
+    batches = (sample(f"{HUNT.seed}/{lane}/{batch}", _BATCH) for batch in itertools.count())
+    for program in itertools.chain(
+        corpus.load()[lane :: HUNT.workers], itertools.chain.from_iterable(batches)
+    ):
+        yield program
+        if supports("COMMAND_BUFFER_SUPPORT_EXP"):
+            yield replace(program, recorded=True)
 
 
 class _Hunter:
     def __init__(self, device, sandbox):
         plan = current_plan()
         self._device, self._sandbox = device, sandbox
-        self._known = known_forms(device, plan.runtime, expectations.load(plan.expectations))
+        self._known = list(known_forms(device, plan.runtime, expectations.load(plan.expectations)).values())
         #: Shared by the device's workers, so that none goes on finding what another has found.
-        self._found = Path(HUNT.folder, device.slug)
-        self._found.mkdir(exist_ok=True)
+        self.folder = Path(HUNT.folder, device.slug)
+        self.folder.mkdir(exist_ok=True)
+        self._found = {}
 
-    def fit(self, program):
-        found = [saved.load(file).avoid for file in self._found.glob("*.json")]
-        return fitted(program, self._device.features, self._known + self._sandbox.refused + found)
+    def _fit(self, program):
+        avoided = [*self._known, *self._sandbox.refused, *self._found.values()]
+        return fitted(program, self._device.features, avoided)
 
     def _smallest(self, program, failed):
-        smallest = failed
+        """The shrunk program and how it failed; None for a failure that does not come again."""
+        smallest = None
         limit = min(HUNT.limit, _QUICK_HANG) if failed.status == "timed_out" else HUNT.limit
 
         def fails(candidate):
             nonlocal smallest
             # Taking steps out can make a call that is known to fail, and that would be another bug.
-            again = self.fit(candidate) == candidate and self._sandbox.run(candidate, limit)
+            again = self._fit(candidate) == candidate and self._sandbox.run(candidate, limit)
             if again and again.status == failed.status:
                 smallest = again
-            return smallest is again
+            return bool(again) and smallest is again
 
+        if not any(fails(program) for _ in range(_RERUNS)):
+            return None
         small = shrink(program, fails, HUNT.shrink_seconds)
-        if limit < HUNT.limit and smallest is not failed:
+        if limit < HUNT.limit:
             smallest = self._sandbox.run(small, HUNT.limit)
-        return (small, smallest) if smallest else (program, failed)
+        return smallest and (small, smallest)
 
-    def save(self, program, failed):
-        program, failed = self._smallest(program, failed)
+    def _save(self, program, failed):
+        shrunk = self._smallest(program, failed)
+        program, failed = shrunk or (program, failed)
         guilty = blame.for_symptom(program, failed.symptom)
-        words = re.sub(r"[^A-Za-z0-9]+", "_", failed.symptom).strip("_")[:70]
-        digest = zlib.crc32(f"{self._device.slug} {failed.symptom} {guilty.form}".encode())
+        # Without a failure that comes again, nothing says that the blame is right.
+        finding = saved.Finding(failed.symptom, guilty.form if shrunk else [], program)
+        words = re.sub(r"[^A-Za-z0-9]+", "_", failed.symptom).strip("_")[:70].rstrip("_")
+        digest = zlib.crc32(f"{self._device.slug} {failed.symptom} {finding.avoid}".encode())
         name = f"{words}_{digest:08x}"
-        case = replace(running().case, id=saved.case_id(name, self._device.backend), entry_points=[guilty.function])
+        case = replace(
+            running().case,
+            id=saved.case_id(name, self._device.backend),
+            entry_points=[guilty.function],
+            stability=None if shrunk else "flaky",
+        )
         outcome = evidence.with_evidence(case, failed.status, failed.steps, failed.output)
-        finding = saved.Finding(failed.symptom, guilty.form, program)
-        write_atomically(self._found / f"{name}.json", finding.encoded())
-        write_atomically(self._found / f"{name}.outcome", msgspec.json.encode(outcome))
+        write_atomically(self.folder / f"{name}.json", finding.encoded())
+        write_atomically(self.folder / f"{name}.outcome", msgspec.json.encode(outcome))
+
+    def hunt(self, whole, deadline):
+        """Run it until what is left of it passes. Gives the number of runs that count."""
+        tried = []
+        count = 0
+        while not tried or time.monotonic() < deadline:
+            for file in set(self.folder.glob("*.json")) - set(self._found):
+                self._found[file] = saved.load(file).avoid
+            program = self._fit(whole)
+            if not program or program in tried:
+                break
+            tried.append(program)
+            failed = self._sandbox.run(program, HUNT.limit)
+            count += self._sandbox.ran
+            if failed:
+                self._save(program, failed)
+            elif self._sandbox.ran:
+                break
+        return count
 
 
-@checks(FINISH)
+@checks(FINISH, prose=saved.RULE)
 @pytest.mark.parametrize("lane", range(HUNT.workers))
 def test_hunt(target, lane):
     """It passes if it could hunt. Each finding is a case of its own."""
@@ -89,15 +124,13 @@ def test_hunt(target, lane):
     hunter = _Hunter(target.device, sandbox)
     count = 0
     try:
-        for whole in _programs(lane):
-            if count and time.monotonic() > deadline:
+        for program in _programs(lane):
+            count += hunter.hunt(program, deadline)
+            write_atomically(hunter.folder / f"{lane}.count", str(count).encode())
+            if time.monotonic() > deadline + (0 if count else HUNT.shrink_seconds):
                 break
-            assert time.monotonic() < deadline + HUNT.shrink_seconds, "the device ran no program"
-            if program := hunter.fit(whole):
-                failed = sandbox.run(program, HUNT.limit)
-                count += sandbox.ran
-                write_atomically(Path(HUNT.folder, target.device.slug, f"{lane}.count"), str(count).encode())
-                if failed:
-                    hunter.save(program, failed)
     finally:
         sandbox.stop()
+    assert count, "the device ran no program"
+    # A child that died has not said what it called, and it is the findings that make claims.
+    running().case.entry_points = [FINISH] * (FINISH in running().recorder.called)

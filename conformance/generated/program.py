@@ -1,7 +1,7 @@
 """A generated program, as plain data.
 
-A step says what to do and in which manner to depend on others, never on which. `schedule.py` works that out, so
-a program is free of races whichever steps are taken out of it.
+A step says what to do and in which manner to depend on others, never on which. `schedule.py` works that
+out, so a program is free of races whichever steps are taken out of it.
 """
 
 from typing import Annotated, Literal
@@ -13,12 +13,23 @@ USM = ("device", "host", "shared")
 #: Ordinary host memory. A driver may stage it at any time, so commands either only read it or only write it.
 PAGEABLE = ("input", "output")
 #: How a step comes to follow those that it conflicts with; docs/explore.md describes each.
-LINKS = ("events", "marker", "barrier", "barrier_ext", "empty_marker", "empty_barrier", "wait", "finish")
-RELEASES = ("events", "queues", "buffers", "usm", "kernel", "command_buffers")
+RELAYS = ("marker", "barrier", "barrier_ext")
+LINKS = ("events", *RELAYS, *(f"empty_{relay}" for relay in RELAYS), "wait", "finish")
+#: What may be released early, and by which function.
+RELEASES = {
+    "events": "urEventRelease",
+    "queues": "urQueueRelease",
+    "buffers": "urMemRelease",
+    "usm": "urUSMFree",
+    "kernel": "urKernelRelease",
+    "command_buffers": "urCommandBufferReleaseExp",
+}
+BACKINGS = ("USE_HOST_POINTER", "ALLOC_HOST_POINTER", "ALLOC_COPY_HOST_POINTER")
 MAP_FLAGS = ("READ", "READ|WRITE", "WRITE", "WRITE_INVALIDATE_REGION")
 #: Of sub-buffers: a multiple of what any known device asks for.
 ALIGNMENT = 1024
 MOST_SHARED = 128 << 10
+MOST_ITEMS = 4096
 
 Number = Annotated[int, Meta(ge=0, le=8 << 20)]
 Size = Annotated[int, Meta(ge=1, le=8 << 20)]
@@ -35,6 +46,8 @@ class Allocation(Data):
     #: Of a sub-buffer: the index of its buffer, and where in that it starts.
     parent: Number = 0
     origin: Number = 0
+    #: Of a buffer: its flag beside READ_WRITE.
+    backing: Literal[BACKINGS] | None = None
 
 
 class Queue(Data):
@@ -58,12 +71,12 @@ class Place(Data):
 
 
 class Step(Data):
-    op: Literal["copy", "copy_rect", "fill", "fill_rect", "kernel", "map", "prefetch", "let_go"]
+    op: Literal["copy", "copy_rect", "fill", "fill_rect", "kernel", "map", "prefetch", "advise", "let_go"]
     queue: Number = 0
     target: Place | None = None
     source: Place | None = None
     region: tuple[Size, Size, Size] = (1, 1, 1)
-    #: Picks a fill's bytes, a kernel's addend, what goes into a mapping, or the held event to let go.
+    #: Picks a fill's bytes, a kernel's addend, what goes into a mapping, a hint, or the held event to let go.
     seed: Few = 1
     pattern_size: Size = 1
     flags: Literal[MAP_FLAGS] = "READ"
@@ -82,11 +95,11 @@ class Step(Data):
 
 
 class Program(Data):
-    allocations: tuple[Allocation, ...]
-    queues: tuple[Queue, ...]
-    steps: tuple[Step, ...]
+    allocations: Annotated[tuple[Allocation, ...], Meta(max_length=16)]
+    queues: Annotated[tuple[Queue, ...], Meta(max_length=16)]
+    steps: Annotated[tuple[Step, ...], Meta(max_length=200)]
     #: What is released straight after its last use, while commands may be pending.
-    releases: tuple[Literal[RELEASES], ...] = ()
+    releases: tuple[Literal[tuple(RELEASES)], ...] = ()
     #: Whether runs of steps go into command buffers, and how those are made and submitted.
     recorded: bool = False
     in_order: bool = False
@@ -116,6 +129,7 @@ OPERANDS = {
     "kernel": [(BUFFERS + USM, BUFFERS + USM)],
     "map": [(BUFFERS, ())],
     "prefetch": [((), ("shared",))],
+    "advise": [((), ("shared",))],
     "let_go": [((), ())],
 }
 
@@ -150,9 +164,13 @@ def _step_mistake(program, step):
         apart = abs(target.x - source.x) >= step.region[0]
         if not (step.op == "copy" and target.memory == source.memory and apart):
             return "has operands that may overlap"
+    if step.op == "kernel" and step.region[0] > MOST_ITEMS:
+        return f"launches more than {MOST_ITEMS} items"
     if step.op.startswith("fill"):
         any_size = step.op == "fill" and program.kind(target) in USM
-        if any(n % size for n in (step.region[0], target.x, target.row)) or (size & size - 1 and not any_size):
+        if any(n % size for n in (step.region[0], target.x, target.row)) or (
+            size & size - 1 and not any_size
+        ):
             return "has a pattern that does not suit its range"
     return None
 
@@ -160,6 +178,8 @@ def _step_mistake(program, step):
 def _allocation_mistake(allocation, earlier):
     if allocation.kind == "shared" and allocation.size > MOST_SHARED:
         return f"asks for more than {MOST_SHARED} bytes of shared memory"
+    if allocation.backing and allocation.kind != "buffer":
+        return "is no buffer, yet has a backing"
     if allocation.kind != "sub-buffer":
         return "is no sub-buffer, yet has an origin" if allocation.origin else None
     parent = earlier[allocation.parent] if allocation.parent < len(earlier) else None

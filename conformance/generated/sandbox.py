@@ -1,20 +1,24 @@
-"""Runs programs in a child process, and starts another when one crashes or hangs."""
+"""Runs programs in a child process, and forks another when one crashes or hangs.
 
-import multiprocessing
+The process that makes a `Sandbox` must not have loaded UR.
+"""
+
 import os
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.generated.execute import Refused, execute
-from fixtures import state
+from fixtures import forking, state
 from fixtures.features import Skipped, Unsupported
-from fixtures.process import device_step, this_process
-from urcts.runner import evidence, processes
+from fixtures.process import this_process
+from urcts.runner import evidence
 from urcts.runtime.recorder import Recorder, read_journal
 
 #: For loading the runtime, which a program's time limit does not cover.
 _START_SECONDS = 60
+#: For a process that has closed its pipe to finish dying.
+_DEATH_SECONDS = 10
 
 
 @dataclass
@@ -30,79 +34,69 @@ class Failed:
         return failures[0 if self.status == "failed" else -1]
 
 
-def _serve(pipe, folder, case, target):
-    processes.die_with_parent()
-    output = os.open(folder / "output", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-    os.dup2(output, 1)
-    os.dup2(output, 2)
-    os.chdir(folder)
+def _serve(connection, folder):
+    forking.become({}, folder / "output")
+    case, target = state.running().case, state.running().target
     recorder = Recorder(folder / "journal")
     state.begin(state.Running(case, target, recorder))
     process = this_process()
-    handles = process.handles(target)
-    prologue = [device_step(target, handles)]
-    pipe.send(None)
+    device = process.device_for_case(target)
+    prologue = recorder.steps()
+    connection.send(None)
     while True:
-        program = pipe.recv()
-        os.ftruncate(output, 0)
+        program = connection.recv()
+        os.ftruncate(2, 0)
         refused = None
         try:
-            execute(process.ur, handles.device, program, prologue)
+            execute(process.ur, device, program, prologue)
         except Refused as refusal:
             refused = refusal.form
         except (Skipped, Unsupported):
             refused = []
-        pipe.send((refused, recorder.steps() if recorder.failures else None, recorder.called))
+        forking.flush_output()
+        connection.send((refused, recorder.steps() if recorder.failures else None, recorder.called))
         if recorder.failures:
-            pipe.send(process.is_healthy(target))
+            connection.send(process.is_healthy(target))
 
 
 class Sandbox:
     def __init__(self):
-        self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload(["fixtures.fresh_preload", __name__])
         self._folder = Path(tempfile.mkdtemp(prefix="sandbox-", dir=state.current_plan().folder))
-        self._child = self._pipe = None
+        self._child = None
         #: The forms of the calls that the device has refused.
         self.refused = []
         #: Whether the latest program ran to its end, or to a failure.
         self.ran = False
 
     def _start(self):
-        running = state.running()
-        self._pipe, other_end = self._context.Pipe()
-        self._child = self._context.Process(
-            target=_serve, args=(other_end, self._folder, running.case, running.target)
-        )
-        self._child.start()
-        other_end.close()
+        self._child = forking.Child(lambda connection: _serve(connection, self._folder))
         try:
             self._receive(_START_SECONDS)
         except (EOFError, OSError) as error:
-            raise AssertionError(f"the runtime does not start: {self._autopsy().symptom}") from error
+            raise AssertionError(f"the runtime does not start: {self._autopsy(error).symptom}") from error
 
     def _receive(self, seconds):
-        if not self._pipe.poll(seconds):
+        if not self._child.connection.poll(seconds):
             raise TimeoutError
-        return self._pipe.recv()
+        return self._child.connection.recv()
 
     def stop(self):
         if self._child:
-            self._child.kill()
-            self._child.join()
-            self._pipe.close()
-            self._child = None
+            self._child.wait(0)
+        self._child = None
 
     def _output(self):
         return evidence.read_output(self._folder / "output")
 
-    def _autopsy(self):
-        self._child.join(0.5)
-        exit_status = self._child.exitcode
-        self.stop()
+    def _autopsy(self, error):
+        child, self._child = self._child, None
+        exit_status = child.wait(0 if isinstance(error, TimeoutError) else _DEATH_SECONDS)
+        output = self._output()
+        if exit_status == 1 and "Traceback (most recent call last)" in output:
+            raise RuntimeError(output)  # the suite's own mistake, and no finding
         steps = read_journal(self._folder / "journal")
         status, failure = evidence.death(steps, exit_status)
-        return Failed(status, [*steps, failure], self._output())
+        return Failed(status, [*steps, failure], output)
 
     def run(self, program, seconds):
         """How the program failed, or None."""
@@ -110,10 +104,10 @@ class Sandbox:
             self._start()
         self.ran = True
         try:
-            self._pipe.send(program)
+            self._child.connection.send(program)
             refused, steps, called = self._receive(seconds)
-        except (EOFError, OSError):
-            return self._autopsy()
+        except (EOFError, OSError) as error:
+            return self._autopsy(error)
         for function, codes in called.items():
             state.running().recorder.called.setdefault(function, set()).update(codes)
         if refused is not None:

@@ -10,7 +10,8 @@ from conformance.generated.program import Data, Program, mistake
 from urcts.errors import UsageError
 from urcts.results.text import line
 
-FOLDER = Path(__file__).parent
+RULE = "PROG, Queue and Enqueue: commands keep the order of their queues and events, and do what each says"
+FOLDER = Path(__file__).with_name("findings")
 
 
 class Finding(Data):
@@ -23,7 +24,13 @@ class Finding(Data):
     def encoded(self):
         """A line for each allocation and step."""
         text = msgspec.json.format(msgspec.json.encode(self), indent=0).decode()
-        return re.sub(r' ?(\{"(?:op|kind)"|"(?:avoid|program|queues|steps)":)', r"\n  \1", text).encode() + b"\n"
+        return (
+            re.sub(r' ?(\{"(?:op|kind)"|"(?:avoid|program|queues|steps)":)', r"\n  \1", text).encode() + b"\n"
+        )
+
+
+def shipped():
+    return sorted(FOLDER.glob("*.json"))
 
 
 def case_id(name, backend):

@@ -31,11 +31,21 @@ class Scene:
             if ALIGNMENT % max(1, self.ur.info(self.device, "MEM_BASE_ADDR_ALIGN") // 8):
                 skip(f"generated sub-buffers are aligned to {ALIGNMENT} bytes, and the device needs more")
             region = {"origin": allocation.origin, "size": allocation.size}
-            return self.ur.urMemBufferPartition(self.memory[allocation.parent], "READ_WRITE", "REGION", region)
+            return self.ur.urMemBufferPartition(
+                self.memory[allocation.parent], "READ_WRITE", "REGION", region
+            )
         data = model.initial(self.program, index)
         if allocation.kind in USM:
             return self.maker.usm(allocation.kind, data)
-        return self.maker.buffer(data) if allocation.kind == "buffer" else self.maker.host(data)
+        if allocation.kind != "buffer":
+            return self.maker.host(data)
+        flags = f"READ_WRITE|{allocation.backing}" if allocation.backing else "READ_WRITE"
+        if allocation.backing in (None, "ALLOC_HOST_POINTER"):
+            return self.maker.buffer(data, flags)
+        properties = {"pHost": self.maker.host(data, alignment=4096)}
+        return self.maker.wrap(
+            self.ur.urMemBufferCreate(self.context, flags, data.size, properties), data.size
+        )
 
     def _queue(self, queue):
         wanted = {"OUT_OF_ORDER_EXEC_MODE_ENABLE": queue.out_of_order, "PROFILING_ENABLE": queue.profiling}

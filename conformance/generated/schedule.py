@@ -9,18 +9,20 @@ from dataclasses import dataclass, field
 
 from conformance.generated import commands
 from conformance.generated.model import writes
-from conformance.generated.program import USM, Step
+from conformance.generated.program import RELEASES, USM, Step
 
-HOLD, LET_GO, RELEASE = "hold", "let go", "release"
+HOLD, LET_GO = "hold", "let go"
 WAIT, FINISH = "urEventWait", "urQueueFinish"
 MAP, UNMAP, SUBMIT = "urEnqueueMemBufferMap", "urEnqueueMemUnmap", "urEnqueueCommandBufferExp"
 MARKER, BARRIER = "urEnqueueEventsWait", "urEnqueueEventsWaitWithBarrier"
 BARRIER_EXT = "urEnqueueEventsWaitWithBarrierExt"
+ADVISE = "urEnqueueUSMAdvise"
+_RELAYS = {"marker": MARKER, "barrier": BARRIER, "barrier_ext": BARRIER_EXT}
 
 
 @dataclass(eq=False)
 class Call:
-    """A UR call, or one of `HOLD`, `LET_GO` and `RELEASE`."""
+    """A UR call, or `HOLD` or `LET_GO`."""
 
     function: str
     #: The index of the step that it stems from, and that step if it is the step's own command.
@@ -42,8 +44,10 @@ class Call:
     holding: list["Call"] = field(default_factory=list)
     #: Of a submission: the appends of its command buffer.
     appends: tuple["Call", ...] = ()
-    #: Of an unmap, its map; of `LET_GO`, the hold; of `RELEASE`, the kind of thing and which one.
+    #: Of an unmap, its map; of `LET_GO`, the hold; of a release, which one goes.
     subject: object = None
+    #: Of a release: its key in `RELEASES`.
+    releases: str | None = None
 
     @property
     def form(self):
@@ -90,6 +94,10 @@ def _reduced(calls, implied):
     return [call for call in calls if call not in covered]
 
 
+def _release(kind, subject):
+    return Call(RELEASES[kind], releases=kind, subject=subject)
+
+
 class _Scheduler:
     def __init__(self, program):
         self.program = program
@@ -108,7 +116,7 @@ class _Scheduler:
     def _add(self, call):
         call.holding = list(self._holding)
         call.implied = self._implied(call.queue)
-        if call.function in (MARKER, BARRIER, FINISH) and not call.waits:
+        if call.function in (*_RELAYS.values(), FINISH) and not call.waits:
             call.after = _closure(self._enqueued[call.queue])
         call.after |= call.implied | _closure(call.waits)
         for producer in call.waits:
@@ -123,17 +131,20 @@ class _Scheduler:
         return call
 
     def _place_in_queue(self, call):
-        out_of_order = self.program.queues[call.queue].out_of_order
-        call.traits = call.traits + ["out of order"] * out_of_order
+        queue = self.program.queues[call.queue]
+        call.traits = call.traits + ["out of order"] * queue.out_of_order + ["profiling"] * queue.profiling
         if call.function == FINISH:
             return
-        if call.waits:
-            call.traits.append("wait list")
-        elif call.function in (MARKER, BARRIER):
-            call.traits.append("empty list")
-        call.traits += ["blocking"] * call.blocking
+        found = {
+            "behind a barrier": queue.out_of_order and set(self._fence[call.queue]) - self._done,
+            "wait list": call.waits,
+            "several events": len(call.waits) + sum(call.padding) > 1,
+            "empty list": not call.waits and call.function in _RELAYS.values(),
+            "blocking": call.blocking,
+        }
+        call.traits += [trait for trait, present in found.items() if present]
         self._enqueued[call.queue].append(call)
-        if not out_of_order or call.function in (BARRIER, BARRIER_EXT):
+        if not queue.out_of_order or call.function in (BARRIER, BARRIER_EXT):
             self._fence[call.queue] = [call]
 
     def _hold(self):
@@ -162,39 +173,48 @@ class _Scheduler:
                 self._block(FINISH, origin, queue=other)
             needed = []
         elif link.startswith("empty"):
-            function = MARKER if link == "empty_marker" else BARRIER
-            needed = [self._add(Call(function, origin, queue=other)) for other in queues]
+            function = _RELAYS[link.removeprefix("empty_")]
+            needed = [self._add(Call(function, origin, queue=other, event=step.event)) for other in queues]
             needed = _reduced(needed, self._implied(queue))
         needed += [self._hold()] if step.held else []
-        if not needed or link not in ("marker", "barrier", "barrier_ext"):
+        if not needed or link not in _RELAYS:
             return needed
         listed = {"waits": needed, "padding": step.padding, "event": step.event}
         if link == "marker":
             return [self._add(Call(MARKER, origin, queue=(queue + 1) % len(self.program.queues), **listed))]
-        self._add(Call(BARRIER if link == "barrier" else BARRIER_EXT, origin, queue=queue, **listed))
+        self._add(Call(_RELAYS[link], origin, queue=queue, **listed))
         return []
 
     def _command(self, function, origin, step, steps, **more):
         waits = self._link(origin, step, self._conflicts.of(steps))
         padding = step.padding if waits else (0, 0)
-        call = Call(function, origin, queue=step.queue, waits=waits, padding=padding, event=step.event, **more)
+        call = Call(
+            function, origin, queue=step.queue, waits=waits, padding=padding, event=step.event, **more
+        )
         self._conflicts.note(self._add(call), steps)
         return call
 
     def enqueue(self, origin):
         step = self.program.steps[origin]
         function = commands.enqueuer(self.program, step)
+        if function == ADVISE:  # it has no wait list, and touches no byte
+            self._add(Call(function, origin, step, step.queue, event=step.event))
+            return
         blocking = step.blocking and function in commands.BLOCKING
         # Any other blocking call promises only that it has read its source.
         completes = blocking and (function == MAP or self.program.kind(step.target) in ("output", "host"))
         traits = commands.traits(self.program, step)
-        call = self._command(function, origin, step, [step], blocking=blocking, completes=completes, traits=traits)
+        call = self._command(
+            function, origin, step, [step], blocking=blocking, completes=completes, traits=traits
+        )
         call.step = step
         if function == MAP:
             if not blocking:
                 self._block(WAIT, origin, waits=[call])
             waits = [self._hold()] if step.held else []
-            unmap = Call(UNMAP, origin, step, step.queue, waits, step.padding if waits else (0, 0), step.event)
+            unmap = Call(
+                UNMAP, origin, step, step.queue, waits, step.padding if waits else (0, 0), step.event
+            )
             unmap.subject, unmap.traits = call, traits
             self._conflicts.note(self._add(unmap), [step])
 
@@ -211,7 +231,7 @@ class _Scheduler:
             yield call
 
     def submit(self, origins):
-        """One command buffer. It is submitted in the manner of its first step, and again in that of its last."""
+        """One command buffer, submitted in the manner of its first step, and again in that of its last."""
         appends = tuple(self._appends(origins))
         steps = [call.step for call in appends]
         self._command(SUBMIT, origins[0], steps[0], steps, appends=appends)
@@ -223,7 +243,7 @@ class _Scheduler:
         if "queues" in self.program.releases:
             for queue in [queue for queue, calls in self._enqueued.items() if calls]:
                 ends.append(self._add(Call(BARRIER, queue=queue)))
-                self.calls.append(Call(RELEASE, subject=("queues", queue)))
+                self.calls.append(_release("queues", queue))
         while self._holding:
             self.let_go(-1)
         if ends:
@@ -237,18 +257,22 @@ def _last_uses(program, calls):
     """For each thing that may be released early, the call after which it is no longer needed."""
     last = {}
     for call in calls:
-        for used in [call] * call.event + [each for each in call.waits if each.function != HOLD]:
-            last["events", used] = call
+        for used in [call] * call.event + call.waits:
+            if used.function != HOLD:
+                last["events", used] = call
         if call.appends:
             last["command_buffers", call.appends] = call
-        if not call.step or program.recorded:  # the spec does not say that a command buffer keeps its operands
+        # The spec does not say that a command buffer keeps its operands.
+        if not call.step or program.recorded:
             continue
         if call.step.op == "kernel":
             last["kernel", None] = call
         # Memory goes only after a use as a source, so that what it held can still be seen somewhere.
         for place in call.step.places:
             kind = program.kind(place)
-            family = [index for index in range(len(program.allocations)) if program.root(index) == place.memory]
+            family = [
+                index for index in range(len(program.allocations)) if program.root(index) == place.memory
+            ]
             if kind in USM or (kind == "buffer" and len(family) == 1):
                 copied = place is call.step.source and call.step.target
                 last["usm" if kind in USM else "buffers", place.memory] = call if copied else None
@@ -274,9 +298,14 @@ def schedule(program):
     scheduler.end()
 
     releases = defaultdict(list)
-    for thing, call in _last_uses(program, scheduler.calls).items():
-        if thing[0] in program.releases:
-            releases[call].append(Call(RELEASE, subject=thing))
+    for (kind, subject), call in _last_uses(program, scheduler.calls).items():
+        if call and kind in program.releases:
+            releases[call].append(release := _release(kind, subject))
+            if kind == "usm":  # a free waits for the commands that use the memory
+                release.after = _closure([call])
+    for call in scheduler.calls:
+        if call.queue is not None and call.function != FINISH and not call.event:
+            call.traits.append("no event")
     return [each for call in scheduler.calls for each in (call, *releases[call])]
 
 

@@ -8,7 +8,7 @@ import time
 
 from msgspec.structs import replace
 
-from conformance.generated.program import Allocation, Place, Queue, mistake
+from conformance.generated.program import BUFFERS, Allocation, Place, Queue, mistake
 
 _PLAIN_STEP = {
     "link": "events",
@@ -17,7 +17,6 @@ _PLAIN_STEP = {
     "padding": (0, 0),
     "queue": 0,
     "flags": "READ",
-    "pattern_size": 1,
     "event": True,  # its status names the command that did not wait
 }
 
@@ -27,12 +26,22 @@ def _with(program, field, index, *values):
     return replace(program, **{field: (*items[:index], *values, *items[index + 1 :])})
 
 
+def _at_the_start(step, pattern_size):
+    """The step on a few bytes at the start of its allocations, where all such steps overlap."""
+    sides = {side: Place(place.memory) for side in ("target", "source") if (place := getattr(step, side))}
+    region = (4 * max(4, pattern_size) // pattern_size * pattern_size, 1, 1)
+    return replace(step, op=step.op.removesuffix("_rect"), region=region, pattern_size=pattern_size, **sides)
+
+
 def _plainer_steps(step):
+    if not step.places:
+        return
+    yield replace(step, **_PLAIN_STEP)
+    for size in (1, 3, 8, step.pattern_size):
+        if size <= step.pattern_size:
+            yield _at_the_start(step, size)
     for name, value in _PLAIN_STEP.items():
         yield replace(step, **{name: value})
-    if step.places:
-        sides = {side: Place(getattr(step, side).memory) for side in ("target", "source") if getattr(step, side)}
-        yield replace(step, op=step.op.removesuffix("_rect"), region=(16, 1, 1), **sides)
 
 
 def _plainer(program):
@@ -47,13 +56,18 @@ def _plainer(program):
     for index, step in enumerate(program.steps):
         for plainer in _plainer_steps(step):
             yield _with(program, "steps", index, plainer)
+    yield replace(program, steps=tuple(_at_the_start(step, step.pattern_size) for step in program.steps))
+    yield replace(program, steps=tuple(replace(step, queue=0) for step in program.steps))
     yield replace(program, queues=program.queues[:-1])
     for index, queue in enumerate(program.queues):
         yield _with(program, "queues", index, Queue())
         yield _with(program, "queues", index, replace(queue, profiling=False))
     for index, allocation in enumerate(program.allocations):
-        if kind := {"sub-buffer": "buffer", "host": "device", "shared": "device"}.get(allocation.kind):
-            yield _with(program, "allocations", index, Allocation(kind, allocation.size))
+        kind = "buffer" if allocation.kind in BUFFERS else "device"
+        yield _with(program, "allocations", index, Allocation(kind, allocation.size))
+        yield _with(program, "allocations", index, replace(allocation, size=min(allocation.size, 2048)))
+        if allocation.kind == "host":
+            yield _with(program, "allocations", index, replace(allocation, kind="output"))
 
 
 def _without_unused_memory(program):
@@ -81,7 +95,7 @@ def shrink(program, fails, seconds):
 
     def improves(candidate):
         nonlocal program
-        if time.monotonic() > deadline or mistake(candidate):
+        if candidate == program or time.monotonic() > deadline or mistake(candidate):
             return False
         candidate = _without_unused_memory(candidate)
         if candidate in tried:
@@ -91,10 +105,14 @@ def shrink(program, fails, seconds):
             program = candidate
         return failed
 
+    improves(replace(program, releases=()))
     chunk = len(program.steps)
     while chunk := chunk // 2:
         for end in range(len(program.steps), 0, -chunk):
             improves(replace(program, steps=program.steps[: max(0, end - chunk)] + program.steps[end:]))
-    while any(map(improves, _plainer(program))):
-        pass
+    # After a success it goes on from the same place in the list, and ends when a whole round gains nothing.
+    position = misses = 0
+    while misses < len(candidates := list(_plainer(program))) and time.monotonic() < deadline:
+        misses = 0 if improves(candidates[position % len(candidates)]) else misses + 1
+        position += bool(misses)
     return program

@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 
 from conformance.generated.program import (
     ALIGNMENT,
+    BACKINGS,
     BUFFERS,
     LINKS,
     MAP_FLAGS,
+    MOST_ITEMS,
     MOST_SHARED,
     OPERANDS,
     RELEASES,
@@ -20,18 +22,18 @@ from conformance.generated.program import (
 )
 
 # An item that is listed more often is drawn more often.
-_OPS = ["copy"] * 9 + ["copy_rect"] * 5 + ["fill", "kernel"] * 4 + ["let_go"] * 2 + ["fill_rect", "map", "prefetch"]
+_OPS = ["copy"] * 9 + ["copy_rect"] * 5 + ["fill", "kernel"] * 4 + ["let_go"] * 2 + ["fill_rect", "map"]
+_OPS += ["map", "prefetch", "advise"]
 _LINKS = ["events"] * 9 + list(LINKS)
 _SIZES = [2048, 3001, 4096, 5000] * 3 + [100_003]
 _LARGE = (4 << 20) + 70_001
 _PADDINGS = [(0, 0)] * 6 + [(1, 0), (0, 1), (1, 1), (1, 1), (2, 3), (17, 0), (33, 1)]
-_POWERS = [1, 2, 4, 8, 16, 32, 64, 128]
-_OTHER_PATTERNS = [3, 6, 12, 24, 256]
-_MOST_ITEMS = 4096
+_POWERS = [1, 2, 4, 8, 16, 32, 64, 128, 256]
+_OTHER_PATTERNS = [3, 6, 12, 24]
 
 
 class _Builder:
-    """Draws from a `random.Random` whose choices are Hypothesis's."""
+    """Draws from a `random.Random` whose every choice is Hypothesis's."""
 
     def __init__(self, random):
         self.pick, self.between = random.choice, random.randint
@@ -52,7 +54,8 @@ class _Builder:
                 origin = ALIGNMENT * self.between(0, allocations[0].size // ALIGNMENT - 1)
                 allocations.append(Allocation(kind, min(size, allocations[0].size - origin), 0, origin))
             else:
-                allocations.append(Allocation(kind, size))
+                backing = self.pick(BACKINGS) if kind == "buffer" and self.chance(4) else None
+                allocations.append(Allocation(kind, size, backing=backing))
         return tuple(allocations)
 
     def _memory(self, kinds, but=None):
@@ -74,7 +77,11 @@ class _Builder:
     def _rectangle(self, memories, unit):
         """It is small enough for the smallest allocation, a sub-buffer of `ALIGNMENT` bytes."""
         deep = any(self.allocations[memory].kind in BUFFERS for memory in memories)
-        width, height, depth = unit * self.between(1, 24 // unit), self.between(1, 4), self.between(1, 1 + 2 * deep)
+        width, height, depth = (
+            unit * self.between(1, 24 // unit),
+            self.between(1, 4),
+            self.between(1, 1 + 2 * deep),
+        )
         places = []
         for memory in memories:
             x, y, z = unit * self.between(0, 8 // unit), self.between(0, 1), self.between(0, deep)
@@ -106,7 +113,7 @@ class _Builder:
         if op.endswith("_rect"):
             region, places = self._rectangle(memories, unit)
         else:
-            region, places = self._line(memories, unit, _MOST_ITEMS if op == "kernel" else _LARGE)
+            region, places = self._line(memories, unit, MOST_ITEMS if op == "kernel" else _LARGE)
         return {**dict(zip(sides, places, strict=True)), "region": region, "pattern_size": unit}
 
     def step(self):
@@ -135,8 +142,7 @@ class _Builder:
 
 
 def programs():
-    """Hypothesis seeds each program. Left to make every choice, it mostly gives variants of one plain program."""
-    drawn = st.randoms(use_true_random=True).map(lambda random: _Builder(random).program())
+    drawn = st.randoms(use_true_random=False).map(lambda random: _Builder(random).program())
     return drawn.filter(lambda program: any(step.places for step in program.steps))
 
 

@@ -1,6 +1,7 @@
-"""Generated programs: the gate's fixed set, and those that a hunt has saved. docs/explore.md has the rules."""
+"""Generated programs: the gate's fixed set, and those that a hunt has saved. See docs/explore.md."""
 
 import os
+import time
 from functools import cache
 from pathlib import Path
 
@@ -8,75 +9,111 @@ import pytest
 from msgspec.structs import replace
 
 from conformance.generated import blame, corpus, saved
-from conformance.generated.execute import Refused, execute
+from conformance.generated.execute import SETTLE, Refused, execute
 from conformance.generated.fitting import fitted, known_forms
 from conformance.generated.schedule import FINISH, SUBMIT, flattened, schedule
 from conformance.generated.shrink import shrink
 from fixtures import check, checks, needs, skip
-from fixtures.held import SETTLE
 from fixtures.state import current_plan, running
 from urcts.errors import UsageError
 from urcts.results import expectations
 from urcts.runner.hunt import REPLAY_VARIABLE
 
-RULE = "PROG, Queue and Enqueue: commands keep the order of their queues and events, and do what each one says"
-_SHRINK_SECONDS = 5
+_SHRINK_SECONDS = 8
+_MOST_FAILURES = 3
+#: Keeps the call numbers of several programs apart in one trace.
+_CALLS_PER_PROGRAM = 1 << 20
+#: A saved program stands for a deviation, which a busy machine must not make look fixed.
+_SETTLES = (SETTLE, 0.02, 0.1)
+#: By device, the forms that it has refused in this process.
+_refused = {}
 
 
 @cache
-def _avoided(slug):
-    """It grows by what the device refuses."""
+def _known(slug):
     plan = current_plan()
     device = next(target.device for target in plan.targets if target.device.slug == slug)
     return known_forms(device, plan.runtime, expectations.load(plan.expectations))
 
 
-def _report_smallest(ur, device, program, prologue):
-    """Leave the recorder with the trace and the failure of the smallest program that fails."""
-    recorder = ur.recorder
-    evidence = recorder.steps(), recorder.called
+class _Trial:
+    """Runs one program. After a failure it runs again without the guilty call, so one bug hides no other."""
 
-    def fails(candidate):
-        nonlocal evidence
-        try:
-            execute(ur, device, candidate, prologue)
-        except Refused:
-            return False
-        if recorder.failures:
-            evidence = recorder.steps(), recorder.called
-        return bool(recorder.failures)
+    def __init__(self, ur, device, target):
+        self._ur, self._device, self._features = ur, device, target.device.features
+        self._prologue = ur.recorder.steps()
+        self._refused = _refused.setdefault(target.device.slug, [])
+        self._avoided = list(_known(target.device.slug).values())
+        self._deadline = time.monotonic() + min(_SHRINK_SECONDS, current_plan().timeout / 4)
+        #: The steps of each shrunk failure, and the function that is to blame.
+        self._failures = []
+        self._called = {}
 
-    program = shrink(program, fails, min(_SHRINK_SECONDS, current_plan().timeout / 4))
-    recorder.start()
-    steps, recorder.called = evidence
-    for step in steps:
-        (recorder.add_failure if step["op"] == "failure" else recorder.add)(step)
-    running().case.entry_points = [blame.for_symptom(program, recorder.failures[0]["symptom"]).function]
+    def _fit(self, program):
+        return fitted(program, self._features, self._avoided + self._refused)
+
+    def _steps_of_failure(self, program):
+        recorder = self._ur.recorder
+        execute(self._ur, self._device, program, self._prologue)
+        for function, codes in recorder.called.items():
+            self._called.setdefault(function, set()).update(codes)
+        return recorder.steps() if recorder.failures else None
+
+    def _note_smallest(self, program, steps):
+        def fails(candidate):
+            nonlocal steps
+            try:
+                again = self._fit(candidate) == candidate and self._steps_of_failure(candidate)
+            except Refused:
+                return False
+            steps = again or steps
+            return bool(again)
+
+        small = shrink(program, fails, self._deadline - time.monotonic())
+        guilty = blame.for_symptom(small, next(step["symptom"] for step in steps if step["op"] == "failure"))
+        self._failures.append((steps, guilty.function))
+        self._avoided.append(guilty.form)
+
+    def _report(self):
+        recorder = self._ur.recorder
+        recorder.start()
+        recorder.called = self._called
+        for turn, (steps, _) in enumerate(self._failures):
+            for step in steps[len(self._prologue) if turn else 0 :]:
+                step = {**step, "id": step["id"] + turn * _CALLS_PER_PROGRAM} if "id" in step else step
+                (recorder.add_failure if step["op"] == "failure" else recorder.add)(step)
+        running().case.entry_points = sorted({function for _, function in self._failures})
+
+    def run(self, whole):
+        failed = []
+        while (program := self._fit(whole)) and program not in failed and len(failed) < _MOST_FAILURES:
+            try:
+                steps = self._steps_of_failure(program)
+            except Refused as refusal:
+                self._refused.append(refusal.form)
+                continue
+            if not steps:
+                break
+            failed.append(program)
+            self._note_smallest(program, steps)
+        if failed:
+            self._report()
+        elif not program or (program.recorded and not any(call.appends for call in schedule(program))):
+            skip("the device refuses all of this program, or is known to get it wrong")
 
 
 @pytest.mark.parametrize(
     "recorded",
     [
-        pytest.param(False, id="direct", marks=checks(FINISH, prose=RULE)),
-        pytest.param(True, id="command_buffer", marks=checks(SUBMIT, prose=RULE)),
+        pytest.param(False, id="direct", marks=checks(FINISH, prose=saved.RULE)),
+        pytest.param(True, id="command_buffer", marks=checks(SUBMIT, prose=saved.RULE)),
     ],
 )
 @pytest.mark.parametrize("number", range(corpus.COUNT))
 def test_program_agrees_with_the_model(ur, device, target, number, recorded):
     if recorded:
         needs("COMMAND_BUFFER_SUPPORT_EXP")
-    whole = replace(corpus.load()[number], recorded=recorded)
-    prologue, avoided = ur.recorder.steps(), _avoided(target.device.slug)
-    while program := fitted(whole, target.device.features, avoided):
-        try:
-            execute(ur, device, program, prologue)
-            break
-        except Refused as refusal:
-            avoided.append(refusal.form)
-    if program and ur.recorder.failures:
-        _report_smallest(ur, device, program, prologue)
-    elif not program or (recorded and not any(call.appends for call in schedule(program))):
-        skip("the device refuses all of this program, or is known to get it wrong")
+    _Trial(ur, device, target).run(replace(corpus.load()[number], recorded=recorded))
 
 
 def _saved_case(file):
@@ -89,21 +126,28 @@ def _saved_case(file):
     return pytest.param(file, id=file.stem, marks=checks(*named or [FINISH]))
 
 
-def _saved_files():
-    if replayed := os.environ.get(REPLAY_VARIABLE):
-        return [Path(name) for name in replayed.splitlines()]
-    return sorted(saved.FOLDER.glob("*.json"))
+_REPLAYED = [Path(name) for name in os.environ.get(REPLAY_VARIABLE, "").splitlines()]
 
 
-@checks(prose=RULE)
-@pytest.mark.parametrize("file", [_saved_case(file) for file in _saved_files()])
-def test_saved(ur, device, file):
+@checks(prose=saved.RULE)
+@pytest.mark.parametrize("file", [_saved_case(file) for file in _REPLAYED or saved.shipped()])
+def test_saved(ur, device, target, file):
     try:
         program = saved.load(file).program
-        if program.recorded:
-            needs("COMMAND_BUFFER_SUPPORT_EXP")
-        execute(ur, device, program, ur.recorder.steps(), SETTLE)
     except UsageError as error:
         check.fail("the file is no saved program", str(error))
-    except Refused as refusal:
-        raise refusal.__cause__ from None
+        return
+    if program.recorded:
+        needs("COMMAND_BUFFER_SUPPORT_EXP")
+    known = _known(target.device.slug)
+    fits = _REPLAYED or file.stem in known
+    if not fits and fitted(program, target.device.features, list(known.values())) != program:
+        skip("the device lacks part of this program, or is known to get it wrong")
+    prologue = ur.recorder.steps()
+    for settle in _SETTLES if fits else _SETTLES[:1]:
+        try:
+            execute(ur, device, program, prologue, settle)
+        except Refused as refusal:
+            skip(str(refusal))
+        if ur.recorder.failures:
+            return

@@ -28,10 +28,10 @@ class Hunt(Struct):
     @property
     def timeout(self) -> float:
         """For a hunting case: its last program may hang, and be shrunk, and hang again."""
-        return self.seconds + self.shrink_seconds + 3 * self.limit + 120
+        return self.seconds + 2 * self.shrink_seconds + 6 * self.limit + 120
 
-    def programs_run(self) -> int:
-        return sum(int(file.read_text()) for file in Path(self.folder).glob("*/*.count"))
+    def programs_run(self, slug: str) -> int:
+        return sum(int(file.read_text()) for file in Path(self.folder, slug).glob("*.count"))
 
     def findings(self) -> dict[Path, Outcome]:
         """By the file that replays each."""

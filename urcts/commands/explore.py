@@ -1,0 +1,173 @@
+"""Hunt for bugs with generated programs, or replay what a hunt has saved.
+
+Each failure is shrunk to a few calls, and saved with a C reproducer.
+"""
+
+import argparse
+import math
+import os
+import random
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import msgspec
+
+from urcts.commands._runtime_options import add_runtime_arguments, prepare_folder, require_devices, surveyed
+from urcts.errors import UsageError
+from urcts.paths import SUITE
+from urcts.report import rerun
+from urcts.results import gate, store
+from urcts.results.model import Case, Results
+from urcts.results.patterns import matches
+from urcts.results.text import line
+from urcts.results.verdict import Verdict
+from urcts.runner import processes
+from urcts.runner.hunt import HUNT_VARIABLE, REPLAY_VARIABLE, Hunt
+from urcts.runner.plan import Selection
+from urcts.runner.run import Options, run
+from urcts.runner.survey import Survey
+
+_HUNTING = "conformance/generated/hunt.py"
+_REPLAYING = "conformance/generated/test_programs.py::test_saved"
+#: The device may be a GPU that others use too.
+_MOST_WORKERS_BY_DEFAULT = 4
+
+
+def _minutes(text: str) -> float:
+    value = float(text)
+    if not (math.isfinite(value) and 0 < value <= 1440):
+        raise argparse.ArgumentTypeError("must be more than 0 and at most 1440")
+    return value
+
+
+def _workers(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 64):
+        raise argparse.ArgumentTypeError("must be from 1 to 64")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    task = parser.add_mutually_exclusive_group(required=True).add_argument
+    task("--minutes", type=_minutes, metavar="N", help="hunt for so long; the devices share that time")
+    task("--replay", type=Path, nargs="+", metavar="FILE", help="run these saved programs")
+    add = parser.add_argument
+    add("--seed", type=int, help="picks the programs (default: a random one, which is printed)")
+    add("-n", "--workers", type=_workers, metavar="N", help="default: one a core, and at most 4")
+    add("--out", type=Path, default=Path("reports/explore"), metavar="DIR", help="default: reports/explore")
+    add_runtime_arguments(parser)
+
+
+def _check_saved(files: list[Path]) -> None:
+    """The suite knows what a saved program is, so it is asked."""
+    if len({file.stem for file in files}) < len(files):
+        raise UsageError("--replay: two files have one name, and a name is a case's id")
+    if any(not str(file).isprintable() for file in files):
+        raise UsageError("--replay: a path holds a control character")
+    command = ["-m", "conformance.generated.saved", *map(str, files)]
+    with processes.python(command, {}, cwd=SUITE, stderr=subprocess.PIPE) as checker:
+        complaint = checker.communicate()[1]
+        if checker.returncode:
+            raise UsageError(line(complaint.decode(errors="replace").strip(), 1000))
+
+
+def _print_problems(verdict: Verdict, printed: list[Case]) -> None:
+    for problem in verdict.problems:
+        if not problem.cases or any(case not in printed for case in problem.cases):
+            print(f"! {line(problem.text, 300)}")
+
+
+def _replay(survey: Survey, files: list[Path], out: Path) -> int:
+    os.environ[REPLAY_VARIABLE] = "\n".join(map(str, files))
+    results = run(survey, Options(Selection(cases=[_REPLAYING]), pytest_arguments=["-n", "1"]))
+    verdict = gate.judge(results, survey.expectations)
+    store.save(results, out / "results.json")
+    print()
+    for case in results.cases:
+        print(line(f"{case.device}: {case.id.partition('[')[2][:-1]}: {case.status} {case.message}", 400))
+    _print_problems(verdict, [case for case in results.cases if case.area != "process"])
+    print(f"Results: {out / 'results.json'}")
+    return verdict.exit_code
+
+
+def _names(pattern: str, function: str) -> bool:
+    return any(word.startswith("ur") and matches(word, function) for word in pattern.split())
+
+
+def _entry_for(case: Case, results: Results, survey: Survey) -> str | None:
+    """An entry that has the finding's symptom and names its guilty function, whichever cases it lists."""
+    device = next(device for device in results.devices if device.slug == case.device)
+    for entry in survey.expectations.deviations:
+        if entry.applies_to(device, survey.runtime) and case.status in entry.status:
+            patterns = [pattern for pattern in entry.symptoms if _names(pattern, case.entry_points[0])]
+            if all(any(matches(each, failure.symptom) for each in patterns) for failure in case.failures):
+                return entry.id
+    return None
+
+
+def _copied(file: Path, folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
+    return Path(shutil.copyfile(file, folder / file.name))
+
+
+def _print_finding(results: Results, case: Case, file: Path) -> None:
+    device = next(device for device in results.devices if device.slug == case.device)
+    command = [*rerun.command(True), "--command", "explore"] if device.emulated else ["urcts", "explore"]
+    command += [*rerun.options(device, results.runtimes[0]), "--device", device.slug, "--replay", str(file)]
+    again = "; it did not fail again, so it is not shrunk" if case.stability else ""
+    print(f"! {line(case.message, 300)}; due to {case.entry_points[0]}{again}")
+    print(f"    {shlex.join(command)}")
+    # REPRO
+
+
+def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:
+    print()
+    for target in survey.targets:
+        print(f"{target.device.slug}: {hunt.programs_run(target.device.slug)} programs ran")
+    new = {}
+    for file, outcome in hunt.findings().items():
+        if entry := _entry_for(outcome.case, results, survey):
+            print(f"known as {entry}: {line(outcome.case.message, 300)}\n    {_copied(file, out / 'known')}")
+            continue
+        new[_copied(file, out / "findings")] = outcome.case
+        results.cases.append(outcome.case)
+        results.blobs.update(outcome.blobs)
+    results.cases.sort(key=lambda case: case.key)
+    verdict = gate.judge(results, survey.expectations)
+    store.save(results, out / "results.json")
+    for file, case in new.items():
+        _print_finding(results, case, file)
+    _print_problems(verdict, list(new.values()))
+    print(f"Findings: {len(new)}, with --seed {hunt.seed}. Results: {out / 'results.json'}")
+    return verdict.exit_code
+
+
+def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
+    hunt = Hunt(
+        seed=random.randrange(10**6) if arguments.seed is None else arguments.seed,
+        workers=arguments.workers or min(len(os.sched_getaffinity(0)), _MOST_WORKERS_BY_DEFAULT),
+        seconds=60 * arguments.minutes / max(1, len(survey.targets)),
+        limit=survey.timeout,
+        folder=str(survey.folder / "hunt"),
+    )
+    Path(hunt.folder).mkdir()
+    os.environ[HUNT_VARIABLE] = msgspec.json.encode(hunt).decode()
+    survey.timeout = hunt.timeout
+    print(f"Hunting for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
+    results = run(survey, Options(pytest_arguments=["-n", str(hunt.workers), _HUNTING]))
+    with processes.uninterrupted():
+        return _report(hunt, results, survey, arguments.out)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    files = [file.absolute() for file in arguments.replay or []]
+    if files:
+        _check_saved(files)
+    with surveyed(arguments) as survey:
+        require_devices(survey)
+        prepare_folder(arguments.out)
+        if files:
+            (arguments.out / "replay").mkdir(exist_ok=True)
+            return _replay(survey, files, arguments.out / "replay")
+        return _hunt(survey, arguments)
