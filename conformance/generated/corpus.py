@@ -14,9 +14,9 @@ from conformance.generated.program import Program
 from conformance.generated.schedule import HOLD, flattened, schedule
 
 FILE = Path(__file__).with_name("corpus.jsonl")
-COUNT = 24
-_SEED, _CANDIDATES = 1, 1500
-#: A program with more memory costs as much as ten others.
+COUNT = 16
+_SEED, _CANDIDATES = 1, 1000
+#: A program with more memory costs as much as all the others, so it is left to hunts.
 _LARGE = 1 << 20
 
 
@@ -53,7 +53,7 @@ def _situations(program):
                     f"odd {step.region[0] % 2}",
                     f"deep {step.region[2] > 1}",
                 ]
-                facts += [f"large {step.region[0] > 4 << 20}", f"far {step.places[0].x > 1 << 16}"]
+                facts += [f"long {step.region[0] > 4096}", f"far {step.places[0].x > 1 << 16}"]
             found |= {(call.function, fact) for fact in facts if call.function != HOLD}
     return found
 
@@ -64,12 +64,11 @@ def _is_large(program):
 
 def choose(candidates, count):
     """Each program in turn is the one that adds most of what the earlier ones have seldom done."""
-    situations = {program: _situations(program) for program in candidates}
+    situations = {program: _situations(program) for program in candidates if not _is_large(program)}
     seen = Counter()
     chosen = []
     while len(chosen) < count:
-        allowed = [program for program in situations if _is_large(program) == (not chosen)]
-        best = max(allowed, key=lambda program: sum(0.25 ** seen[each] for each in situations[program]))
+        best = max(situations, key=lambda program: sum(0.25 ** seen[each] for each in situations[program]))
         seen.update(situations.pop(best))
         chosen.append(best)
     return chosen

@@ -20,8 +20,15 @@ def known_forms(device, runtime, expectations):
     }
 
 
-def _is_ruled_out(call, avoided):
-    return any(form and set(form) <= set(call.form) for form in avoided)
+def _is_ruled_out(call, forms):
+    return any(map(set(call.form).issuperset, forms))
+
+
+def _without_releases(program, calls):
+    """For calls that stem from no step: releases, and those that end a program. None if that cannot help."""
+    kinds = {call.releases or "queues" for call in calls}
+    kept = tuple(kind for kind in program.releases if kind not in kinds)
+    return replace(program, releases=kept) if kinds <= set(program.releases) else None
 
 
 def fitted(program, features, avoided):
@@ -29,21 +36,24 @@ def fitted(program, features, avoided):
 
     A step first gets its dependencies in other ways, and goes only if that does not help.
     """
+    forms = [form for form in avoided if form]
     lacking = [kind for kind in USM if USM_KINDS[kind][1] not in features]
-    steps = [step for step in program.steps if not any(program.kind(p) in lacking for p in step.places)]
-    untried = [["events", "barrier"] for _ in steps]
-    while any(step.places for step in steps):
-        program = replace(program, steps=tuple(steps))
-        call = next((call for call in flattened(schedule(program)) if _is_ruled_out(call, avoided)), None)
-        if not call:
+    steps = {
+        number: step
+        for number, step in enumerate(program.steps)
+        if not any(program.kind(place) in lacking for place in step.places)
+    }
+    untried = {number: ["events", "barrier"] for number in steps}
+    while program and any(step.places for step in steps.values()):
+        program = replace(program, steps=tuple(steps.values()))
+        calls = [call for call in flattened(schedule(program)) if _is_ruled_out(call, forms)]
+        if not calls:
             return program
-        if call.origin is None:  # a release, or a call that ends the program
-            kind = call.releases or "queues"
-            if kind not in program.releases:
-                return None
-            program = replace(program, releases=tuple(each for each in program.releases if each != kind))
-        elif untried[call.origin] and (not call.step or call.waits) and call.queue is not None:
-            steps[call.origin] = replace(steps[call.origin], link=untried[call.origin].pop(0))
-        else:
-            del steps[call.origin], untried[call.origin]
+        program = _without_releases(program, [call for call in calls if call.origin is None])
+        numbers = list(steps)
+        for number, call in {numbers[call.origin]: call for call in calls if call.origin is not None}.items():
+            if untried[number] and call.queue is not None and (call.waits or not call.step):
+                steps[number] = replace(steps[number], link=untried[number].pop(0))
+            else:
+                del steps[number]
     return None

@@ -1,10 +1,15 @@
 """The objects of one run of a program, in a context of its own. All are made before any event is held."""
 
+from itertools import cycle, islice
+
 from conformance.generated import model
 from conformance.generated.program import ALIGNMENT, USM
 from fixtures import OUT, skip
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
+
+#: A wait list with more padding than this repeats events.
+_MOST_COMPLETED = 6
 
 
 class Scene:
@@ -21,7 +26,7 @@ class Scene:
         self.kernel = None
         if any(step.op == "kernel" for step in program.steps):
             self.kernel = Kernels(ur, self.context, device)("generated.blend")
-        count = max(sum(step.padding) for step in program.steps)
+        count = min(_MOST_COMPLETED, max(sum(step.padding) for step in program.steps))
         self._completed = [ur.urEnqueueEventsWait(self.maker.queue, phEvent=OUT) for _ in range(count)]
         ur.urQueueFinish(self.maker.queue)
 
@@ -57,4 +62,5 @@ class Scene:
 
     def padded(self, events, padding):
         before, after = padding
-        return self._completed[:before] + events + self._completed[before : before + after]
+        completed = list(islice(cycle(self._completed), before + after))
+        return completed[:before] + events + completed[before:]
