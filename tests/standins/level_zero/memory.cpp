@@ -1,5 +1,6 @@
 // Host, device and shared allocations. All are host memory, which the OpenCL CPU driver can use.
 #include "memory.hpp"
+#include "scheduler.hpp"
 
 #include <cstdlib>
 #include <map>
@@ -100,10 +101,14 @@ ze_result_t zeMemFree(ze_context_handle_t, void *pointer) {
   return ZE_RESULT_SUCCESS;
 }
 
-// Neither policy blocks here: pinning keeps the memory until its commands have finished.
-ze_result_t zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_desc_t *,
+// Under either policy, pinning keeps the memory until its commands have finished.
+ze_result_t zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_desc_t *desc,
                          void *pointer) {
-  return zeMemFree(context, pointer);
+  const std::weak_ptr<const void> bytes = pin(pointer);
+  const ze_result_t result = zeMemFree(context, pointer);
+  if (!result && desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE)
+    drain_until([&] { return bytes.expired(); });
+  return result;
 }
 
 ze_result_t zeMemGetAllocProperties(ze_context_handle_t, const void *pointer,

@@ -216,4 +216,14 @@ ze_result_t synchronize(ze_device_handle_t device, uint64_t timeout) {
   });
 }
 
+void drain_until(const std::function<bool()> &enough) {
+  std::unique_lock lock(scheduler.mutex);
+  const auto done = [serial = scheduler.last_serial](const auto &stream) {
+    return has_finished(*stream, serial);
+  };
+  const auto &streams = scheduler.busy_streams;
+  wait_until(lock, UINT64_MAX,
+             [&] { return enough() || std::all_of(streams.begin(), streams.end(), done); });
+}
+
 } // namespace standin

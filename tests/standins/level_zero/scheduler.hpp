@@ -62,6 +62,9 @@ ze_result_t synchronize(const Event &event, uint64_t timeout);
 ze_result_t synchronize(const Stream &stream, uint64_t timeout);
 ze_result_t synchronize(ze_device_handle_t device, uint64_t timeout);
 
+// Waits for what both devices were given before the call, or until `enough` holds.
+void drain_until(const std::function<bool()> &enough);
+
 } // namespace standin
 
 struct _ze_event_handle_t {
