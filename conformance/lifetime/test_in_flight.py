@@ -7,13 +7,7 @@ OpenCL analogues, which last until the commands that use them have finished.
 import pytest
 
 from conformance.lifetime.churn import Churn
-from conformance.lifetime.references import (
-    eventually,
-    expect_no_forgotten_reference,
-    operands,
-    release,
-    retire,
-)
+from conformance.lifetime.references import eventually, expect_no_forgotten_reference, operands, release
 from conformance.order.bench import Bench, contents, status
 from conformance.order.commands import each_command
 from conformance.order.gate import Gate
@@ -26,7 +20,9 @@ PATIENCE = 0.05
 def releasable(job):
     if "hCommandBuffer" in job.arguments:  # the spec does not say that it keeps its buffers
         return [job.arguments["hCommandBuffer"]]
-    return [] if "mapFlags" in job.arguments else operands(job)  # a mapping needs its buffer
+    if "mapFlags" in job.arguments or "hProgram" in job.arguments:  # these need their buffer or program
+        return []
+    return operands(job)
 
 
 @checks("urEventRelease")
@@ -40,14 +36,16 @@ def test_command_outlives_all_that_it_was_given(ur, context, memory, kernels, ho
     queues = [bench.queue(), bench.queue()]
     copy = bench.host(second.target.size).view if second.target and second.target.view is None else None
     gate = Gate(bench, lambda: hold(patience=PATIENCE), jobs.values())
-    retire(ur, gate.queue)
+    behind = {"phEventWaitList": [gate.held]}  # a marker with an empty list may block the host
+    ur.urEnqueueEventsWait(gate.queue, **behind)
 
     kept = first.enqueue(queues[0], phEventWaitList=[gate.event], phEvent=OUT)
     dropped = second.enqueue(queues[1], phEventWaitList=[gate.event], phEvent=OUT)
     if copy:
         second.target.get(queues[1], copy)
-    last = ur.urEnqueueEventsWait(queues[1], phEvent=OUT)
-    retire(ur, *queues)
+    last = ur.urEnqueueEventsWait(queues[1], **behind, phEvent=OUT)
+    for queue in queues:  # end each on a command with no event, as `retire` does
+        ur.urEnqueueEventsWait(queue, **behind)
     release(ur, dropped, gate.event, *releasable(second))
     churn = Churn(memory)
     release(ur, *queues, gate.queue)

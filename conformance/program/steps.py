@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fixtures import UrError, check, checks, raises, skip
+from fixtures.checking import record_error
 
 COUNT = 37
 #: The results of each kernel that `check_runs` knows.
@@ -65,8 +66,12 @@ class Steps:
     def expect(self, program, when, **answers):
         """Compare build queries, given as keywords in lower case."""
         for query, expected in answers.items():
-            observed = self.ask(program, query.upper())
-            check.equal(observed, expected, f"{when}, {query.upper()} is '{observed}'")
+            try:
+                observed = self.ask(program, query.upper())
+            except UrError as refusal:  # which must not hide the rest of the test
+                record_error(refusal)
+            else:
+                check.equal(observed, expected, f"{when}, {query.upper()} is '{observed}'")
 
 
 def check_runs(ur, queue, memory, program, name):

@@ -26,8 +26,8 @@ def test_object_is_made_used_and_released_by_three_threads(request, ur, queue, m
     """Each thread is new, so a driver's current context is not set for it."""
     scene, (_, make, use) = Scene(request), KINDS[kind]
     handle = elsewhere(make, scene)
+    ur.defer(elsewhere, release, ur, handle)  # after whatever its use makes of it
     elsewhere(use, scene, handle)
-    elsewhere(release, ur, handle)
 
 
 @pytest.mark.parametrize("command", each_command(prose=FREE))
