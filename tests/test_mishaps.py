@@ -54,6 +54,15 @@ def test_a_death_is_charged_to_its_case_and_the_others_run(tmp_path, mishap, sta
         assert f"{cause} in urAdapterRetain" in (tmp_path / page).read_text()
 
 
+@pytest.mark.parametrize(("known", "timeout"), [("urAdapterRetain", 300), ("urAdapterRelease", 6)])
+def test_a_hang_is_cut_short_only_in_the_call_that_is_known_for_it(tmp_path, known, timeout):
+    expected = expecting(tmp_path, "timed_out", f"timed out in {known}")
+    run = run_with_fault(tmp_path, "hang:urAdapterRetain", [RETAIN], *expected, "--timeout", timeout)
+
+    case, is_known = run.case(RETAIN), known == "urAdapterRetain"
+    assert (case.status, case.expected, case.duration < timeout) == ("timed_out", is_known, is_known)
+
+
 @pytest.mark.parametrize("function", ["urContextCreate", "urContextRelease"], ids=["setup", "teardown"])
 def test_a_crash_in_a_fixture_counts_once(tmp_path, function):
     run = run_with_fault(tmp_path, f"segv:{function}", [LINK, STABLE])
