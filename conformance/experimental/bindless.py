@@ -57,6 +57,11 @@ class Shape:
     def extent(self):
         return self.width, self.height, self.layers
 
+    @property
+    def copied_as(self):
+        """The header has a copy refuse the gather type, whose pixels lie like those of any plane."""
+        return {"type": "IMAGE2D"} if self.type == "IMAGE_GATHER_EXP" else {}
+
     def description(self, **more):
         """Dimensions that the type lacks are zero."""
         described = {"type": self.type, "width": self.width, "numMipLevel": 1}
@@ -150,7 +155,7 @@ class Images:
             COPY,
             queue,
             *(side.handle for side in sides),
-            *(side.description for side in sides),
+            *(side.description | side.shape.copied_as for side in sides),
             *(side.form.struct for side in sides),
             region,
             "_TO_".join("HOST" if side.on_host else "DEVICE" for side in sides),
@@ -206,4 +211,6 @@ def expect_near(found, expected, symptom, tolerance=0.01):
     """Filters work in fixed point, so a mixture is not exact."""
     expected = np.reshape(expected, found.shape)
     wrong = np.flatnonzero(~(np.abs(found - expected) <= tolerance).all(axis=1))
-    return check(not wrong.size, symptom, [(int(i), list(found[i]), list(expected[i])) for i in wrong[:3]])
+    return check(
+        not wrong.size, symptom, [(int(i), found[i].tolist(), expected[i].tolist()) for i in wrong[:3]]
+    )

@@ -1,7 +1,5 @@
 """Kernels read and write bindless images through unsampled and sampled handles."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -216,8 +214,7 @@ def test_filter_mode(memory, kernels, filtering):
 @checks(SAMPLED)
 def test_gather_gives_the_four_neighbours(memory, kernels):
     images, data = Images(memory), GATHERABLE.data(FLOATS)
-    image = images.allocate(GATHERABLE, FLOATS)
-    images.write(replace(image, shape=replace(GATHERABLE, type="IMAGE2D")), data)
+    image = images.allocate(GATHERABLE, FLOATS, data)
     corners = [(1, 1), (5, 2), (12, 6)]
     found = images.sample(kernels, images.sampled(image), "gather", corners)
     expected = [np.sort(data[0, y - 1 : y + 1, x - 1 : x + 1, 0], axis=None) for x, y in corners]

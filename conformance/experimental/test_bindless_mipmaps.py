@@ -105,7 +105,7 @@ def test_anisotropic_sampler_takes_a_finer_level(ur, device, memory, kernels):
 
     plain, fine = (
         images.sample(kernels, sampler(images, whole, anisotropy=ratio), "slope", footprint)[0, 0]
-        for ratio in (1, most)
+        for ratio in (1, min(most, 16))
     )
 
     check(plain > 0, "a wide footprint is sampled from the finest level", plain)
