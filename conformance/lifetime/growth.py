@@ -4,7 +4,7 @@ import ctypes
 import gc
 import mmap
 import os
-from contextlib import suppress
+import time
 from pathlib import Path
 
 from fixtures import UrError, check
@@ -14,6 +14,9 @@ WINDOWS = 6
 #: Slow growth gets longer, since a table keyed by address grows for as long as the heap fragments.
 FURTHER_WINDOWS = 3
 STEADY_WINDOWS = 3
+#: A driver hands out device memory in blocks of 2 MiB, and a loop's allocations have 16 KiB.
+DEVICE_TURNS = 256
+DEVICE_PATIENCE = 3.0
 #: Growth for each turn that counts. The smallest block of malloc has 32 bytes.
 LIMITS = {
     "allocated host memory": 4,
@@ -95,27 +98,49 @@ def steady_growth(turn, measure=usage, turns=32):
     return {name: seen for name, seen in last.items() if min(seen) > max(max(seen), 0) / 2}
 
 
-def expect_no_growth(calls, turns=32, device_memory=None):
-    """Make these prepared calls over and over. They must wait for the work that they start."""
-
+def _in_turn(calls):
     def turn():
         for call in calls:
             call()
 
-    def measure():
-        return usage() | (device_memory() if device_memory else {})
+    return turn
 
-    grown = steady_growth(turn, measure, turns)
+
+def _report(judge, name, rates):
+    judge.fail(f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}")
+
+
+def expect_no_growth(calls, turns=32):
+    """Make these prepared calls over and over. They must wait for the work that they start."""
+    grown = steady_growth(_in_turn(calls), usage, turns)
     for name, rates in grown.items():
-        # Other processes use the device too.
-        judge = check.should if name == "used device memory" else check
-        judge.fail(f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}")
+        _report(check, name, rates)
     return not grown
 
 
-def device_memory_gauge(ur, device):
-    """For `expect_no_growth`; None if the device does not say how much is free."""
-    with suppress(UrError):
-        ur.info(device, "GLOBAL_MEM_FREE")
-        return lambda: {"used device memory": -ur.info(device, "GLOBAL_MEM_FREE")}
-    return None
+def expect_no_device_growth(ur, device, calls):
+    """The same for the device's memory, where the device says how much is free.
+
+    Other processes move that gauge too. So it counts only if it falls at one rate in every window and stands
+    still in a pause as long after each, and it is watched for a few seconds at most.
+    """
+    name, turn, rates = "used device memory", _in_turn(calls), []
+    try:
+        before = ur.info(device, "GLOBAL_MEM_FREE")
+    except UrError:
+        return
+    deadline = time.monotonic() + DEVICE_PATIENCE
+    for _ in range(STEADY_WINDOWS):
+        began = time.monotonic()
+        for _ in range(DEVICE_TURNS):
+            turn()
+            if time.monotonic() > deadline:
+                return
+        after = ur.info(device, "GLOBAL_MEM_FREE")
+        rates.append((before - after) / DEVICE_TURNS)
+        if rates[-1] < LIMITS[name] or min(rates) < max(rates) / 2:
+            return
+        time.sleep(time.monotonic() - began)
+        if (before := ur.info(device, "GLOBAL_MEM_FREE")) != after:
+            return
+    _report(check.should, name, rates)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.lifetime.growth import device_memory_gauge, expect_no_growth
+from conformance.lifetime.growth import expect_no_device_growth, expect_no_growth
 from conformance.lifetime.references import Counts, expect_no_forgotten_reference, function_of, objects_if_any
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene
 from conformance.shapes.kinds import KINDS
@@ -148,6 +148,11 @@ def command_buffer(s):
 
 
 def callback(s):
+    first = s.ur.urEnqueueEventsWait(s.queue, phEvent=OUT)
+    s.ur.urEventSetCallback(
+        first, "COMPLETE", lambda *_: None
+    )  # a refusal in the loop would strand its event
+    s.ur.urEventWait(phEventWaitList=[first])
     marker = s.ur.prepare("urEnqueueEventsWait", s.queue, phEvent=OUT)
     return lifetime(
         s.ur,
@@ -224,7 +229,8 @@ def test_object_leaks_nothing(request, ur, native, context, device, queue, name)
     parents = [context, scene.kernels.program("basic")] if "kernel" in name else [context]
     counts = Counts(ur, objects_if_any(native, ur, context, device), parents)
 
-    expect_no_growth(calls, device_memory=device_memory_gauge(ur, device))
+    expect_no_growth(calls)
+    expect_no_device_growth(ur, device, calls)
 
     counts.expect_near_start(SLACK)
 
