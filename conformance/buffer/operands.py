@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fixtures import supports
 from fixtures.memory import USM_KINDS, poison
 from urcts.runtime.data import as_bytes
 
@@ -63,7 +64,10 @@ def _allocate(memory, kind, data):
         case "use_host_pointer":
             return create_buffer(memory, "READ_WRITE|USE_HOST_POINTER", data.size, host_pages(memory, data))
         case "copy_host_pointer":
-            return create_buffer(memory, "READ_WRITE|ALLOC_COPY_HOST_POINTER", data.size, memory.host(data))
+            made = create_buffer(memory, "READ_WRITE|ALLOC_COPY_HOST_POINTER", data.size, memory.host(data))
+            if supports("DEVICE_WAIT_SUPPORT_EXP"):  # a copy that lands late is the finding of test_create.py
+                memory.ur.urDeviceWaitExp(memory.device)
+            return made
     flags = {
         "buffer": "READ_WRITE",
         "alloc_host_pointer": "READ_WRITE|ALLOC_HOST_POINTER",

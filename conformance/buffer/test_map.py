@@ -7,6 +7,7 @@ from conformance.buffer.operands import BUFFER_KINDS, Operand
 from conformance.buffer.shapes import LARGE
 from conformance.buffer.transfers import STYLES
 from fixtures import checks, pattern, slow, variation
+from fixtures.held import SETTLE
 
 MAP, UNMAP = "urEnqueueMemBufferMap", "urEnqueueMemUnmap"
 DISCARD = "WRITE_INVALIDATE_REGION"
@@ -145,3 +146,19 @@ def test_kernel_and_mapping_see_each_others_writes(ur, queue, memory, kernels, k
 @checks(MAP, UNMAP)
 def test_many_megabytes(queue, memory):
     Mapper(memory, queue, "buffer", LARGE).round_trip("READ|WRITE", 4101, (16 << 20) + 4099, STYLES[1])
+
+
+@checks(MAP, says="indicates blocking")
+@every_kind
+def test_blocking_map_waits_for_the_write_ahead_of_it(ur, queue, memory, hold, kind):
+    mapper, source = Mapper(memory, queue, kind, 256), memory.buffer(pattern(256, 2))
+    buffer, held = mapper.operand.argument, hold()
+    ur.urEnqueueMemBufferCopy(queue, source, buffer, 0, 0, 256, phEventWaitList=[held])
+    held.let_go_after(5 * SETTLE)
+
+    view = memory.view(ur.call(MAP, queue, buffer, True, "READ", 0, 256), 256)
+
+    if held.check(False, "a blocking map returned before the write ahead of it had run"):
+        view.expect(pattern(256, 2), "the mapping does not hold the buffer's bytes")
+    held.let_go()
+    mapper.unmap(view)
