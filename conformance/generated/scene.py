@@ -4,7 +4,7 @@ from itertools import cycle, islice
 
 from conformance.generated import model
 from conformance.generated.program import ALIGNMENT, USM
-from fixtures import OUT, skip
+from fixtures import OUT, skip, supports
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
 
@@ -48,9 +48,12 @@ class Scene:
         if allocation.backing in (None, "ALLOC_HOST_POINTER"):
             return self.maker.buffer(data, flags)
         properties = {"pHost": self.maker.host(data, alignment=4096)}
-        return self.maker.wrap(
-            self.ur.urMemBufferCreate(self.context, flags, data.size, properties), data.size
-        )
+        buffer = self.ur.urMemBufferCreate(self.context, flags, data.size, properties)
+        if supports(
+            "DEVICE_WAIT_SUPPORT_EXP"
+        ):  # a copy that lands late is the finding of buffer/test_create.py
+            self.ur.urDeviceWaitExp(self.device)
+        return self.maker.wrap(buffer, data.size)
 
     def _queue(self, queue):
         wanted = {"OUT_OF_ORDER_EXEC_MODE_ENABLE": queue.out_of_order, "PROFILING_ENABLE": queue.profiling}
