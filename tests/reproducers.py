@@ -1,0 +1,126 @@
+"""Compiles and runs the reproducer of one case for each deviation that stored results show.
+
+A reproducer works if it compiles without a warning and exits 1. The exit code is 1 if one of them is written
+and does not work, or if less than `--at-least` of the deviations have one that works.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from tests.standins.run import prepare
+from urcts import paths
+from urcts.errors import UrctsError
+from urcts.report.repro import reproducer
+from urcts.results import expectations, gate, store
+from urcts.results.text import line
+from urcts.runner.survey import STAND_IN
+from urcts.runtime.locate import locate
+
+BUG = 1
+
+
+def run_script(folder, *arguments, **variables):
+    """Run a reproducer's `repro.sh`, with warnings as errors."""
+    flags = f"-Werror {variables.pop('CFLAGS', '')}"
+    return subprocess.run(
+        ["sh", str(Path(folder, "repro.sh").absolute()), *map(str, arguments)],
+        env={**os.environ, **variables, "CFLAGS": flags},
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="backslashreplace",
+        timeout=300,
+    )
+
+
+def by_deviation(results, untriaged):
+    """The failures of each deviation, as (case, index), those with the shortest traces first."""
+    found = defaultdict(list)
+    for case in sorted(results.cases, key=lambda case: (len(case.trace), case.key)):
+        for index, failure in enumerate(case.failures):
+            if failure.deviation:
+                found[failure.deviation].append((case, index))
+            elif untriaged:
+                found[case.id.partition("[")[0].removeprefix("conformance/")].append((case, index))
+    return dict(sorted(found.items()))
+
+
+def first_with_a_program(results, failures):
+    attempts = ((case, reproducer(results, case, index)) for case, index in failures)
+    first = next(attempts)
+    return next((each for each in attempts if not each[1].obstacle), first) if first[1].obstacle else first
+
+
+def stand_in_environment(device, runtime):
+    if not device.emulated or device.backend not in ("level_zero", "hip"):
+        return {}
+    capture = device.backend == "level_zero" and STAND_IN not in device.name
+    return prepare(argparse.Namespace(backend=device.backend, runtime=runtime, capture=capture))[0]
+
+
+def measure(options, scratch):
+    results = store.load(options.results)
+    gate.judge(results, expectations.load(options.expectations))
+    installation = locate(options.runtime) if options.runtime else None
+    files = [installation.loader, installation.header] if installation else []
+    devices, environments = {device.slug: device for device in results.devices}, {}
+    verdicts = []
+    for name, failures in by_deviation(results, options.untriaged).items():
+        if options.only and not any(word in name for word in options.only):
+            continue
+        case, made = first_with_a_program(results, failures)
+        folder = scratch / name.replace("/", ".").replace(":", ".")
+        made.save(folder)
+        verdict, why = "no program", made.obstacle
+        if not made.obstacle:
+            if case.device not in environments:
+                environments[case.device] = stand_in_environment(devices[case.device], options.runtime)
+            variables = {**(installation.environment if installation else {}), **environments[case.device]}
+            done = run_script(folder, *files, **variables)
+            said = [text for text in done.stdout.splitlines() if "error" in text or "INCONCLUSIVE" in text]
+            works = done.returncode == BUG and "BUG: " in done.stdout
+            verdict, why = (
+                ("works", "") if works else ("wrong", f"exit {done.returncode} {''.join(said[:1])}")
+            )
+        verdicts.append(verdict)
+        print(
+            line(f"{verdict:10}  {name}" + (f": {why.strip()} ({case.id})" if why else ""), 400), flush=True
+        )
+    return verdicts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("results", type=Path, metavar="RESULTS")
+    parser.add_argument("--runtime", type=Path, metavar="DIR", help="default: where the results say it was")
+    parser.add_argument("--expectations", type=Path, default=paths.EXPECTATIONS, metavar="FILE")
+    parser.add_argument("--untriaged", action="store_true", help="also one for each test with other failures")
+    parser.add_argument("--only", action="append", metavar="TEXT", help="those with this in their name")
+    parser.add_argument("--at-least", type=float, default=0.0, metavar="SHARE", help="such as 0.9")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the reproducers here")
+    options = parser.parse_args()
+    try:
+        with tempfile.TemporaryDirectory(prefix="reproducers-") as scratch:
+            verdicts = measure(options, options.out or Path(scratch))
+    except UrctsError as error:
+        print(f"urcts: {error}", file=sys.stderr)
+        return error.exit_code
+    if not verdicts:
+        print("urcts: these results show no deviation", file=sys.stderr)
+        return 2
+    working = verdicts.count("works")
+    print(
+        f"The reproducer works for {working} of {len(verdicts)} ({working / len(verdicts):.0%}). "
+        f"No program: {verdicts.count('no program')}. Wrong: {verdicts.count('wrong')}."
+    )
+    return int("wrong" in verdicts or working < options.at_least * len(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,89 @@
+"""The text of `report.md`, ready to paste into an issue."""
+
+import re
+import shlex
+
+from urcts.report import rerun
+from urcts.report.repro.origin import Origin
+from urcts.results.model import Failure
+from urcts.results.text import line, markdown, markdown_code, printable
+
+#: An issue on GitHub holds 65,536 characters.
+_LONGEST_PROGRAM = 45_000
+_LONGEST_LOG = 4000
+_MOST_CALLS = 40
+_MOST_OTHERS = 10
+
+
+def _fenced(text: str, language: str = "text") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"
+
+
+def _folded(summary: str, block: str) -> str:
+    return f"<details><summary>{summary}</summary>\n\n{block}\n\n</details>"
+
+
+def _rerun(origin: Origin) -> str:
+    case, device = origin.case, origin.device
+    words = [*rerun.command(case.emulated), "--case", case.id, "--device", case.device]
+    words += ["--layers", ",".join(case.layers)] if case.layers else []
+    return shlex.join(map(line, [*words, *(rerun.options(device, origin.runtime) if device else [])]))
+
+
+def _program(program: str, script: str) -> list[str]:
+    parts = [
+        "Save these two files side by side and run `sh repro.sh path/to/libur_loader.so path/to/ur_api.h`."
+    ]
+    parts[0] += " It exits 1 while the bug is there, 0 once it is fixed, and 125 if anything else goes wrong."
+    main = re.search(r"^int main\(void\) \{$.*?^\}$", program, re.MULTILINE | re.DOTALL)
+    if main and len(main[0]) < _LONGEST_LOG:
+        parts.append(_fenced(main[0], "c"))
+    if len(program) <= _LONGEST_PROGRAM:
+        parts.append(_folded("repro.c", _fenced(program, "c")))
+    else:
+        parts.append("`repro.c` is too long to paste, and is attached.")
+    return [*parts, _folded("repro.sh", _fenced(script, "sh"))]
+
+
+def bug_report(
+    origin: Origin, failure: Failure, files: dict[str, str], obstacle: str, calls: list[str]
+) -> str:
+    """`calls` are the lines of the trace up to the failure. `obstacle` says why there is no program."""
+    case = origin.case
+    parts = [
+        f"# {markdown(f'{origin.device.adapter if origin.device else case.backend}: {failure.symptom}', 200)}"
+    ]
+    parts.append(
+        "\n".join(f"- **{label}:** {markdown_code(line(text, 500))}" for label, text in origin.facts())
+    )
+    if statements := origin.statements(failure):
+        parts += ["## The spec says", *(f"> {markdown(text, 600)}" for text in statements[:4])]
+    parts += [
+        "## What happens",
+        _fenced("\n".join(filter(None, [failure.symptom, failure.detail]))[:_LONGEST_LOG]),
+    ]
+    if failure.level == "should":
+        parts.append("This is a recommendation of the spec, not a requirement.")
+    if failure.deviation:
+        parts.append(f"The suite knows this as {markdown_code(failure.deviation)}.")
+    if others := [other for other in case.failures if other is not failure]:
+        listed = [f"- {markdown(other.symptom, 200)}" for other in others[:_MOST_OTHERS]]
+        listed += [f"- and {len(others) - _MOST_OTHERS} more"] if len(others) > _MOST_OTHERS else []
+        parts += ["Other checks of the case that failed:", "\n".join(listed)]
+    if case.output.strip():
+        parts.append(_folded("What the libraries printed", _fenced(case.output[-_LONGEST_LOG:])))
+    parts.append("## To reproduce")
+    if obstacle:
+        parts.append(f"No C program can replay this, because {markdown(obstacle, 300)}.")
+        if calls:
+            shown = "\n".join(line(call, 400) for call in calls[-_MOST_CALLS:])
+            parts += [
+                "These are the last steps before it; `trace.txt` has all that were recorded.",
+                _fenced(shown),
+            ]
+    else:
+        parts += _program(files["repro.c"], files["repro.sh"])
+    if case.stability in ("flaky", "order_dependent") and not obstacle:
+        parts.append(origin.unsteadiness())
+    return "\n\n".join([*parts, "With the conformance suite:", _fenced(_rerun(origin), "sh")]) + "\n"

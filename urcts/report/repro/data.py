@@ -1,0 +1,84 @@
+"""The bytes of a trace, in the shortest C that gives them."""
+
+import base64
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from urcts.report.repro import c_text
+from urcts.report.repro.c_text import Unreplayable
+
+POISON = 0xA5
+_LARGEST_BLOB = 1 << 20
+_SHORTEST_PIECE = 8
+_RUN = re.compile(rb"(.)\1{%d,}" % (_SHORTEST_PIECE - 1), re.DOTALL)
+_MOST_PIECES = 6
+_BYTES_A_LINE = 16
+
+
+class Piece(NamedTuple):
+    #: `fill` or `pattern`
+    kind: str
+    start: int
+    size: int
+    #: The byte, or the seed.
+    value: int
+
+
+def _pattern_byte(seed: int, index: int) -> int:
+    return ((index + 1) * 2654435761 + (index // 251 + 1) * seed * 40503 * 65599) % 2**32 >> 24
+
+
+_SEEDS = {bytes(_pattern_byte(seed, i) for i in range(_SHORTEST_PIECE)): seed for seed in range(255, -1, -1)}
+
+
+def content(form: dict[str, Any], blobs: dict[str, str]) -> bytes:
+    if form["blob"] is None:
+        raise Unreplayable(f"the trace does not keep data of {form['size']:,} bytes")
+    if form.get("addresses"):
+        raise Unreplayable("the test's data holds addresses")
+    if form["blob"] not in blobs:
+        raise Unreplayable("the results lack data that the trace refers to")
+    return zlib.decompressobj().decompress(base64.b64decode(blobs[form["blob"]]), _LARGEST_BLOB)
+
+
+def pieces(data: bytes) -> list[Piece] | None:
+    """As a few runs of one byte and patterns, if that is what it is."""
+    found: list[Piece] = []
+    start = 0
+    while start < len(data):
+        if len(found) == _MOST_PIECES:
+            return None
+        if run := _RUN.match(data, start):
+            found.append(Piece("fill", start, len(run[0]), data[start]))
+        elif len(set(data[start:])) == 1:
+            found.append(Piece("fill", start, len(data) - start, data[start]))
+        elif (seed := _SEEDS.get(data[start : start + _SHORTEST_PIECE])) is not None:
+            rest = range(len(data) - start)
+            size = next((i for i in rest if data[start + i] != _pattern_byte(seed, i)), len(rest))
+            found.append(Piece("pattern", start, size, seed))
+        else:
+            return None
+        start += found[-1].size
+    return found
+
+
+def _rows(data: bytes) -> Iterator[str]:
+    start = 0
+    while start < len(data):
+        run = _RUN.match(data, start)
+        if run and len(run[0]) > 2 * _BYTES_A_LINE:
+            yield f"[{start} ... {run.end() - 1}] = 0x{data[start]:02X},"
+            start = run.end()
+        else:
+            yield " ".join(f"0x{byte:02X}," for byte in data[start : start + _BYTES_A_LINE])
+            start += _BYTES_A_LINE
+
+
+def definition(name: str, data: bytes) -> str:
+    """An array, which shows text such as PTX as text."""
+    head = f"static _Alignas(16) uint8_t {name}[{max(len(data), 1)}] ="
+    if len(data) > 64 and re.fullmatch(rb"[\t\n -~]+\0", data):
+        return "\n    ".join([head, *map(c_text.string, data[:-1].splitlines(keepends=True))]) + ";"
+    return "\n    ".join([f"{head} {{", *(_rows(data) if data else ["0"])]) + "\n};"

@@ -1,0 +1,67 @@
+"""The text of `repro.sh`, which compiles the program and runs it in the recorded environment."""
+
+import re
+from pathlib import PurePosixPath
+
+from urcts.report.repro.origin import Origin
+from urcts.results.text import shell
+
+_TEMPLATE = """\
+#!/bin/sh
+# Compiles and runs repro.c. Exits 1 while the bug is there, 0 once it is fixed, and 125 on any other error.
+# To try another build: sh repro.sh path/to/libur_loader.so path/to/ur_api.h
+loader={loader}
+header={header}
+loader=${{1:-$loader}} header=${{2:-$header}} here=$(dirname -- "$0")
+
+export LD_LIBRARY_PATH="$(dirname -- "$loader")"{folders}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+{variables}
+${{CC:-cc}} -std=gnu2x -g -Wall -Wextra -Wno-deprecated-declarations $CFLAGS -I "$(dirname -- "$header")" \\
+  "$here/repro.c"{thin} "$loader" -pthread -ldl -o "$here/repro" || exit 125
+"$here/repro"
+status=$?
+[ $status = 126 ] || [ $status = 127 ] && exit 125 # it did not start
+exit $status
+"""
+
+
+def _library_folders(loader: PurePosixPath, header: PurePosixPath) -> list[PurePosixPath]:
+    """Where the runtime's own libraries lie, apart from the folder of the loader in use."""
+    prefix = next((folder.parent for folder in header.parents[:2] if folder.name == "include"), None)
+    folders = (
+        [loader.parent] if prefix and loader.is_relative_to(prefix) else [prefix / "lib"] if prefix else []
+    )
+    if prefix and prefix.parent.name == "compiler":  # oneAPI keeps these beside the compiler
+        folders += [prefix.parent.parent / part / "latest/lib" for part in ("umf", "tbb", "tcm")]
+    return folders
+
+
+def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[str]:
+    """What the run happened to have gives way to the caller's own; what the case needs does not."""
+    lines = []
+    for name, value in {**recorded, **needed}.items():
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+            continue
+        if value is None:
+            lines.append(f"unset {name}")
+        else:
+            lines.append(
+                ("" if name in needed else f'[ "${{{name}+set}}" ] || ') + f"export {name}={shell(value)}"
+            )
+    return lines
+
+
+def shell_script(origin: Origin, environment: dict[str, str | None]) -> str:
+    runtime = origin.runtime
+    loader = PurePosixPath(runtime.loader if runtime else "libur_loader.so")
+    header = PurePosixPath(runtime.header if runtime else "ur_api.h")
+    folders = _library_folders(loader, header)
+    needed = {**(origin.device.environment if origin.device else {}), **environment}
+    return _TEMPLATE.format(
+        loader=shell(str(loader)),
+        header=shell(str(header)),
+        folders="".join(f":{shell(str(folder))}" for folder in folders),
+        variables="".join(f"{line}\n" for line in _variables(runtime.environment if runtime else {}, needed)),
+        # A thin loader may leave most functions to the library that it depends on.
+        thin="" if loader.parent in folders else " -Wl,--copy-dt-needed-entries",
+    )

@@ -1,0 +1,277 @@
+// The functions that reproducers share. A line `//: NAME NEEDS...` starts a part, and a program gets
+// only the parts that it uses. A part that a backend's file has takes the place of the one here.
+
+//: before_leaving
+
+//: base before_leaving
+enum { FIXED = 0, BUG = 1, INCONCLUSIVE = 125 };
+
+__attribute__((format(printf, 2, 3), noreturn)) static void leave(int status, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fputs(status == FIXED ? "FIXED: " : status == BUG ? "BUG: " : "INCONCLUSIVE: ", stdout);
+  vprintf(format, arguments);
+  va_end(arguments);
+  puts("");
+  $BEFORE_LEAVING
+  _exit(status);
+}
+
+// A call of the set-up.
+#define CHECK(call)                                                                     \
+  do {                                                                                  \
+    ur_result_t code = (call);                                                          \
+    if (code != UR_RESULT_SUCCESS)                                                      \
+      leave(INCONCLUSIVE, "line %d: %s returned %s", __LINE__, #call, name_of(code));   \
+  } while (0)
+
+// What it means if the process crashes, hangs or is made to exit now.
+static volatile sig_atomic_t death = INCONCLUSIVE;
+static bool returns_from_main;
+
+static void on_signal(int number) {
+  leave(death, "the process %s", number == SIGALRM ? "hangs" : "crashed");
+}
+
+static void on_early_exit(void) {
+  if (!returns_from_main)
+    leave(death, "a library called exit()");
+}
+
+static void watch_the_process(void) {
+  const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGALRM};
+  for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+    signal(fatal[i], on_signal);
+  setvbuf(stdout, NULL, _IONBF, 0);
+  atexit(on_early_exit);
+  alarm(120);
+}
+
+//: patience
+// The seconds after which a call counts as hung.
+#ifndef PATIENCE
+#define PATIENCE 20
+#endif
+
+//: poison
+// Memory that nothing has written yet holds POISON, and so do the GUARD bytes beside it.
+enum { POISON = 0xA5, GUARD = 64 };
+
+//: is_poison poison
+static bool is_poison(const void *memory, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    if (((const uint8_t *)memory)[i] != POISON)
+      return false;
+  return true;
+}
+
+//: host_memory poison
+static uint8_t *host_memory(size_t size, size_t alignment) {
+  size_t whole = size + 2 * GUARD + alignment;
+  uint8_t *block = malloc(whole);
+  if (!block)
+    leave(INCONCLUSIVE, "no memory for %zu bytes", size);
+  memset(block, POISON, whole);
+  return block + GUARD + (alignment - (uintptr_t)(block + GUARD) % alignment) % alignment;
+}
+
+//: fill_pattern
+// Bytes with no short period, so that a shifted or repeated copy differs from them.
+static void fill_pattern(void *memory, size_t size, uint32_t seed) {
+  for (size_t i = 0; i < size; i++)
+    ((uint8_t *)memory)[i] = (uint32_t)((i + 1) * 2654435761u + (i / 251 + 1) * seed * 40503u * 65599u) >> 24;
+}
+
+//: differ
+// Prints the first difference.
+static bool differ(const void *observed, const void *expected, size_t size) {
+  const uint8_t *got = observed, *wanted = expected;
+  for (size_t i = 0; i < size; i++)
+    if (got[i] != wanted[i]) {
+      printf("byte %zu of %zu is 0x%02X, expected 0x%02X\n", i, size, got[i], wanted[i]);
+      return true;
+    }
+  return false;
+}
+
+//: sleep_for
+static void sleep_for(double seconds) {
+  struct timespec left = {(time_t)seconds, (long)((seconds - (time_t)seconds) * 1e9)};
+  while (nanosleep(&left, &left))
+    continue;
+}
+
+//: poll_event sleep_for
+static void poll_until_complete(ur_event_handle_t event) {
+  for (;; sleep_for(0.001)) {
+    ur_event_status_t status;
+    CHECK(urEventGetInfo(event, UR_EVENT_INFO_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    if (status == UR_EVENT_STATUS_COMPLETE)
+      return;
+  }
+}
+
+//: poll_queue sleep_for
+static void poll_until_empty(ur_queue_handle_t queue) {
+  for (;; sleep_for(0.001)) {
+    ur_bool_t empty;
+    CHECK(urQueueGetInfo(queue, UR_QUEUE_INFO_EMPTY, sizeof empty, &empty, NULL));
+    if (empty)
+      return;
+  }
+}
+
+//: note_call
+// The user data of each callback so far.
+static void *_Atomic calls[1024];
+static _Atomic size_t call_count;
+
+static void note_call(void *pUserData) { calls[call_count++ % 1024] = pUserData; }
+
+//: called_with note_call sleep_for
+static bool is_called_with(void *pUserData) {
+  for (int tries = 0; tries < 300; tries++, sleep_for(0.01))
+    for (size_t i = 0; i < call_count && i < 1024; i++)
+      if (calls[i] == pUserData)
+        return true;
+  return false;
+}
+
+//: heap_bytes
+#include <malloc.h>
+
+static double heap_bytes(void) {
+  struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+//: mapped_bytes
+static double mapped_bytes(void) {
+  double pages;
+  FILE *file = fopen("/proc/self/statm", "r");
+  if (!file || fscanf(file, "%lf", &pages) != 1)
+    leave(INCONCLUSIVE, "cannot read /proc/self/statm");
+  fclose(file);
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
+//: entries_in
+#include <dirent.h>
+
+static double entries_in(const char *path) {
+  DIR *folder = opendir(path);
+  if (!folder)
+    leave(INCONCLUSIVE, "cannot list %s", path);
+  int count = 0;
+  while (readdir(folder))
+    count++;
+  closedir(folder);
+  return count;
+}
+
+//: device_bytes
+static double device_bytes(ur_device_handle_t device) {
+  uint64_t free_bytes;
+  CHECK(urDeviceGetInfo(device, UR_DEVICE_INFO_GLOBAL_MEM_FREE, sizeof free_bytes, &free_bytes, NULL));
+  return -(double)free_bytes;
+}
+
+//: find_device
+static ur_adapter_handle_t adapter;
+static ur_platform_handle_t platform;
+static ur_device_handle_t device;
+
+static void find_device(uint32_t backend, uint32_t platform_index, uint32_t device_index) {
+  ur_adapter_handle_t adapters[16];
+  ur_platform_handle_t platforms[64];
+  ur_device_handle_t devices[64];
+  uint32_t count = 0;
+
+  CHECK(urAdapterGet(0, NULL, &count));
+  if (count && count <= 16)
+    CHECK(urAdapterGet(count, adapters, NULL));
+  for (uint32_t i = 0; count <= 16 && i < count && !adapter; i++) {
+    uint32_t found;
+    CHECK(urAdapterGetInfo(adapters[i], UR_ADAPTER_INFO_BACKEND, sizeof found, &found, NULL));
+    adapter = found == backend ? adapters[i] : NULL;
+  }
+  if (!adapter)
+    leave(INCONCLUSIVE, "the loader finds no adapter for this backend");
+
+  CHECK(urPlatformGet($ADAPTERS, 0, NULL, &count));
+  if (platform_index >= count || count > 64)
+    leave(INCONCLUSIVE, "the adapter has %u platforms", count);
+  CHECK(urPlatformGet($ADAPTERS, count, platforms, NULL));
+  platform = platforms[platform_index];
+
+  CHECK(urDeviceGet(platform, UR_DEVICE_TYPE_ALL, 0, NULL, &count));
+  if (device_index >= count || count > 64)
+    leave(INCONCLUSIVE, "the platform has %u devices", count);
+  CHECK(urDeviceGet(platform, UR_DEVICE_TYPE_ALL, count, devices, NULL));
+  device = devices[device_index];
+}
+
+//: driver
+#include <dlfcn.h>
+
+// A function of the native driver, which the adapter has loaded too.
+static void *driver_function(const char *name) {
+  const char *files[] = {$DRIVER_FILES};
+  for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+    void *library = dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD);
+    if (library && dlsym(library, name))
+      return dlsym(library, name);
+  }
+  void *library = dlopen(files[0], RTLD_LAZY);
+  if (!library || !dlsym(library, name))
+    leave(INCONCLUSIVE, "cannot find %s in %s", name, files[0]);
+  return dlsym(library, name);
+}
+
+#define NATIVE(name, parameters, ...)                                                   \
+  do {                                                                                  \
+    int code = ((int(*) parameters)driver_function(#name))(__VA_ARGS__);                \
+    if (code)                                                                           \
+      leave(INCONCLUSIVE, #name " returned %d", code);                                  \
+  } while (0)
+
+//: native_event
+
+//: hold native_event sleep_for
+#include <pthread.h>
+#include <stdatomic.h>
+
+// An event that stays incomplete until it is let go, so that order is tested with no race.
+typedef struct {
+  ur_event_handle_t event;
+  void *trigger;
+  _Atomic bool held;
+  _Atomic int milliseconds_left;
+} Hold;
+
+static void let_go(Hold *hold) {
+  if (atomic_exchange(&hold->held, false))
+    complete_native_event(hold->trigger);
+}
+
+static void *count_down(void *argument) {
+  Hold *hold = argument;
+  while (hold->held && (hold->milliseconds_left -= 5) > 0)
+    sleep_for(0.005);
+  let_go(hold);
+  return NULL;
+}
+
+// It lets go by itself in the end, since an adapter may block in a call until a held command has run.
+static Hold *hold_event(ur_context_handle_t context, ur_device_handle_t on) {
+  Hold *hold = calloc(1, sizeof *hold);
+  ur_native_handle_t native = make_native_event(context, on, &hold->trigger);
+  ur_event_native_properties_t unowned = {.stype = UR_STRUCTURE_TYPE_EVENT_NATIVE_PROPERTIES};
+  CHECK(urEventCreateWithNativeHandle(native, context, &unowned, &hold->event));
+  hold->held = true;
+  hold->milliseconds_left = 4000;
+  pthread_t timer;
+  if (pthread_create(&timer, NULL, count_down, hold))
+    leave(INCONCLUSIVE, "cannot start a thread");
+  return hold;
+}
