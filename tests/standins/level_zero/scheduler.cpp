@@ -34,6 +34,8 @@ struct Stream {
 namespace {
 
 constexpr int WORKER_COUNT = 3;
+// How far into a stream a command may be and still start. Some lists hold tens of thousands.
+constexpr int LOOKAHEAD = 128;
 
 struct Scheduler {
   std::mutex mutex;
@@ -64,7 +66,8 @@ bool waits_are_over(const Task &task) {
 template <class Prefer> std::optional<Choice> choose(bool with_work, Prefer prefer) {
   std::optional<Choice> best;
   for (const auto &stream : scheduler.busy_streams) {
-    for (auto task = stream->tasks.begin(); task != stream->tasks.end(); ++task) {
+    int left = LOOKAHEAD;
+    for (auto task = stream->tasks.begin(); task != stream->tasks.end() && left--; ++task) {
       const bool its_turn = !task->order.after_earlier || task == stream->tasks.begin();
       const bool may_start = its_turn && !task->running && waits_are_over(*task);
       if (may_start && bool(task->work) == with_work &&
