@@ -4,8 +4,8 @@ import pytest
 
 from conformance.buffer import shapes
 from conformance.buffer.commands import COPY, COPY_RECT, FILL, READ, READ_RECT, WRITE, WRITE_RECT, cases
-from conformance.buffer.transfers import first, sweep
-from fixtures import covers, slow
+from conformance.buffer.transfers import Transfer, first, sweep
+from fixtures import covers, raises, slow
 
 LINEAR = (READ, WRITE, COPY)
 RECTANGULAR = (READ_RECT, WRITE_RECT, COPY_RECT)
@@ -57,6 +57,19 @@ def test_on_each_kind_of_buffer(queue, memory, command, appended, kind):
     for side in ("source", "target"):
         if getattr(command, side) == "buffer":
             sweep(memory, queue, command, appended, typical(command), **{side: kind})
+
+
+@cases(COPY, COPY_RECT)
+def test_copy_within_one_buffer(queue, memory, command, appended):
+    """The ranges do not overlap. The brief speaks of "another" buffer, so refusing is right too."""
+    if command is COPY:
+        forwards = shapes.line(301, 7, 308, total=700)
+    else:
+        places = [shapes.Place(origin, 8, 40, total=200) for origin in [(1, 1, 0), (2, 0, 2)]]
+        forwards = shapes.Shape((5, 3, 2), *places)
+    for shape in (forwards, shapes.Shape(forwards.region, forwards.target, forwards.source)):
+        with raises("SUCCESS", "OVERLAPPING_REGIONS", "INVALID_MEM_OBJECT"):
+            Transfer(memory, command, shape, in_place=True).run(queue, appended)
 
 
 @cases(READ, WRITE, READ_RECT, WRITE_RECT)

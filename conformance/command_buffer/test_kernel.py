@@ -31,6 +31,10 @@ RANGES = [
     ((7, 5), None, (0, 3)),
     ((4, 6, 10), (2, 3, 5), (3, 5, 70000)),
     ((3, 5, 7), None, (0, 0, 0)),
+    # Local sizes that would also fit each other's dimension, and a last dimension of one item.
+    ((8, 8), (2, 4), (0, 0)),
+    ((4, 4, 4), (4, 1, 2), (0, 0, 9)),
+    ((5, 2, 1), (1, 2, 1), (1, 0, 4)),
 ]
 
 

@@ -1,10 +1,12 @@
-"""Each kind of argument reaches the kernel whole, at its index."""
+"""Each kind of argument reaches the kernel whole, at its index, in a launch and from a command buffer."""
 
 import itertools
 
 import numpy as np
 import pytest
 
+from conformance.buffer.transfers import command_buffer, submit
+from conformance.command_buffer.recording import APPEND_LAUNCH
 from conformance.kernel.arguments import FourLocals, buffer_argument, scalars, some_scalars
 from fixtures import LAUNCH, check, checks, launch_arguments, pattern, variation
 
@@ -12,23 +14,40 @@ COUNT = 37
 PADDED = np.dtype([("small", "u1"), ("large", "u8"), ("middle", "u4"), ("last", "u2")], align=True)
 
 
-def kind_of_argument(kind):
-    return checks(LAUNCH, enumerator=f"UR_EXP_KERNEL_ARG_TYPE_{kind}")
-
-
-pytestmark = checks(LAUNCH, says="pointer to a list of kernel arg properties")
+def passes(*kinds):
+    """Parametrize `run` over the two ways to launch, each of which checks these kinds of argument."""
+    direct = [checks(LAUNCH, says="pointer to a list of kernel arg properties")]
+    direct += [checks(LAUNCH, enumerator=f"UR_EXP_KERNEL_ARG_TYPE_{kind}") for kind in kinds]
+    routes = [
+        pytest.param(False, id="enqueued", marks=direct),
+        pytest.param(True, id="appended", marks=checks(APPEND_LAUNCH, says="pArgs: [in]")),
+    ]
+    return pytest.mark.parametrize("run", routes, indirect=True)
 
 
 @pytest.fixture
-def run(ur, queue):
-    def launch_and_finish(*arguments, **keywords):
-        ur.launch(queue, *arguments, **keywords)
-        ur.urQueueFinish(queue)
+def run(request, ur, queue, memory):
+    """Launches and finishes. `reorder` takes the list of arguments, and gives the one to pass."""
+
+    def launch_and_finish(kernel, size, args=(), local=None, reorder=list):
+        given = {
+            "hKernel": kernel,
+            **launch_arguments(size, args, local, offset=0 if request.param else None),
+        }
+        given["pArgs"] = reorder(given["pArgs"])
+        if request.param:
+            commands = command_buffer(memory)
+            ur.call(APPEND_LAUNCH, hCommandBuffer=commands, **given)
+            ur.urCommandBufferFinalizeExp(commands)
+            submit(ur, queue, commands)
+        else:
+            ur.call(LAUNCH, hQueue=queue, **given)
+            ur.urQueueFinish(queue)
 
     return launch_and_finish
 
 
-@kind_of_argument("VALUE")
+@passes("VALUE")
 def test_scalars(memory, kernels, run):
     kernel = kernels("arguments.scalars")
     first = pattern(28).tobytes()
@@ -44,7 +63,7 @@ def test_scalars(memory, kernels, run):
             out.expect(expected, "a value arrived changed")
 
 
-@kind_of_argument("VALUE")
+@passes("VALUE")
 def test_structs(memory, kernels, run):
     kernel = kernels("arguments.structs")
     odd, padded, block = pattern(3), pattern(PADDED.itemsize, 2), pattern(4 * 67, 3)
@@ -57,7 +76,7 @@ def test_structs(memory, kernels, run):
         odd, block = np.append(odd[:-1], ~odd[-1]), np.append(block[:-1], ~block[-1])
 
 
-@kind_of_argument("VALUE")
+@passes("VALUE")
 def test_many_arguments(memory, kernels, run):
     kernel = kernels("arguments.many")
     for seed in (1, 2):
@@ -67,6 +86,7 @@ def test_many_arguments(memory, kernels, run):
         out.expect(values, "a value arrived changed")
 
 
+@passes()
 def test_no_arguments(kernels, memory, run):
     out = memory.buffer(4)
     run(kernels("arguments.no_arguments"), 5)
@@ -74,24 +94,21 @@ def test_no_arguments(kernels, memory, run):
     out.expect(np.uint32(9), "a launch after one with no arguments gave wrong results")
 
 
+@passes()
 @pytest.mark.parametrize("order", ["reversed", "rotated", "odd_first"])
-def test_list_need_not_be_in_index_order(ur, queue, memory, kernels, order):
-    def launch(kernel, *arguments):
-        given = launch_arguments(*arguments)
-        listed = given.pop("pArgs")
+def test_list_need_not_be_in_index_order(memory, kernels, run, order):
+    def reorder(listed):
         orders = {"reversed": listed[::-1], "rotated": listed[3:] + listed[:3]}
-        shuffled = orders.get(order, listed[1::2] + listed[::2])
-        ur.call(LAUNCH, hQueue=queue, hKernel=kernels(kernel), pArgs=shuffled, **given)
-        ur.urQueueFinish(queue)
+        return orders.get(order, listed[1::2] + listed[::2])
 
     # Arguments of one size first, where going by position does no harm.
     values = pattern(4 * 70).view(np.uint32)
     out = memory.buffer(values.nbytes)
-    launch("arguments.many", 1, [*values, out])
+    run(kernels("arguments.many"), 1, [*values, out], reorder=reorder)
     out.expect(values, "arguments did not go by their index")
 
     arrays = FourLocals(memory, (5, 33, 131, 9))
-    launch("locals.four_locals", arrays.SIZE, arrays.arguments, arrays.GROUP)
+    run(kernels("locals.four_locals"), arrays.SIZE, arrays.arguments, arrays.GROUP, reorder)
     arrays.expect()
 
 
@@ -100,7 +117,7 @@ def mixed(source, both, addend):
     return both + np.uint8(addend), source + 2 * both
 
 
-@kind_of_argument("MEM_OBJ")
+@passes("MEM_OBJ")
 @pytest.mark.parametrize("created", ["read_write", "as_accessed"])
 def test_buffers_with_each_access(memory, kernels, run, created):
     kernel, exact = kernels("arguments.mix"), ("READ_ONLY", "READ_WRITE", "WRITE_ONLY")
@@ -118,7 +135,7 @@ def test_buffers_with_each_access(memory, kernels, run, created):
                 buffer.expect(expected)
 
 
-@kind_of_argument("MEM_OBJ")
+@passes("MEM_OBJ")
 @pytest.mark.parametrize("kind", ["buffer", "device"])
 def test_same_memory_twice(memory, kernels, run, kind):
     data = pattern(COUNT)
@@ -133,7 +150,7 @@ def test_same_memory_twice(memory, kernels, run, kind):
     out.expect(result)
 
 
-@kind_of_argument("MEM_OBJ")
+@passes("MEM_OBJ")
 def test_sub_buffers(ur, device, memory, kernels, run):
     step = max(ur.info(device, "MEM_BASE_ADDR_ALIGN"), 128)  # in bits, so more than enough
     data = pattern(5 * step)
@@ -152,7 +169,7 @@ def test_sub_buffers(ur, device, memory, kernels, run):
     parent.expect(expected)
 
 
-@kind_of_argument("POINTER")
+@passes("POINTER")
 @pytest.mark.parametrize("kind", ["host", "device", "shared"])
 def test_usm_pointers(memory, kernels, run, kind):
     kernel = kernels("arguments.mix")
@@ -168,8 +185,7 @@ def test_usm_pointers(memory, kernels, run, kind):
                 allocation.expect(model)
 
 
-@kind_of_argument("POINTER")
-@kind_of_argument("MEM_OBJ")
+@passes("POINTER", "MEM_OBJ")
 def test_one_parameter_takes_buffers_and_pointers_in_turn(memory, kernels, run):
     kernel = kernels("arguments.mix")
     make = {"buffer": memory.buffer, "usm": lambda data: memory.usm("device", data)}
@@ -182,13 +198,8 @@ def test_one_parameter_takes_buffers_and_pointers_in_turn(memory, kernels, run):
             out.expect(result)
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [
-        pytest.param("pointer", marks=kind_of_argument("POINTER")),
-        pytest.param("buffer", marks=kind_of_argument("MEM_OBJ")),
-    ],
-)
+@passes("POINTER", "MEM_OBJ")
+@pytest.mark.parametrize("kind", ["pointer", "buffer"])
 def test_null_argument(memory, kernels, run, kind):
     """The call stands for the setters of earlier releases, whose pointer and buffer are optional."""
     real = memory.usm("device", 8) if kind == "pointer" else memory.buffer(8)
@@ -207,7 +218,7 @@ def test_null_argument(memory, kernels, run, kind):
                     check(address != 0, "an argument arrived as null")
 
 
-@kind_of_argument("LOCAL")
+@passes("LOCAL")
 def test_local_arguments_do_not_overlap(ur, device, memory, kernels, run):
     kernel = kernels("locals.four_locals")
     # Just past each likely alignment, and growing and shrinking on one kernel.
@@ -226,7 +237,7 @@ def test_local_arguments_do_not_overlap(ur, device, memory, kernels, run):
             arrays.expect()
 
 
-@kind_of_argument("LOCAL")
+@passes("LOCAL")
 def test_most_of_local_memory(ur, device, memory, kernels, run):
     # A device that emulates local memory may claim gigabytes.
     share = min(ur.info(device, "LOCAL_MEM_SIZE"), 256 << 10) // 16
@@ -237,6 +248,7 @@ def test_most_of_local_memory(ur, device, memory, kernels, run):
     arrays.expect()
 
 
+@checks(LAUNCH)
 @checks("urKernelCreate", says="Create kernel object from a program")
 def test_kernels_of_one_name_keep_their_own_arguments(ur, queue, memory, kernels):
     twins = [kernels("arguments.scalars"), kernels("arguments.scalars")]

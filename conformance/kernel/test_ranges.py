@@ -73,6 +73,13 @@ def test_offsets(ur, queue, memory, report, dimensions, grouped):
 
 
 @OFFSET
+def test_dimension_of_one_item_keeps_its_offset(ur, queue, memory, report):
+    for size in [(1,), (1, 1), (5, 1), (1, 5), (1, 1, 1), (3, 2, 1), (3, 1, 2), (3, 1, 1)]:
+        with variation(f"{size}"):
+            check_range(ur, queue, memory, report, size, None, (7, 11, 13)[: len(size)])
+
+
+@OFFSET
 def test_offset_beyond_32_bits_is_used_or_refused(ur, device, queue, memory, report):
     if ur.info(device, "ADDRESS_BITS") < 64:
         unsupported("ADDRESS_BITS", "the device's ids have 32 bits")

@@ -25,6 +25,8 @@ LIMITS = {
     "the number of threads": 0.1,
     "used device memory": 2048,
 }
+#: A leak of this many bytes a turn has a symptom of its own, so that a known small one cannot hide it.
+LARGE_LEAK = 16 << 10
 
 
 class _MallocInfo(ctypes.Structure):
@@ -115,6 +117,8 @@ def expect_no_growth(calls, turns=32):
     grown = steady_growth(_in_turn(calls), usage, turns)
     for name, rates in grown.items():
         _report(check, name, rates)
+    if min(grown.get("allocated host memory", [0])) > LARGE_LEAK:
+        check.fail(f"each turn leaks over {LARGE_LEAK >> 10} KiB")
     return not grown
 
 

@@ -48,9 +48,11 @@ def test_command_leaks_nothing(ur, native, context, device, queue, memory, kerne
     watched = [context, queue, unordered, *earlier, *operands(job)]
     counts = Counts(ur, objects_if_any(native, ur, context, device), watched)
 
+    leaking = set()  # proving a leak takes long, so one is enough with an event, and one without
     for label, (target, options) in loops.items():
         with variation(label):
-            if not expect_no_growth(one_turn(ur, job, target, options)):
-                break  # proving a leak takes long
+            gives_event = "phEvent" in options
+            if gives_event not in leaking and not expect_no_growth(one_turn(ur, job, target, options)):
+                leaking.add(gives_event)
 
     counts.expect_near_start(SLACK)

@@ -1,12 +1,14 @@
 """Making and releasing an object, asking about one, or failing to make one leaves nothing behind."""
 
+import numpy as np
 import pytest
 
+from conformance.command_buffer.recording import APPEND_LAUNCH
 from conformance.lifetime.growth import expect_no_device_growth, expect_no_growth
 from conformance.lifetime.references import Counts, expect_no_forgotten_reference, function_of, objects_if_any
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene
 from conformance.shapes.kinds import KINDS
-from fixtures import OUT, checks, current_spec, needs, pattern, unsupported
+from fixtures import OUT, checks, current_spec, launch_arguments, needs, pattern, unsupported
 from fixtures.memory import USM_KINDS
 from urcts.runtime.queries import GET_INFO
 
@@ -147,6 +149,21 @@ def command_buffer(s):
     )
 
 
+def unsubmitted_launches(s):
+    needs("COMMAND_BUFFER_SUPPORT_EXP")
+    ur, target = s.ur, s.buffer()
+    launch = {"hKernel": s.kernels("basic.fill"), **launch_arguments(4, [target, np.uint32(1)], offset=0)}
+    return lifetime(
+        ur,
+        ur.prepare("urCommandBufferCreateExp", s.context, s.device, {}),
+        lambda made: ur.prepare(APPEND_LAUNCH, hCommandBuffer=made, **launch, pSyncPoint=OUT),
+        lambda made: ur.prepare(
+            "urCommandBufferAppendMemBufferFillExp", made, s.buffer(), bytes(4), 4, 0, 64
+        ),
+        lambda made: ur.prepare("urCommandBufferFinalizeExp", made),
+    )
+
+
 def callback(s):
     first = s.ur.urEnqueueEventsWait(s.queue, phEvent=OUT)
     s.ur.urEventSetCallback(
@@ -208,6 +225,7 @@ LOOPS = {
         "urKernelCreate", lambda s: {"hProgram": s.kernels.program("basic"), "pKernelName": "iota"}
     ),
     "command_buffer": ("urCommandBufferCreateExp", command_buffer),
+    "unsubmitted_launches": ("urCommandBufferFinalizeExp", unsubmitted_launches),
     "event_callback": ("urEventSetCallback", callback),
     "unknown_kernel": failing(
         "urKernelCreate", lambda s: {"hProgram": s.kernels.program("basic"), "pKernelName": "no_such_kernel"}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.lifetime.references import Counts
 from conformance.program.steps import check_runs
 from fixtures import check, checks, raises
 
@@ -43,6 +44,21 @@ def test_failed_link_leaves_a_log_or_no_program(ur, context, device, kernels, fi
     elif linked.value and raised.code != "SUCCESS":
         log = ur.query("urProgramGetBuildInfo", "LOG", linked.value, device)
         check(log.strip(), "the failed link left a program with an empty log")
+
+
+@checks("urProgramLink")
+@pytest.mark.parametrize("files", [["link_caller", "link_callee"], ["link_caller"]], ids=["good", "failed"])
+def test_link_leaves_no_reference_behind(ur, context, kernels, files):
+    """One may be kept for a while, by a cache or a last error. One for each link is a leak."""
+    objects, links = [kernels.compiled(file) for file in files], 3
+    counts = Counts(ur, None, [context, *objects])
+    for _ in range(links):
+        linked = ur.poisoned("ur_program_handle_t")
+        ur.result("urProgramLink", hContext=context, phPrograms=objects, phProgram=linked)
+        if linked.written and linked.value:
+            ur.urProgramRelease(linked.value)
+
+    counts.expect_near_start(links - 1)
 
 
 @checks("urProgramLink", says="Produces an executable program")

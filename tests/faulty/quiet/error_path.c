@@ -90,7 +90,10 @@ ON_ERROR(null_allocation, urUSMHostAlloc, urUSMDeviceAlloc) {
 /// An unknown name gives a kernel of the program all the same.
 ON_ERROR(any_kernel_will_do, urKernelCreate) {
   char names[16384];
-  ONLY_IF(!REAL(urProgramGetInfo)(a->hProgram, UR_PROGRAM_INFO_KERNEL_NAMES, sizeof names, names, NULL));
+  size_t size;
+  ONLY_IF(!REAL(urProgramGetInfo)(a->hProgram, UR_PROGRAM_INFO_KERNEL_NAMES, 0, NULL, &size));
+  ONLY_IF(size <= sizeof names);
+  ONLY_IF(!REAL(urProgramGetInfo)(a->hProgram, UR_PROGRAM_INFO_KERNEL_NAMES, size, names, NULL));
   names[strcspn(names, ";")] = '\0';
   SET(result, REAL(urKernelCreate)(a->hProgram, names, a->phKernel));
 }
