@@ -8,6 +8,7 @@ from tests.faulty.faults import Fault
 from urcts.results.model import Case, Results
 
 CAUGHT, SURVIVED, NEVER_TRIGGERED, NO_DEVICE = "caught", "survived", "never triggered", "needs two devices"
+_SECONDS_FOR_CALLERS = 3.0
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Baseline:
         self._proven.add((fault.name.partition(":")[0], _test_of(case)))
 
     def suspects(self, fault: Fault, full: bool) -> Iterator[Case]:
-        """Cases that check the target, then those that call it, then with `full` the rest."""
+        """Cases that check the target, then the quickest that call it; with `full`, all of the rest."""
         family, _, target = fault.name.partition(":")
         query = fault.hooks[0].query
         name = query.short if query else target
@@ -50,7 +51,12 @@ class Baseline:
             unproven = (family, _test_of(case)) not in self._proven
             return stage(case), bool(case.layers), unproven, name not in case.id, case.duration
 
-        return (case for case in sorted(self.cases, key=rank) if full or stage(case) < 2)
+        spent = 0.0
+        for case in sorted(self.cases, key=rank):
+            spent += case.duration * stage(case)
+            if not full and (stage(case) == 2 or spent > _SECONDS_FOR_CALLERS):
+                return
+            yield case
 
     def is_witness(self, case: Case, fired: bool) -> bool:
         """A pass, such as a known deviation that the fault hides, is no witness even if it fails the gate."""
