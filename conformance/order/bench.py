@@ -55,14 +55,29 @@ class Bench:
         self.ur, self.context, self.device = memory.ur, memory.context, memory.device
         self.memory, self.kernels = memory, kernels
         self.kernel = cache(kernels)
-        self.staged = cache(self._stage)
+        self._staged = cache(self._stage)
         #: For commands whose result nobody reads.
         self.scratch = memory.buffer(4)
 
     def queue(self, flags=None):
         return self.ur.urQueueCreate(self.context, self.device, {"flags": flags} if flags else None)
 
-    def _stage(self, name, size):
+    def _pairs_with_device(self, place):
+        """A GPU's driver may block in a copy from host to host, and so wait out a held event."""
+        on_host = place is not None and place.view is not None
+        return on_host and supports("USM_DEVICE_SUPPORT") and self.ur.info(self.context, "NUM_DEVICES") == 1
+
+    def staged(self, name, place):
+        """Memory with the named `contents`, for the `put` of this place. The first call allocates it."""
+        return self._staged(name, place.size, self._pairs_with_device(place))
+
+    def witness(self, place):
+        """A place that the `get` of this one can copy to."""
+        return self.usm("device", SIZE) if self._pairs_with_device(place) else self.host(SIZE)
+
+    def _stage(self, name, size, on_device):
+        if on_device:
+            return self.memory.usm("device", contents(name, size), guard=0)
         staging = self.host(size).view
         staging.write(contents(name, size))
         return staging
@@ -140,7 +155,7 @@ class Bench:
         if place.view is not None:
             place.view.write(contents(name, place.size))
         else:
-            place.put(self.memory.queue, self.staged(name, place.size))
+            place.put(self.memory.queue, self.staged(name, place))
             self.ur.urQueueFinish(self.memory.queue)
 
     def expect(self, place, name, symptom):

@@ -51,9 +51,9 @@ class Job:
     def produce(self, queue):
         """Enqueue what a `late` job depends on. If the job runs first, it reads blanks or is overwritten."""
         if self.source and self.open_source:
-            self.source.put(queue, self.bench.staged("data", self.source.size))
+            self.source.put(queue, self.bench.staged("data", self.source))
         if self.target and self.open_target and self.target.put:
-            self.target.put(queue, self.bench.staged("blank", self.target.size))
+            self.target.put(queue, self.bench.staged("blank", self.target))
 
     def expect_done(self, symptom):
         return not self.target or self.bench.expect(self.target, self.result, symptom)
@@ -91,8 +91,8 @@ class Command:
         if job.target and job.open_target:
             bench.store(job.target, "blank")
         for place in filter(None, (job.source, job.target) if late else ()):
-            bench.staged("data", place.size)
-            bench.staged("blank", place.size)
+            bench.staged("data", place)
+            bench.staged("blank", place)
         return job
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.order.bench import LARGE, OUT_OF_ORDER, SIZE, Bench
+from conformance.order.bench import LARGE, OUT_OF_ORDER, Bench
 from conformance.order.commands import each_command
 from conformance.order.gate import Gate, expect_complete, expect_finished, relay
 from fixtures import OUT, checks, variation
@@ -68,7 +68,7 @@ LINKS = {
 def test_consumers_wait_for_the_command(ur, memory, kernels, hold, command):
     bench = Bench(memory, kernels)
     jobs = {label: command.prepare(bench, late=True) for label in LINKS}
-    witnesses = {label: bench.host(SIZE) for label in LINKS}
+    witnesses = {label: bench.witness(job.target) for label, job in jobs.items()}
     for witness in witnesses.values():
         bench.store(witness, "blank")
     # A large command runs for long enough to show an event that completes before it does.
