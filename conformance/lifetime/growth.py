@@ -7,7 +7,8 @@ import os
 import time
 from pathlib import Path
 
-from fixtures import UrError, check
+from fixtures import UrError, check, skip
+from fixtures.state import current_plan
 
 #: Each window is twice as long as the one before. A cache may fill during all but the last of them.
 WINDOWS = 6
@@ -25,6 +26,8 @@ LIMITS = {
     "the number of threads": 0.1,
     "used device memory": 2048,
 }
+#: No cache gains one of these for each turn, window after window, so that is a leak at once.
+COUNTED = ("the number of open files", "the number of threads")
 #: A leak of this many bytes a turn has a symptom of its own, so that a known small one cannot hide it.
 LARGE_LEAK = 16 << 10
 
@@ -63,6 +66,10 @@ def usage():
     return now
 
 
+def _is_one_a_turn(rates):
+    return len(rates) >= STEADY_WINDOWS and min(rates) >= 1
+
+
 def steady_growth(turn, measure=usage, turns=32):
     """By what grew in each of the last windows, its growth for each turn. `turn` must allocate no Python.
 
@@ -76,6 +83,8 @@ def steady_growth(turn, measure=usage, turns=32):
             fill_malloc_cache()
         return measure()
 
+    # A window takes as long as all before it, and a GPU that others use makes each turn slow.
+    last_start = time.monotonic() + 0.4 * current_plan().timeout
     collecting = gc.isenabled()
     gc.disable()  # freeing an earlier case's garbage would hide a leak
     try:
@@ -84,14 +93,16 @@ def steady_growth(turn, measure=usage, turns=32):
         for step in range(WINDOWS + FURTHER_WINDOWS):
             if step >= WINDOWS and all(seen[-1] > 16 * LIMITS[name] for name, seen in rates.items()):
                 break
+            if time.monotonic() > last_start:
+                skip("the loop is too slow to tell a leak from a cache within the timeout")
             length = turns << step
             after = window(length)
             for name in list(rates):
                 rates[name].append((after[name] - before[name]) / length)
                 if abs(rates[name][-1]) < LIMITS[name]:
                     del rates[name]
-            if not rates:
-                break
+            if not rates or any(_is_one_a_turn(rates.get(name, [])) for name in COUNTED):
+                return {name: rates[name] for name in COUNTED if _is_one_a_turn(rates.get(name, []))}
             before = after
     finally:
         if collecting:

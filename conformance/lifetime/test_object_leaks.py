@@ -8,7 +8,7 @@ from conformance.lifetime.growth import expect_no_device_growth, expect_no_growt
 from conformance.lifetime.references import Counts, expect_no_forgotten_reference, function_of, objects_if_any
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene
 from conformance.shapes.kinds import KINDS
-from fixtures import OUT, checks, current_spec, launch_arguments, needs, pattern, unsupported
+from fixtures import OUT, checks, current_spec, launch_arguments, needs, pattern, slow, unsupported
 from fixtures.memory import USM_KINDS
 from urcts.runtime.queries import GET_INFO
 
@@ -113,6 +113,12 @@ def from_il(s):
 def from_binary(s, binary=None):
     binary = binary or s.kernels.binaries(s.kernels.program("basic"))[0]
     return {"hContext": s.context, "phDevices": [s.device], "pLengths": [len(binary)], "ppBinaries": [binary]}
+
+
+def built_program(s):
+    binary = s.kernels.binaries(s.kernels.program("link_bystander"))[0]
+    create = s.ur.prepare("urProgramCreateWithBinary", **from_binary(s, binary))
+    return lifetime(s.ur, create, lambda made: s.ur.prepare("urProgramBuild", s.context, made))
 
 
 def sub_devices(s):
@@ -221,6 +227,7 @@ LOOPS = {
     ),
     "program_from_il": simple("urProgramCreateWithIL", from_il),
     "program_from_binary": simple("urProgramCreateWithBinary", from_binary),
+    "program_built": ("urProgramBuild", built_program),
     "kernel": simple(
         "urKernelCreate", lambda s: {"hProgram": s.kernels.program("basic"), "pKernelName": "iota"}
     ),
@@ -237,6 +244,7 @@ LOOPS = {
 }
 
 
+@slow
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=checks(function)) for name, (function, _) in LOOPS.items()]
 )
@@ -247,8 +255,8 @@ def test_object_leaks_nothing(request, ur, native, context, device, queue, name)
     parents = [context, scene.kernels.program("basic")] if "kernel" in name else [context]
     counts = Counts(ur, objects_if_any(native, ur, context, device), parents)
 
-    expect_no_growth(calls)
-    expect_no_device_growth(ur, device, calls)
+    if expect_no_growth(calls):
+        expect_no_device_growth(ur, device, calls)
 
     counts.expect_near_start(SLACK)
 

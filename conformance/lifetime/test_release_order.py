@@ -6,6 +6,7 @@ test here relies on: the adapter goes last, and a pool and a context go after th
 
 from functools import partial
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,10 +21,12 @@ from conformance.lifetime.references import (
     release,
     retire,
 )
+from conformance.loader.starting import release_everything, start
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import KINDS, SIZE, built_program, round_trip, use_event, use_kernel
-from fixtures import OUT, check, checks, launch_arguments, pattern, skip, variation
+from fixtures import OUT, check, checks, launch_arguments, needs, pattern, skip, variation
 from fixtures.backends.objects import SPARE_REFERENCES
+from fixtures.kernels import Kernels
 from fixtures.memory import Memory
 
 #: The kinds that belong to a context.
@@ -163,10 +166,13 @@ def test_kernel_outlives_its_program_and_its_siblings(request, ur, context):
     use_kernel(scene, ur.urKernelCreate(program, "iota"))
 
 
-@checks("urKernelRelease", "urEnqueueCommandBufferExp")
-def test_command_buffer_outlives_the_kernel_that_it_recorded(request, ur, context, queue, memory):
-    scene, out = Scene(request), memory.buffer(SIZE)
-    commands, program = scene.command_buffer(), built_program(scene)
+def submit_released_kernel(ur, target):
+    device = start(ur, target).device
+    context = ur.urContextCreate(phDevices=[device])
+    memory, kernels = Memory(ur, context, device), Kernels(ur, context, device)
+    scene = SimpleNamespace(ur=ur, context=context, kernels=kernels)
+    queue, out = memory.queue, memory.buffer(SIZE)
+    commands, program = ur.urCommandBufferCreateExp(context, device, {}), built_program(scene)
     kernel = ur.urKernelCreate(program, "iota")
     launch = launch_arguments(SIZE // 4, [out, np.uint32(5)], offset=0)
     ur.urCommandBufferAppendKernelLaunchWithArgsExp(hCommandBuffer=commands, hKernel=kernel, **launch)
@@ -178,6 +184,14 @@ def test_command_buffer_outlives_the_kernel_that_it_recorded(request, ur, contex
     ur.urQueueFinish(queue)
 
     out.expect(np.arange(5, 5 + SIZE // 4, dtype=np.uint32), "the recorded kernel's result is wrong")
+    release_everything(ur)
+
+
+@checks("urKernelRelease", "urEnqueueCommandBufferExp")
+def test_command_buffer_outlives_the_kernel_that_it_recorded(fresh, target):
+    """In a process of its own, since a device that runs unloaded code may spoil the process's context."""
+    needs("COMMAND_BUFFER_SUPPORT_EXP")
+    fresh(submit_released_kernel, target)
 
 
 @checks("urDeviceRelease")
