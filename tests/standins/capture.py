@@ -1,5 +1,6 @@
 """Intel's own GPU driver with no GPU: in capture mode it compiles and links, and executes nothing."""
 
+import ctypes
 import os
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[st
     libraries = loader_prefix.resolve() / "lib"
     if not (libraries / "libze_loader.so.1").exists():
         raise NoRuntimeError(f"{loader_prefix} has no lib/libze_loader.so.1: install level-zero there.")
+    try:
+        ctypes.CDLL("libze_intel_gpu.so.1")
+    except OSError as error:
+        raise NoRuntimeError(
+            f"Capture mode needs Intel's driver: install intel-opencl-icd. {error}"
+        ) from None
     scratch.mkdir(parents=True, exist_ok=True)
     search_path = filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
     environment = {
