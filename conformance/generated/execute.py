@@ -26,6 +26,8 @@ from urcts.runtime.values import NotInRelease
 
 #: The time that a command gets to run although it must not.
 SETTLE = 0.002
+#: The same while shrinking, where a miss leaves a step in that need not be there.
+LONGER_SETTLE = 0.01
 #: Short, because on a GPU every pageable copy, map and free behind a held event may wait this long.
 _PATIENCE = 0.015
 

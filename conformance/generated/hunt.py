@@ -11,6 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from conformance.generated import blame, corpus, saved
+from conformance.generated.execute import LONGER_SETTLE
 from conformance.generated.fitting import fitted, known_forms
 from conformance.generated.sandbox import Sandbox
 from conformance.generated.schedule import FINISH
@@ -64,7 +65,7 @@ class _Hunter:
         def fails(candidate):
             nonlocal smallest
             # Taking steps out can make a call that is known to fail, and that would be another bug.
-            again = self._fit(candidate) == candidate and self._sandbox.run(candidate, limit)
+            again = self._fit(candidate) == candidate and self._sandbox.run(candidate, limit, LONGER_SETTLE)
             if again and again.status == failed.status:
                 smallest = again
             return bool(again) and smallest is again

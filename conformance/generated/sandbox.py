@@ -8,7 +8,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from conformance.generated.execute import Refused, execute
+from conformance.generated.execute import SETTLE, Refused, execute
 from fixtures import forking, state
 from fixtures.features import Skipped, Unsupported
 from fixtures.process import this_process
@@ -44,11 +44,11 @@ def _serve(connection, folder):
     prologue = recorder.steps()
     connection.send(None)
     while True:
-        program = connection.recv()
+        program, settle = connection.recv()
         os.ftruncate(2, 0)
         refused = None
         try:
-            execute(process.ur, device, program, prologue)
+            execute(process.ur, device, program, prologue, settle)
         except Refused as refusal:
             refused = refusal.form
         except (Skipped, Unsupported):
@@ -98,13 +98,13 @@ class Sandbox:
         status, failure = evidence.death(steps, exit_status)
         return Failed(status, [*steps, failure], output)
 
-    def run(self, program, seconds):
+    def run(self, program, seconds, settle=SETTLE):
         """How the program failed, or None."""
         if not self._child:
             self._start()
         self.ran = True
         try:
-            self._child.connection.send(program)
+            self._child.connection.send((program, settle))
             refused, steps, called = self._receive(seconds)
         except (EOFError, OSError) as error:
             return self._autopsy(error)

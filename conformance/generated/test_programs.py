@@ -1,7 +1,6 @@
 """Generated programs: the gate's fixed set, and those that a hunt has saved. See docs/explore.md."""
 
 import os
-import time
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from conformance.generated import blame, corpus, saved
-from conformance.generated.execute import SETTLE, Refused, execute
+from conformance.generated.execute import LONGER_SETTLE, SETTLE, Refused, execute
 from conformance.generated.fitting import fitted, known_forms
 from conformance.generated.schedule import FINISH, SUBMIT, flattened, schedule
 from conformance.generated.shrink import shrink
@@ -19,12 +18,12 @@ from urcts.errors import UsageError
 from urcts.results import expectations
 from urcts.runner.hunt import REPLAY_VARIABLE
 
-_SHRINK_SECONDS = 8
+_SHRINK_SECONDS = 20
 _MOST_FAILURES = 3
 #: Keeps the call numbers of several programs apart in one trace.
 _CALLS_PER_PROGRAM = 1 << 20
 #: A saved program stands for a deviation, which a busy machine must not make look fixed.
-_SETTLES = (SETTLE, 0.02, 0.1)
+_SETTLES = (SETTLE, LONGER_SETTLE, 0.1)
 #: By device, the forms that it has refused in this process.
 _refused = {}
 
@@ -44,7 +43,6 @@ class _Trial:
         self._prologue = ur.recorder.steps()
         self._refused = _refused.setdefault(target.device.slug, [])
         self._avoided = list(_known(target.device.slug).values())
-        self._deadline = time.monotonic() + min(_SHRINK_SECONDS, current_plan().timeout / 4)
         #: The steps of each shrunk failure, and the function that is to blame.
         self._failures = []
         self._called = {}
@@ -52,9 +50,9 @@ class _Trial:
     def _fit(self, program):
         return fitted(program, self._features, self._avoided + self._refused)
 
-    def _steps_of_failure(self, program):
+    def _steps_of_failure(self, program, settle=SETTLE):
         recorder = self._ur.recorder
-        execute(self._ur, self._device, program, self._prologue)
+        execute(self._ur, self._device, program, self._prologue, settle)
         for function, codes in recorder.called.items():
             self._called.setdefault(function, set()).update(codes)
         return recorder.steps() if recorder.failures else None
@@ -63,13 +61,13 @@ class _Trial:
         def fails(candidate):
             nonlocal steps
             try:
-                again = self._fit(candidate) == candidate and self._steps_of_failure(candidate)
+                again = self._fit(candidate) == candidate and self._steps_of_failure(candidate, LONGER_SETTLE)
             except Refused:
                 return False
             steps = again or steps
             return bool(again)
 
-        small = shrink(program, fails, self._deadline - time.monotonic())
+        small = shrink(program, fails, min(_SHRINK_SECONDS, current_plan().timeout / 4 / _MOST_FAILURES))
         guilty = blame.for_symptom(small, next(step["symptom"] for step in steps if step["op"] == "failure"))
         self._failures.append((steps, guilty.function))
         self._avoided.append(guilty.form)

@@ -17,7 +17,7 @@ import msgspec
 from urcts.commands._runtime_options import add_runtime_arguments, prepare_folder, require_devices, surveyed
 from urcts.errors import UsageError
 from urcts.paths import SUITE
-from urcts.report import rerun
+from urcts.report import repro, rerun
 from urcts.results import gate, store
 from urcts.results.model import Case, Results
 from urcts.results.patterns import matches
@@ -118,6 +118,7 @@ def _print_finding(results: Results, case: Case, file: Path) -> None:
     again = "; it did not fail again, so it is not shrunk" if case.stability else ""
     print(f"! {line(case.message, 300)}; due to {case.entry_points[0]}{again}")
     print(f"    {shlex.join(command)}")
+    print(f"    {repro.write(results, case, file.with_suffix(''))[0]}")
     # REPRO
 
 
