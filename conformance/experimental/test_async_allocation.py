@@ -143,6 +143,16 @@ def test_release_threshold_reads_back(ur, memory):
     check.equal(ask(ur, bystander, "RELEASE_THRESHOLD"), before, "another pool's threshold changed")
 
 
+@checks("urUSMPoolSetThresholdExp", says=["Set a new release threshold", "newThreshold: [in]"])
+def test_threshold_from_its_own_setter_reads_back(ur, context, device, memory):
+    pool = new_pool(memory)
+    for threshold in (64 * MIB, 0, 5 << 30):
+        ur.urUSMPoolSetThresholdExp(context, device, pool, threshold)
+        check.equal(
+            ask(ur, pool, "RELEASE_THRESHOLD"), threshold, "the threshold is not the one that was set"
+        )
+
+
 @checks(SET)
 def test_watermark_can_be_reset(ur, memory):
     pool = new_pool(memory)

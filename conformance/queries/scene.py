@@ -1,6 +1,6 @@
 """Makes one object of any kind on demand, so that a table of cases pays only for what each case uses."""
 
-from fixtures import OUT, current_spec, needs, unsupported
+from fixtures import OUT, current_spec, launch_arguments, needs, supports, unsupported
 
 RGBA8 = {"channelOrder": "RGBA", "channelType": "UNSIGNED_INT8"}
 SMALL_IMAGE = {"type": "IMAGE2D", "width": 12, "height": 5}
@@ -84,4 +84,14 @@ class Scene:
         needs("COMMAND_BUFFER_SUPPORT_EXP")
         return self.ur.urCommandBufferCreateExp(
             self.context, self.device, {"isUpdatable": False, **description}
+        )
+
+    def command(self):
+        """A kernel launch in a command buffer of its own."""
+        commands = self.command_buffer(isUpdatable=supports("COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP"))
+        return self.ur.urCommandBufferAppendKernelLaunchWithArgsExp(
+            hCommandBuffer=commands,
+            hKernel=self.kernels("basic.nothing"),
+            **launch_arguments(1, [self.buffer()], offset=0),
+            phCommand=OUT,
         )

@@ -363,6 +363,11 @@ def peers(scene, query):
     yield Subject("peer", {"commandDevice": scene.device, "peerDevice": others[0]})
 
 
+@subjects_of("urCommandBufferCommandGetInfoExp")
+def commands(scene, query):
+    yield Subject("kernel launch", {"hCommand": scene.command()}, {"REFERENCE_COUNT": HELD})
+
+
 @subjects_of("urCommandBufferGetInfoExp")
 def command_buffers(scene, query):
     for updatable in [False] + [True] * supports("COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP"):

@@ -13,6 +13,14 @@ MANY = 300
 ABOUT_THE_COUNT = ("increment", "decrement", "retain access")
 
 
+def use_command(scene, command):
+    check(scene.ur.info(command, "REFERENCE_COUNT") >= 1, "a command that is held has no reference")
+
+
+#: Commands have a count only in some releases.
+COUNTED = {**KINDS, "command": ("exp_command_buffer_command", Scene.command, use_command)}
+
+
 def every_pair():
     functions = current_spec().functions
     for retain, declared in functions.items():
@@ -26,7 +34,7 @@ def every_pair():
             ]
             marks.append(checks(name, says=[*details, functions[name].parameters[0].doc]))
         handle = declared.parameters[0].base
-        for kind in [kind for kind, (ctype, *_) in KINDS.items() if handle == f"ur_{ctype}_handle_t"] or [
+        for kind in [kind for kind, (ctype, *_) in COUNTED.items() if handle == f"ur_{ctype}_handle_t"] or [
             handle
         ]:
             yield pytest.param(retain, release, kind, id=f"{retain}-{kind}", marks=marks)
@@ -43,9 +51,9 @@ def settled_count(ur, handle):
 
 @pytest.mark.parametrize(("retain", "release", "kind"), list(every_pair()))
 def test_count_moves_by_one_and_the_last_reference_works(request, ur, retain, release, kind):
-    if kind not in KINDS:
+    if kind not in COUNTED:
         skip(f"the suite cannot make a {kind}")
-    scene, (_, make, use) = Scene(request), KINDS[kind]
+    scene, (_, make, use) = Scene(request), COUNTED[kind]
     handle, bystander = make(scene), make(scene)
     start, others = settled_count(ur, handle), settled_count(ur, bystander)
     assert start >= 1, "a new object has no reference"

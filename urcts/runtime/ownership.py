@@ -13,6 +13,7 @@ _RELEASE_BY_TYPE = {
     "ur_context_handle_t": "urContextRelease",
     "ur_device_handle_t": "urDeviceRelease",
     "ur_event_handle_t": "urEventRelease",
+    "ur_exp_command_buffer_command_handle_t": "urCommandBufferReleaseCommandExp",
     "ur_exp_command_buffer_handle_t": "urCommandBufferReleaseExp",
     "ur_exp_executable_graph_handle_t": "urGraphExecutableGraphDestroyExp",
     "ur_exp_graph_handle_t": "urGraphDestroyExp",

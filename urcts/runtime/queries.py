@@ -13,6 +13,7 @@ GET_INFO = {
     "ur_context_handle_t": "urContextGetInfo",
     "ur_device_handle_t": "urDeviceGetInfo",
     "ur_event_handle_t": "urEventGetInfo",
+    "ur_exp_command_buffer_command_handle_t": "urCommandBufferCommandGetInfoExp",
     "ur_exp_command_buffer_handle_t": "urCommandBufferGetInfoExp",
     "ur_kernel_handle_t": "urKernelGetInfo",
     "ur_loader_config_handle_t": "urLoaderConfigGetInfo",

@@ -97,4 +97,21 @@ BETWEEN_PROCESSES = {
     ),
 }
 
-CALLS = BUFFERS | USM | POOLS | VIRTUAL | BETWEEN_PROCESSES
+TENSOR_MAPS = {
+    "urTensorMapEncode*": Valid(
+        TensorMapType="UINT32",
+        TensorRank=3,
+        GlobalAddress=usm,
+        GlobalDim=[8, 4, 2],
+        GlobalStrides=[32, 128],
+        BoxDim=[4, 2, 1],
+        ElementStrides=[1, 1, 1],
+        PixelBoxLowerCorner=[0],
+        PixelBoxUpperCorner=[0],
+        ChannelsPerPixel=8,
+        PixelsPerColumn=2,
+        **dict.fromkeys(["Interleave", "Swizzle", "L2Promotion", "OobFill"], "NONE"),
+    ),
+}
+
+CALLS = BUFFERS | USM | POOLS | VIRTUAL | BETWEEN_PROCESSES | TENSOR_MAPS
