@@ -92,6 +92,6 @@ class Scene:
         return self.ur.urCommandBufferAppendKernelLaunchWithArgsExp(
             hCommandBuffer=commands,
             hKernel=self.kernels("basic.nothing"),
-            **launch_arguments(1, [self.buffer()], offset=0),
+            **launch_arguments(1, [bytes(4)], offset=0),
             phCommand=OUT,
         )
