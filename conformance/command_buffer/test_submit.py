@@ -8,6 +8,7 @@ from conformance.order.bench import OUT_OF_ORDER, Bench
 from conformance.order.gate import Gate, expect_complete
 from fixtures import OUT, check, checks, raises, validation, variation
 from fixtures.held import SETTLE
+from fixtures.repeatable import THE_ANSWER
 
 COUNT = 8
 BEHIND = (
@@ -135,7 +136,9 @@ def test_descriptor_is_the_one_given(ur, device, memory, kernels):
             found = ur.info(Recording(bench, **dict.fromkeys(chosen, True)).handle, "DESCRIPTOR")
             for name in ("isUpdatable", "isInOrder", "enableProfiling"):
                 judge = check if name == "isUpdatable" or name not in chosen else check.should
-                judge.equal(bool(found[name]), name in chosen, f"the descriptor has another {name}")
+                judge.equal(
+                    bool(found[name]), name in chosen, f"the descriptor has another {name}", THE_ANSWER
+                )
 
 
 @validation

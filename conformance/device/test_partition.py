@@ -7,6 +7,7 @@ from conformance.shapes.kinds import use_device
 from fixtures import OUT, check, checks, raises, variation
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
+from fixtures.repeatable import THE_SIZE
 
 
 def divide(ur, device, properties):
@@ -31,7 +32,7 @@ def check_made_by(ur, part, kind, member, values):
     check.equal(
         told[: len(values)], [(kind, value) for value in values], "PARTITION_TYPE is not what was given"
     )
-    check(len(told) <= len(values), "PARTITION_TYPE has more entries than were given", told)
+    check(len(told) <= len(values), "PARTITION_TYPE has more entries than were given", told, THE_SIZE)
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_EQUALLY", says="Partition the device")

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from fixtures import UrError, check, skip
-from fixtures.state import current_plan
+from fixtures.state import current_plan, running
 
 #: Each window is twice as long as the one before. A cache may fill during all but the last of them.
 WINDOWS = 6
@@ -119,15 +119,17 @@ def _in_turn(calls):
     return turn
 
 
-def _report(judge, name, rates):
-    judge.fail(f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}")
+def _report(judge, name, rates, turn, turns):
+    running().recorder.spell_out(turn)
+    again = {"kind": "growth", "of": name, "rate": min(rates), "turns": turns}
+    judge.fail(f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}", again)
 
 
 def expect_no_growth(calls, turns=32):
     """Make these prepared calls over and over. They must wait for the work that they start."""
     grown = steady_growth(_in_turn(calls), usage, turns)
     for name, rates in grown.items():
-        _report(check, name, rates)
+        _report(check, name, rates, _in_turn(calls), turns << (WINDOWS - 1))
     if min(grown.get("allocated host memory", [0])) > LARGE_LEAK:
         check.fail(f"each turn leaks over {LARGE_LEAK >> 10} KiB")
     return not grown
@@ -158,4 +160,4 @@ def expect_no_device_growth(ur, device, calls):
         time.sleep(time.monotonic() - began)
         if (before := ur.info(device, "GLOBAL_MEM_FREE")) != after:
             return
-    _report(check.should, name, rates)
+    _report(check.should, name, rates, turn, DEVICE_TURNS)

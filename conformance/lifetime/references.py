@@ -106,7 +106,8 @@ def expect_no_forgotten_reference(ur, context, *queues):
         retire(ur, *queues)
         for queue in queues:
             ur.urQueueFinish(queue)
-        restored = eventually(lambda: ur.info(context, "REFERENCE_COUNT") <= start)
-        check(restored, "released objects leave references to their context")
+        if not eventually(lambda: ur.info(context, "REFERENCE_COUNT") <= start):
+            count = max(ur.info(context, "REFERENCE_COUNT"), start)
+            check.equal(count, start, "released objects leave references to their context")
 
     ur.defer(judge)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from fixtures import POISON, UrError, check, checks, current_spec, unsupported
+from fixtures.repeatable import THE_DIFFERENCE
 from urcts.runtime.values import Flags, Name
 
 #: Answers that may change between two calls.
@@ -130,7 +131,7 @@ def check_exact_buffer(question, size):
 
 def check_same(question, observed, expected, symptom):
     if question.query.short not in VARYING:
-        check.equal(question.decode(observed), question.decode(expected), symptom)
+        check.equal(question.decode(observed), question.decode(expected), symptom, THE_DIFFERENCE)
 
 
 def check_long_buffer(question, size, data):

@@ -47,7 +47,7 @@ def test_queue_has_its_flags_and_keeps_order(ur, context, device, memory, kernel
 
     check.equal(ur.info(queue, "CONTEXT"), context, "the queue names another context")
     check.equal(ur.info(queue, "DEVICE"), device, "the queue names another device")
-    reported = set(ur.info(queue, "FLAGS"))
+    reported = ur.info(queue, "FLAGS")
     check(reported <= flags, "the queue reports a flag that it was not given", reported)
     offered = set(ur.info(device, "QUEUE_ON_HOST_PROPERTIES"))
     check(flags & BINDING & offered <= reported, "the queue lacks a flag that the device offers", reported)

@@ -53,7 +53,8 @@ def test_every_amount_of_room(request, ur, function):
             "more handles were written than asked for",
         )
         spare = [index for index in range(filled, entries) if room.is_written(index) and handles[index]]
-        check(not spare, "spare room is given a handle", spare)
+        again = {"kind": "spare", "parameter": items.name, "range": [filled, entries]}
+        check(not spare, "spare room is given a handle", spare, again)
         return handles[:filled]
 
     whole = fetch(total, with_count=False)

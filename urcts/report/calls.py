@@ -87,6 +87,17 @@ def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
             return f"// compare {value_text(place)} with {value_text(data)}"
         case {"op": "hold", "ref": name}:
             return f"// {name} is an event that is held incomplete"
+        case {"op": "failed_event", "ref": name}:
+            return f"// {name} is an event that has failed"
+        case {"op": "source", "program": program, "il": il}:
+            return f"// the binary of {value_text(program)} was built from {value_text(il)} of IL"
+        case {"op": "process", "environment": dict(variables)}:
+            settings = [
+                f"no {name}" if text is None else f"{name}={text}" for name, text in variables.items()
+            ]
+            return "// a fresh process" + (f", with {', '.join(settings)}" if settings else "")
+        case {"op": "loop"}:
+            return "// one turn of the loop"
         case {"op": "let_go", "ref": name}:
             return f"// {name} completes"
         case {"op": "let_go_after", "ref": name, "seconds": seconds}:

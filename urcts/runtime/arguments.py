@@ -110,7 +110,7 @@ class Converter:
         if not isinstance(function, self._ffi.CData):
             function = self._ffi.callback(ctype, function, onerror=self._on_error)
         self._lasting.append(function)
-        return function, {"callback": ctype}
+        return function, {"callback": ctype, "function": id(function)}
 
     def _pointer(self, base: str, depth: int, value: Any) -> Converted:
         if isinstance(value, Output):

@@ -89,9 +89,41 @@ class Attribution:
             return self._output(check["observed"], check["expected"])
         if check and check["kind"] == "held":
             return self._held(check)
+        if check and check["kind"] == "answer":
+            named = (answer for answer in self._recent() if answer.parameter == check["parameter"])
+            return next(({**check, **answer.place} for answer in named), None)
+        if check and check["kind"] == "same":
+            return self._same()
         if check and check["kind"] != "value":
             return check
-        return self._result(check, symptom) or self._unwritten(symptom) or (check and self._value(check))
+        found = self._result(check, symptom) or self._unwritten(symptom)
+        return found or (check and (self._called(check) or self._value(check)))
+
+    def _same(self) -> Check | None:
+        """The latest answer differs from the first to the same question, in a byte that both wrote."""
+        written = [answer for answer in self._recent() if isinstance(answer.held, bytes)]
+        same = [answer for answer in written if answer.question == written[0].question]
+        pairs = enumerate(zip(same[0].held, same[-1].held, strict=False)) if same else ()
+        offset = next((at for at, (a, b) in pairs if a != b and {a, b} != {POISON, POISON ^ 0xFF}), None)
+        if offset is None:
+            return None
+        return {"kind": "same", **same[0].place, "offset": offset, "given": [same[-1].place]}
+
+    def _called(self, check: Check) -> Check | None:
+        """The expected numbers are the user data of callbacks, and some of them were not seen."""
+        given = [
+            value.get("address")
+            for _, call in self._calls()
+            if any(isinstance(value, dict) and "callback" in value for _, _, value in call["args"])
+            for name, _, value in call["args"]
+            if name == "pUserData" and isinstance(value, dict)
+        ]
+        observed, expected = check["observed"], check.get("expected")
+        if not (isinstance(expected, list) and len(expected) > 1 and all(item in given for item in expected)):
+            return None
+        return (
+            {"kind": "called", "with": expected} if any(item not in observed for item in expected) else None
+        )
 
     def _result(self, check: Check | None, symptom: str) -> Check | None:
         """The failure is about the latest result code if it names that."""

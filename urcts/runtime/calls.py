@@ -64,16 +64,12 @@ class Ur:
         """Convert a call's arguments now, to make it many times at the speed of cffi."""
         declared = self._resolve(function, positional, values)
         self._complete(declared, values)
-
-        def record(number: int) -> str:
-            code = self._codes.get(number) or f"the undeclared code {number}"
-            self.recorder.opaque(f"the case repeats {declared.name} in a tight loop")
-            self.recorder.end_call(self.recorder.begin_call(declared.name, []), declared.name, code, {})
-            return code
-
         converter = Converter(self.spec, self.ffi, self._lasting, self._callback_failed)
         bound = getattr(self._library, declared.name)
-        return Prepared(declared, values, converter, self.ffi, bound, record)
+        return Prepared(declared, values, converter, self.ffi, bound, self.recorder, self._code_name)
+
+    def _code_name(self, number: int) -> str:
+        return self._codes.get(number) or f"the undeclared code {number}"
 
     def _resolve(self, function: str, positional: tuple[Any, ...], values: dict[str, Any]) -> Function:
         """This release's function. `values` becomes all of the arguments, under its names."""

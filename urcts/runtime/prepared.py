@@ -5,8 +5,9 @@ from typing import Any
 
 from urcts.runtime.arguments import Converter
 from urcts.runtime.outputs import Output
+from urcts.runtime.recorder import Recorder
 from urcts.runtime.values import UrError
-from urcts.spec import Function
+from urcts.spec import Function, Parameter
 
 
 class Prepared:
@@ -23,14 +24,16 @@ class Prepared:
         converter: Converter,
         ffi: Any,
         function: Callable[..., int],
-        record: Callable[[int], str],
+        recorder: Recorder,
+        code_name: Callable[[int], str],
     ) -> None:
         self.name = declared.name
         self.outputs: dict[str, Output] = {}
-        self._function, self._record = function, record
-        self._kept = converter, values
+        self._function, self._recorder, self._code_name = function, recorder, code_name
+        self._declared, self._values, self._converter = declared, values, converter
         self._codes: dict[int, str] = {}
         self._arguments: list[Any] = []
+        self._converted: dict[str, Any] = {}
         self._late: list[tuple[int, Any]] = []
         for index, parameter in enumerate(declared.parameters):
             value = values[parameter.name]
@@ -41,7 +44,10 @@ class Prepared:
                 continue
             if isinstance(value, Output) and "out" in parameter.tags:
                 self.outputs[parameter.name] = value
-            self._arguments.append(converter.convert(parameter.base, parameter.depth, value)[0])
+            argument, self._converted[parameter.name] = converter.convert(
+                parameter.base, parameter.depth, value
+            )
+            self._arguments.append(argument)
 
     @property
     def output(self) -> Output:
@@ -52,10 +58,37 @@ class Prepared:
         """Call, and return the result code by name. The recorder hears of each code once."""
         for index, holder in self._late:
             self._arguments[index] = holder[0]
+        if self._recorder.spelling_out:
+            return self._recorded_in_full()
         number = self._function(*self._arguments)
         if number not in self._codes:
-            self._codes[number] = self._record(number)
+            self._codes[number] = self._code_name(number)
+            self._recorder.opaque(f"the case repeats {self.name} in a tight loop")
+            self._recorder.end_call(
+                self._recorder.begin_call(self.name, []), self.name, self._codes[number], {}
+            )
         return self._codes[number]
+
+    def _traced(self, index: int, parameter: Parameter) -> Any:
+        value = self._values[parameter.name]
+        if not isinstance(value, Output):
+            return self._converted[parameter.name]
+        if parameter.name in self.outputs:
+            return {key: item for key, item in value.before().items() if key != "before"}
+        return (
+            value.after()[0] if index in dict(self._late) else {"array": value.ctype, "items": value.after()}
+        )
+
+    def _recorded_in_full(self) -> str:
+        parameters = enumerate(self._declared.parameters)
+        call = self._recorder.begin_call(
+            self.name, [[p.name, p.ctype, self._traced(i, p)] for i, p in parameters]
+        )
+        code = self._code_name(self._function(*self._arguments))
+        self._recorder.end_call(
+            call, self.name, code, {key: out.after() for key, out in self.outputs.items()}
+        )
+        return code
 
     def __call__(self) -> None:
         if (code := self.result()) != "SUCCESS":

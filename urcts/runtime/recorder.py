@@ -6,7 +6,7 @@ import os
 import struct
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,8 @@ class Recorder:
         self._thread = threading.get_ident()
         self._calls = 0
         self._looping = False
+        #: Prepared calls are recorded in full.
+        self.spelling_out = False
         self._rewind(0)
 
     def restart(self) -> None:
@@ -124,6 +126,15 @@ class Recorder:
             yield
         finally:
             self._looping = False
+
+    def spell_out(self, turn: Callable[[], object]) -> None:
+        """Make one more turn of a loop of prepared calls, recorded so that a C program can repeat it."""
+        self.add({"op": "loop"})
+        self.spelling_out = True
+        try:
+            turn()
+        finally:
+            self.spelling_out = False
 
     def fail(
         self,

@@ -29,6 +29,7 @@ class _Namer:
         self.blobs: dict[str, str] = {}
         self._names: dict[tuple[str, int], str] = {}
         self._ranges: list[tuple[int, int, int, str]] = []
+        self._callbacks: dict[int, int] = {}
         self._counts: Counter[str] = Counter()
         #: The indices of the calls that have not returned.
         self._open: dict[int, int] = {}
@@ -63,8 +64,10 @@ class _Namer:
                 return {"blob": None, "size": raw["size"]}
             digest = hashlib.sha256(raw["bytes"]).hexdigest()[:20]
             self.blobs[digest] = base64.b64encode(zlib.compress(raw["bytes"])).decode()
-            marks = {"addresses": True} if self._holds_address(raw["bytes"]) else {}
+            marks = {"addresses": found} if (found := self._addresses_in(raw["bytes"])) else {}
             return {"blob": digest, "size": raw["size"], **marks}
+        if "callback" in raw:
+            return {**raw, "function": self._callbacks.setdefault(raw["function"], len(self._callbacks) + 1)}
         if "fields" in raw:
             return {**raw, "fields": {name: self.value(item) for name, item in raw["fields"].items()}}
         return {key: self.value(item) for key, item in raw.items()}
@@ -109,16 +112,15 @@ class _Namer:
             check = self.value(self._attribution.tie(check, raw["symptom"]))
         return {**step, "check": check} if check else step
 
-    def _holds_address(self, data: bytes) -> bool:
-        """Whether a word of this data points into memory of the case, which lies elsewhere in a replay."""
+    def _addresses_in(self, data: bytes) -> list[list[Any]]:
+        """The words of this data that point to the case's memory or objects, which a replay has elsewhere."""
         if len(data) > _SEARCHED_FOR_ADDRESSES:
-            return False
-        words = set(memoryview(data[: len(data) // 8 * 8]).cast("Q"))
-        candidates = [word for word in words if word >= 1 << 16 and word >> 48 in (0, 0xFF00, 0xFFFF)]
-        return any(
-            ("at", word) in self._names or any(low <= word <= high for low, high, _, _ in self._ranges)
-            for word in candidates
-        )
+            return []
+        words = enumerate(memoryview(data[: len(data) // 8 * 8]).cast("Q"))
+        likely = [
+            (8 * at, word) for at, word in words if word >= 1 << 16 and word >> 48 in (0, 0xFF00, 0xFFFF)
+        ]
+        return [[at, named] for at, word in likely if "ref" in (named := self._reference("at", word))]
 
     def add(self, raw: RawStep) -> None:
         step: dict[str, Any]
@@ -149,10 +151,10 @@ class _Namer:
                     "alignment": raw["alignment"],
                 }
                 self._ranges.append((start - GUARD, start + size + GUARD, start, step["ref"]))
-            case "hold":
+            case "hold" | "failed_event":
                 step = {
-                    "op": "hold",
-                    "ref": self._new("held", raw["event"]),
+                    "op": raw["op"],
+                    "ref": self._new("held" if raw["op"] == "hold" else "failed", raw["event"]),
                     "context": self.value(raw["context"]),
                 }
             case "let_go" | "let_go_after" | "still_held":

@@ -50,17 +50,22 @@ class Body:
                 scope.store(place, step["data"], step["at"]["ref"] in self._poisoned)
             case "hold":
                 self._hold(step)
+            case "failed_event" if self._case.backend == "opencl":
+                name, context = scope.name_for(step["ref"]), values.expression(scope, step["context"], "", "")
+                scope.support.add("failed_event")
+                scope.add(f"ur_event_handle_t {name} = failed_event({context});")
+                scope.variables[step["ref"]] = Variable(name, "ur_event_handle_t")
             case "let_go":
                 scope.add(f"let_go({self._verdict.hold(step['ref'])});")
             case "let_go_after":
                 wait = round(1000 * step["seconds"])
                 scope.add(
-                    f"{self._verdict.hold(step['ref'])}->milliseconds_left = {wait}; // another thread lets go"
+                    f"{self._verdict.hold(step['ref'])}->milliseconds_left = {wait}; // then a thread lets go"
                 )
             case "pause":
                 scope.support.add("sleep_for")
                 seconds = c_text.number(max(0.1, step["seconds"]))
-                scope.add(f"sleep_for({seconds}); // what must not run yet has time to run all the same")
+                scope.add(f"sleep_for({seconds}); // time for the device to do what it will")
             case "device" | "source" | "compare" | "loop":
                 pass
             case _:

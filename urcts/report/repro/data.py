@@ -34,13 +34,19 @@ _SEEDS = {bytes(_pattern_byte(seed, i) for i in range(_SHORTEST_PIECE)): seed fo
 
 
 def content(form: dict[str, Any], blobs: dict[str, str]) -> bytes:
+    """With zeros in place of addresses."""
     if form["blob"] is None:
         raise Unreplayable(f"the trace does not keep data of {form['size']:,} bytes")
-    if form.get("addresses"):
+    if form.get("addresses") is True:
         raise Unreplayable("the test's data holds addresses")
     if form["blob"] not in blobs:
         raise Unreplayable("the results lack data that the trace refers to")
-    return zlib.decompressobj().decompress(base64.b64decode(blobs[form["blob"]]), _LARGEST_BLOB)
+    data = bytearray(zlib.decompressobj().decompress(base64.b64decode(blobs[form["blob"]]), _LARGEST_BLOB))
+    if len(data) != form["size"]:
+        raise Unreplayable("the trace is damaged: its data has another size")
+    for offset, _ in form.get("addresses", ()):
+        data[offset : offset + 8] = bytes(8)
+    return bytes(data)
 
 
 def pieces(data: bytes) -> list[Piece] | None:

@@ -24,7 +24,7 @@ def _parts(file: str) -> dict[str, tuple[list[str], str]]:
 
 def support(used: set[str], backend: str, lists_adapters: bool) -> str:
     """These parts and what they need. `lists_adapters`: this release's `urPlatformGet` takes a list."""
-    parts = _parts("common") | (_parts(backend) if "hold" in used else {})
+    parts = _parts("common") | (_parts(backend) if used & {"hold", "failed_event"} else {})
     wanted = {"base", *used}
     for name in reversed(parts):
         if name in wanted:

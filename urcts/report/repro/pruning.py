@@ -1,6 +1,7 @@
 """Drops the steps of a replay that have no bearing on its failure."""
 
 import re
+from itertools import takewhile
 
 from urcts.report.repro.replay import OF_A_CALL, Replay
 from urcts.report.repro.steps import answers, awaited, is_query, query, uses
@@ -8,6 +9,7 @@ from urcts.results.model import Step
 
 #: Nearly every call names one of these, which does not tie it to the others.
 _SHARED = re.compile(r"(adapter|platform|device|context)\d*")
+_FEW = 3
 
 
 def _use_il(replay: Replay) -> None:
@@ -23,6 +25,21 @@ def _use_il(replay: Replay) -> None:
 
 def _question(step: Step) -> tuple[object, ...]:
     return step["fn"], query(step), uses(step)
+
+
+def _wait_once(replay: Replay) -> None:
+    """The test polled for an answer that never came. A pause stands for all but the last time."""
+    steps, last = replay.steps, replay.check.get("step")
+    if last is None or not is_query(steps[last]):
+        return
+    looked_at = {place["step"] for place in replay.places}
+    earlier = (index for index in reversed(steps) if index < last)
+    polls = list(takewhile(lambda index: steps[index] == steps[last] and index not in looked_at, earlier))
+    if len(polls) > _FEW:
+        for index in polls:
+            del steps[index]
+        steps[polls[0]] = {"op": "pause", "seconds": 1}
+        replay.steps = dict(sorted(steps.items()))
 
 
 def _roots(replay: Replay, givers: dict[str, int]) -> set[int]:
@@ -67,6 +84,7 @@ def _affects(step: Step, needed: set[str], gives: bool) -> bool:
 
 def prune(replay: Replay) -> None:
     """Keep what the failure looks at, what gives those objects, what touches them, and so on."""
+    _wait_once(replay)
     steps = replay.steps
     subjects = [steps[place["step"]] for place in replay.places]
     about_programs = any(re.match("urProgram|urKernel(Get|Create)", step.get("fn", "")) for step in subjects)

@@ -11,7 +11,8 @@ from urcts.results.model import Case, Failure, Step
 
 Check = dict[str, Any]
 #: The kinds of check that look only at what one call gave back.
-OF_A_CALL = ("result", "guard", "unwritten", "null")
+OF_A_CALL = ("result", "guard", "unwritten", "null", "spare")
+_OF_ANSWERS = ("value", "answer", "same")
 _DEATH = re.compile(r"(timed out|SIG\w+|signal \d+|exit\(-?\d+\)) (in ur\w+|between calls|at exit)")
 
 
@@ -89,8 +90,8 @@ def _death(steps: dict[int, Step], position: int, cause: str, place: str) -> Che
 
 
 def _fold_holds(steps: dict[int, Step]) -> None:
-    """The calls that wrap a native event give way to the `hold` that follows them."""
-    for position in [index for index, step in steps.items() if step["op"] == "hold"]:
+    """The calls that wrap a native event give way to the step that follows them."""
+    for position in [index for index, step in steps.items() if step["op"] in ("hold", "failed_event")]:
         wrap, native = _before(steps, position, "call")[:2]
         if steps[wrap]["fn"] == "urEventCreateWithNativeHandle" and "GetNativeHandle" in steps[native]["fn"]:
             steps[position] = {**steps[position], "device": argument(steps[native], "hDevice")}
@@ -112,14 +113,14 @@ def _refuse_the_unrecorded(steps: dict[int, Step], check: Check | None) -> None:
         return
     used = {name for step in steps.values() for name in uses(step)}
     for step in steps.values():
-        if any("callback" in form for form in nested(step)) and not (check and check["kind"] == "value"):
+        if any("callback" in form for form in nested(step)) and not (check and check["kind"] in _OF_ANSWERS):
             raise Unreplayable("it depends on what a callback of the test does")
         native = is_query(step) and re.fullmatch("ur(.*)GetNativeHandle", step["fn"])
         works = (
             native
             and native[1] not in ("Device", "Platform", "Context")
             and check
-            and check["kind"] != "value"
+            and check["kind"] not in _OF_ANSWERS
         )
         if native and (works or not check) and not used.intersection(answers(step)):
             raise Unreplayable("the case works on native objects through the driver's own API")
@@ -137,6 +138,8 @@ def plan(case: Case, index: int) -> Replay:
         check = _death(steps, position, death[1], death[2])
     if check and check["kind"] == "growth":
         _drop_rehearsal(steps)
+        for earlier in _before(steps, position, "loop")[1:]:
+            del steps[earlier]
     _fold_holds(steps)
     _refuse_the_unrecorded(steps, check)
     if not check:

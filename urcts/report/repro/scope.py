@@ -41,6 +41,7 @@ class Scope:
         #: The result codes that the header has; empty if that is not known.
         self.known_codes: set[str] = set()
         self.variables: dict[str, Variable] = {}
+        self.in_loop = False
         self._blobs = blobs
         self._callback_names: dict[tuple[str, str], str] = {}
         names = set(names)
@@ -117,10 +118,14 @@ class Scope:
                 self.add(f"fill_pattern({start}, {piece.size}, /*seed=*/{piece.value});")
             elif not (poisoned and piece.value == data.POISON):
                 self.add(f"memset({start}, 0x{piece.value:02X}, {piece.size});")
+        for offset, target in form.get("addresses", ()):
+            address, inside = self.variable(target["ref"]).text, int(target.get("offset", 0))
+            address = f"(uint8_t *){address} + {inside}" if inside else address
+            self.add(f"memcpy({place} + {int(offset)}, &(void *){{{address}}}, sizeof(void *));")
 
     def bytes_at(self, form: dict[str, Any], wish: str) -> str:
         """A pointer to this data."""
-        if "pattern" not in form:
+        if "pattern" not in form and not form.get("addresses"):
             content = self.content(form)
             if len(content) in (1, 2, 4, 8):
                 number = c_text.number(int.from_bytes(content, "little"))
@@ -128,8 +133,11 @@ class Scope:
             if data.pieces(content) is None:
                 return self.array(content, wish)
         name = self.fresh_name(wish)
-        self.host_memory(name, form["size"])
-        self.store(name, form, poisoned=True)
+        if self.in_loop:  # whose growth is measured
+            self.add(f"static _Alignas(64) uint8_t {name}[{int(form['size'])}];")
+        else:
+            self.host_memory(name, form["size"])
+        self.store(name, form, poisoned=not self.in_loop)
         return name
 
     def callback(self, form: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from urcts.results.model import Step
 
 #: The handles that a `device` step gives.
 FOUND = ("adapter", "platform", "device")
+_NAMING = ("host", "hold", "failed_event")
 
 
 def nested(value: Any) -> Iterator[dict[str, Any]]:
@@ -39,13 +40,13 @@ def is_query(step: Step) -> bool:
 
 
 def uses(step: Step) -> set[str]:
-    own = step["ref"] if step["op"] in ("host", "hold") else None
+    own = step["ref"] if step["op"] in _NAMING else None
     return {form["ref"] for form in nested(step) if form.get("ref") not in (None, own)}
 
 
 def answers(step: Step) -> list[str]:
     """The names of the objects in a step's outputs, new or not."""
-    if step["op"] in ("host", "hold"):
+    if step["op"] in _NAMING:
         return [step["ref"]]
     if step["op"] == "device":
         return list(FOUND)

@@ -50,7 +50,7 @@ class Verdict:
                 f"    before = {gauge};",
                 "",
             )
-            self._loop_start = len(scope.lines)
+            self._loop_start, scope.in_loop = len(scope.lines), True
 
     def _arm(self) -> None:
         if not self._armed:
@@ -73,6 +73,9 @@ class Verdict:
             "unwritten": self._unwritten,
             "null": self._null,
             "value": self._value,
+            "answer": lambda: self._premise(self._check),
+            "same": self._same,
+            "spare": self._spare,
             "held": list[str],
             "called": self._called,
             "growth": self._growth,
@@ -185,7 +188,7 @@ class Verdict:
         return conditions
 
     def _premise(self, place: Check) -> list[str]:
-        """The bug is in two answers together, so it is gone when either changes."""
+        """That output holds what it held in the recorded run."""
         form, made = argument(self._replay.steps[place["step"]], place["parameter"]), self._output(place)
         if "data" in form:
             return [f"!memcmp({made.name}, {self._scope.bytes_at(form['data'], 'recorded')}, {made.count})"]
@@ -220,6 +223,17 @@ class Verdict:
         wrong = [condition.replace(" == ", " != ", 1) for condition in self._equal(items, expected, check)]
         return [*premises, wrong[0] if len(wrong) == 1 else f"({' || '.join(wrong)})"]
 
+    def _same(self) -> list[str]:
+        later, first = self._output(self._check), self._output(self._check["given"][0])
+        offset = int(self._check["offset"])
+        return [f"{later.item(offset)} != {first.item(offset)}"]
+
+    def _spare(self) -> list[str]:
+        self._scope.support.add("is_poison")
+        made = self._output(self._check)
+        items = [made.item(index) for index in range(made.count)[slice(*self._check["range"])]]
+        return ["(" + " || ".join(f"({item} && !is_poison(&{item}, sizeof {item}))" for item in items) + ")"]
+
     def _called(self) -> list[str]:
         self._scope.support.add("called_with")
         missing = [f"!is_called_with((void *){int(data)})" for data in self._check["with"]]
@@ -228,8 +242,6 @@ class Verdict:
     def _growth(self) -> list[str]:
         scope, check = self._scope, self._check
         turn = scope.lines[self._loop_start :]
-        if any("host_memory(" in line for line in turn):
-            raise Unreplayable("the loop needs more data than a turn can hold")
         scope.lines[self._loop_start :] = [f"  {line}" if line else "" for line in turn]
         scope.add("}", f"double growth = ({_GAUGES[check['of']][1]} - before) / TURNS;")
         scope.add(f'printf("{check["of"]} grows by %.1f a turn\\n", growth);')

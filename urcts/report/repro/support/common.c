@@ -237,7 +237,9 @@ static void *driver_function(const char *name) {
 
 //: native_event
 
-//: hold native_event sleep_for
+//: complete_event
+
+//: hold complete_event sleep_for
 #include <pthread.h>
 #include <stdatomic.h>
 

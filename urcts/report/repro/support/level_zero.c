@@ -13,4 +13,5 @@ static ur_native_handle_t make_native_event(ur_context_handle_t context, ur_devi
   return (ur_native_handle_t)*trigger;
 }
 
+//: complete_event native_event
 static void complete_native_event(void *trigger) { NATIVE(zeEventHostSignal, (void *), trigger); }

@@ -11,6 +11,17 @@ static ur_native_handle_t make_native_event(ur_context_handle_t context, ur_devi
   return (ur_native_handle_t)*trigger;
 }
 
+//: complete_event native_event
 static void complete_native_event(void *trigger) {
   NATIVE(clSetUserEventStatus, (void *, int), trigger, /*CL_COMPLETE*/ 0);
+}
+
+//: failed_event native_event
+static ur_event_handle_t failed_event(ur_context_handle_t context) {
+  void *user_event;
+  ur_event_handle_t event;
+  ur_native_handle_t native = make_native_event(context, NULL, &user_event);
+  NATIVE(clSetUserEventStatus, (void *, int), user_event, /*CL_OUT_OF_RESOURCES*/ -5);
+  CHECK(urEventCreateWithNativeHandle(native, context, NULL, &event));
+  return event;
 }
