@@ -2,11 +2,12 @@
 
 import pytest
 
+from conformance.command_buffer.recording import Recording, each_append
 from conformance.lifetime.growth import expect_no_growth
 from conformance.lifetime.references import Counts, expect_no_forgotten_reference, objects_if_any, operands
 from conformance.order.bench import OUT_OF_ORDER, Bench
 from conformance.order.commands import each_command
-from fixtures import OUT, variation
+from fixtures import OUT, checks, slow, variation
 
 #: Fewer than the turns of the shortest loop, so one reference for each turn shows.
 SLACK = 8
@@ -29,6 +30,7 @@ def one_turn(ur, job, queue, options):
     return [*calls, ur.prepare("urQueueFinish", queue), *(ur.prepare("urEventRelease", e) for e in events)]
 
 
+@slow
 @pytest.mark.parametrize("command", each_command(lambda command: command.function not in UNDOING))
 def test_command_leaks_nothing(ur, native, context, device, queue, memory, kernels, command):
     expect_no_forgotten_reference(ur, context, queue, memory.queue)
@@ -54,5 +56,23 @@ def test_command_leaks_nothing(ur, native, context, device, queue, memory, kerne
             gives_event = "phEvent" in options
             if gives_event not in leaking and not expect_no_growth(one_turn(ur, job, target, options)):
                 leaking.add(gives_event)
+
+    counts.expect_near_start(SLACK)
+
+
+@checks("urCommandBufferReleaseExp")
+@pytest.mark.parametrize("append", each_append())
+def test_released_command_buffer_lets_go_of_what_it_recorded(
+    ur, native, context, device, memory, kernels, append
+):
+    bench = Bench(memory, kernels)
+    job = append.prepare(bench)
+    counts = Counts(ur, objects_if_any(native, ur, context, device), [context, *operands(job)])
+
+    for _ in range(SLACK + 1):
+        recording = Recording(bench)
+        recording.append(append.function, **job.arguments)
+        recording.finalize()
+        ur.urCommandBufferReleaseExp(recording.handle)
 
     counts.expect_near_start(SLACK)

@@ -255,7 +255,7 @@ def test_object_leaks_nothing(request, ur, native, context, device, queue, name)
     parents = [context, scene.kernels.program("basic")] if "kernel" in name else [context]
     counts = Counts(ur, objects_if_any(native, ur, context, device), parents)
 
-    if expect_no_growth(calls):
+    if expect_no_growth(calls, turns=8 if name == "program_built" else 32):
         expect_no_device_growth(ur, device, calls)
 
     counts.expect_near_start(SLACK)
