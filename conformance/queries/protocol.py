@@ -13,6 +13,8 @@ VARYING = {"GLOBAL_MEM_FREE", "CURRENT_CLOCK_THROTTLE_REASONS", "FAN_SPEED", "EM
 #: Unlike `POISON` in every bit, so that no byte of an answer can pass for both.
 OTHER_POISON = POISON ^ 0xFF
 LARGEST_ANSWER = 1 << 24
+#: What a reproducer asks of a call with a short buffer.
+REFUSED = {"kind": "result", "accepted": ["INVALID_SIZE"]}
 
 
 def every_query(wanted=lambda function, query: True, claims=lambda function: []):
@@ -153,7 +155,7 @@ def check_short_buffer(question, size, fill=POISON):
         reply = question.ask(offered, size, fill, want_size)
         symptom = f"a short buffer gives {reply.code}"
         must = reply.code == "SUCCESS" or question.promises("INVALID_SIZE")
-        right = (check if must else check.should)(reply.code == "INVALID_SIZE", symptom, offered)
+        right = (check if must else check.should)(reply.code == "INVALID_SIZE", symptom, offered, REFUSED)
         if not check.data(reply.data[offered:], before[offered:], "a short buffer is overrun"):
             return
         untouched = check if question.promises("is not used") else check.should

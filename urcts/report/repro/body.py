@@ -7,9 +7,15 @@ from urcts.report.repro.c_text import Unreplayable
 from urcts.report.repro.library import DRIVERS
 from urcts.report.repro.replay import Replay
 from urcts.report.repro.scope import Scope, Variable
-from urcts.report.repro.steps import FOUND, answers, awaited, is_query, uses
+from urcts.report.repro.steps import FOUND, answers, awaited, is_query, query, uses
 from urcts.report.repro.verdict import Verdict
 from urcts.results.model import Case, Step
+
+
+def _wish(step: Step, parameter: str) -> str:
+    """An answer is named after its query."""
+    asked = query(step).partition("_INFO_")[2].lower()
+    return asked if parameter == "pPropValue" and asked.isidentifier() else parameter
 
 
 class Body:
@@ -106,7 +112,7 @@ class Body:
             ctype = c_text.ctype(declared)
             if isinstance(value, dict) and "out" in value:
                 guarded = (index, name) in self._replay.overrun
-                made = values.output(self.scope, value, name, subject, guarded)
+                made = values.output(self.scope, value, _wish(step, name), subject, guarded)
                 self._verdict.outputs[index, name] = made
                 spelt.append(values.pass_output(made, ctype))
                 continue

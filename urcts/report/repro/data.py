@@ -13,12 +13,14 @@ POISON = 0xA5
 _LARGEST_BLOB = 1 << 20
 _SHORTEST_PIECE = 8
 _RUN = re.compile(rb"(.)\1{%d,}" % (_SHORTEST_PIECE - 1), re.DOTALL)
+#: A few bytes between two guards.
+_WORD = re.compile(rb"(.{1,8}?)\xA5{16}", re.DOTALL)
 _MOST_PIECES = 6
 _BYTES_A_LINE = 16
 
 
 class Piece(NamedTuple):
-    #: `fill` or `pattern`
+    #: `fill`, `pattern` or `bytes`
     kind: str
     start: int
     size: int
@@ -64,6 +66,8 @@ def pieces(data: bytes) -> list[Piece] | None:
             rest = range(len(data) - start)
             size = next((i for i in rest if data[start + i] != _pattern_byte(seed, i)), len(rest))
             found.append(Piece("pattern", start, size, seed))
+        elif start and (word := _WORD.match(data, start)):
+            found.append(Piece("bytes", start, len(word[1]), 0))
         else:
             return None
         start += found[-1].size

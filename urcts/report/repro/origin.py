@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from urcts.results.model import Case, Device, Failure, Results, Runtime
+from urcts.results.model import Case, Device, Failure, Results, Runtime, Statement
 
 
 @dataclass
@@ -34,8 +34,12 @@ class Origin:
     def statements(self, failure: Failure) -> list[str]:
         """What the spec says; first what shares the most words with the symptom."""
         words = {word for word in failure.symptom.replace(",", " ").split() if len(word) > 4}
-        texts = [statement.text for statement in self.case.statements]
-        return sorted(texts, key=lambda text: -sum(word in text for word in words))
+
+        def rank(statement: Statement) -> tuple[int, bool, bool]:
+            shared = sum(word in statement.text for word in words)
+            return -shared, statement.kind in ("parameter", "brief"), not statement.text.startswith("Returns")
+
+        return [statement.text for statement in sorted(self.case.statements, key=rank)]
 
     def unsteadiness(self) -> str:
         how = "only after other cases" if self.case.stability == "order_dependent" else "only on some runs"

@@ -12,7 +12,7 @@ from urcts.report.repro.c_text import Unreplayable
 #: Names that C, its library or the support functions have taken.
 _TAKEN = """adapter platform device result death leave calls code gates signal sync index time exit
 free read write link wait stdout int char long short float double const default register before turn growth
-config main differ memset memcpy printf"""
+config spare main differ memset memcpy printf"""
 
 #: The parameters of the callbacks that take more than their user data.
 _CALLBACKS = {
@@ -27,6 +27,10 @@ class Variable:
     #: How C spells it, such as `queue` or `devices[1]`.
     text: str
     ctype: str
+
+
+def _literal(content: bytes) -> str:
+    return '"' + "".join(f"\\x{byte:02X}" for byte in content) + '"'
 
 
 class Scope:
@@ -109,13 +113,15 @@ class Scope:
             else data.pieces(content)
         )
         if content is not None and pieces is None:
-            short = "(uint8_t[]){" + ", ".join(f"0x{byte:02X}" for byte in content[:8]) + "}"
-            self.add(f"memcpy({place}, {f'({short})' if size <= 8 else self.array(content, wish)}, {size});")
+            source = _literal(content) if size <= 8 else self.array(content, wish)
+            self.add(f"memcpy({place}, {source}, {size});")
         for piece in pieces or ():
             start = f"{place} + {piece.start}" if piece.start else place
             if piece.kind == "pattern":
                 self.support.add("fill_pattern")
                 self.add(f"fill_pattern({start}, {piece.size}, /*seed=*/{piece.value});")
+            elif piece.kind == "bytes" and content:
+                self.add(f"memcpy({start}, {_literal(content[piece.start :][: piece.size])}, {piece.size});")
             elif not (poisoned and piece.value == data.POISON):
                 self.add(f"memset({start}, 0x{piece.value:02X}, {piece.size});")
         for offset, target in form.get("addresses", ()):

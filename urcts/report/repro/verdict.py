@@ -232,7 +232,9 @@ class Verdict:
         self._scope.support.add("is_poison")
         made = self._output(self._check)
         items = [made.item(index) for index in range(made.count)[slice(*self._check["range"])]]
-        return ["(" + " || ".join(f"({item} && !is_poison(&{item}, sizeof {item}))" for item in items) + ")"]
+        self._scope.add("int spare = 0;")
+        self._scope.add(*(f"spare += {item} && !is_poison(&{item}, sizeof {item});" for item in items))
+        return ["spare"]
 
     def _called(self) -> list[str]:
         self._scope.support.add("called_with")
