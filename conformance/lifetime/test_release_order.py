@@ -27,7 +27,7 @@ from conformance.shapes.kinds import KINDS, SIZE, built_program, round_trip, use
 from fixtures import OUT, check, checks, launch_arguments, needs, pattern, skip, variation
 from fixtures.backends.objects import SPARE_REFERENCES
 from fixtures.kernels import Kernels
-from fixtures.memory import Memory
+from fixtures.memory import Host, Memory
 
 #: The kinds that belong to a context.
 CHILDREN = [
@@ -96,6 +96,12 @@ def test_every_order_deletes_the_context_once(ur, context, device):
                 assert not (deleted and alive), "the context is deleted while objects of it are alive"
                 for handle in alive.values():
                     check(0 < ur.info(handle, "REFERENCE_COUNT") < 100, "a held object has lost its count")
+                if "queue" in alive and "buffer" in alive:
+                    copy = Host(ur, 8)
+                    ur.urEnqueueMemBufferRead(queue, buffer, True, 0, 8, copy)
+                    copy.expect(bytes(8), "a held buffer has lost its data")
+                if "queue" in alive:
+                    ur.urQueueFinish(queue)
                 if "event" in alive:
                     status = ur.info(event, "COMMAND_EXECUTION_STATUS")
                     check.equal(status, "COMPLETE", "a held event has lost its status")
@@ -142,9 +148,9 @@ def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released)
     release(ur, gone)
     churn = Churn(memory, 8192)
 
-    kept.expect(expected, "the survivor has lost its data")
-    kept.write(pattern(kept.size, seed=4))
-    kept.expect(pattern(kept.size, seed=4), "the survivor cannot be written")
+    if kept.expect(expected, "the survivor has lost its data"):  # or a write would land in freed memory
+        kept.write(pattern(kept.size, seed=4))
+        kept.expect(pattern(kept.size, seed=4), "the survivor cannot be written")
     churn.expect_untouched()
 
 
