@@ -1,6 +1,8 @@
 """Every job of the project. `nox -l` lists them; arguments go after `--`."""
 
 import argparse
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,6 +14,9 @@ nox.options.reuse_venv = "yes"
 nox.options.sessions = ["conformance"]
 
 EMBEDDED = "intel,opencl"
+#: The wheel that has the HIP and CUDA headers, and conda-forge's package that has AMD's hiprtc.
+HIP_HEADERS = "triton==3.6.0"
+HIP_COMPILER = "hip-runtime-amd=6.3.3"
 #: The file that shows a GPU's driver to be present.
 GPU_DRIVERS = {"cuda": Path("/dev/nvidiactl"), "hip": Path("/dev/kfd")}
 
@@ -60,7 +65,7 @@ def emulated(session: nox.Session) -> None:
     hip = "hip" in runtime_options(session).backend
     install_for_run(session, *(["cuda", "hip"] if hip else []))
     if hip:
-        session.install("--no-deps", "triton==3.6.0")  # for its copy of the HIP and CUDA headers
+        session.install("--no-deps", HIP_HEADERS)
     module(session, "tests.standins.run")
 
 
@@ -109,7 +114,13 @@ def kernels(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the suite's own tests. Takes pytest's arguments."""
-    session.install("-e", f".[{EMBEDDED},dev]")
+    session.install("-e", f".[{EMBEDDED},hip,dev]")
+    session.install("--no-deps", HIP_HEADERS)
+    if "ROCM_PATH" not in os.environ and shutil.which("micromamba"):
+        script = f"from tests.conda import prefix_with; print(prefix_with({HIP_COMPILER!r}))"
+        printed = session.run("python", "-c", script, silent=True)
+        if printed:  # nothing runs with --install-only
+            session.env["ROCM_PATH"] = printed.splitlines()[-1]
     session.run("pytest", "-c", "tests/pytest.ini", "-n", "auto", *(session.posargs or ["tests"]))
 
 
