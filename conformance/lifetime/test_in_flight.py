@@ -9,7 +9,7 @@ import pytest
 from conformance.lifetime.churn import Churn
 from conformance.lifetime.references import eventually, expect_no_forgotten_reference, operands, release
 from conformance.order.bench import Bench, contents, status
-from conformance.order.commands import each_command
+from conformance.order.commands import COMMANDS, each_command
 from conformance.order.gate import Gate
 from fixtures import OUT, check, checks, variation
 
@@ -31,11 +31,12 @@ def releasable(job):
 def test_command_outlives_all_that_it_was_given(ur, context, memory, kernels, hold, command):
     expect_no_forgotten_reference(ur, context)
     bench = Bench(memory, kernels)
-    jobs = {label: command.prepare(bench, late=True) for label in ("its queue", "its events and operands")}
-    first, second = jobs.values()
+    # The second has its input already, so an operand that is freed too early spoils its result.
+    first, second = command.prepare(bench, late=True), command.prepare(bench)
+    jobs = {"its queue": first, "its events and operands": second}
     queues = [bench.queue(), bench.queue()]
     copy = bench.host(second.target.size).view if second.target and second.target.view is None else None
-    gate = Gate(bench, lambda: hold(patience=PATIENCE), jobs.values())
+    gate = Gate(bench, lambda: hold(patience=PATIENCE), [first])
     behind = {"phEventWaitList": [gate.held]}  # a marker with an empty list may block the host
     ur.urEnqueueEventsWait(gate.queue, **behind)
 
@@ -63,3 +64,18 @@ def test_command_outlives_all_that_it_was_given(ur, context, memory, kernels, ho
             else:
                 job.expect_done("the command's result is wrong")
     churn.expect_untouched()
+
+
+@checks("urEventWait", "urQueueRelease")
+def test_wait_for_the_event_of_a_released_queue_still_waits(ur, memory, kernels, hold):
+    bench = Bench(memory, kernels)
+    job, queue = COMMANDS["buffer_copy"].prepare(bench, late=True), bench.queue()
+    gate = Gate(bench, lambda: hold(patience=PATIENCE), [job])
+    event = job.enqueue(queue, phEventWaitList=[gate.event], phEvent=OUT)
+    ur.urEnqueueEventsWait(queue, phEventWaitList=[gate.event])  # as `retire` does
+    release(ur, queue)
+
+    ur.urEventWait(phEventWaitList=[event])
+
+    gate.held.check(False, "urEventWait returned before the command's dependency completed")
+    job.expect_done("the command's result is wrong")

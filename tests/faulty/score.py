@@ -16,7 +16,7 @@ from pathlib import Path
 
 from tests.faulty import Fault, build, catalogue
 from tests.faulty.bench import Bench, with_bench
-from tests.faulty.trial import CAUGHT, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
+from tests.faulty.trial import CAUGHT, DEPTHS, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
 from tests.matrix import pocl
 from urcts.errors import UrctsError, UsageError
 from urcts.paths import EXPECTATIONS, cache_bytecode_apart, cache_folder
@@ -45,7 +45,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--kind", action="append", default=[], help="only this kind of fault; may be repeated")
     add("--fault", action="append", default=[], metavar="NAME", help="only this fault, or a pattern with *")
     add("--every", type=int, default=1, metavar="N", help="only every Nth fault, for a quick estimate")
-    add("--full", action="store_true", help="run the whole suite before a fault is said to survive")
+    add(
+        "--depth",
+        choices=DEPTHS,
+        default="callers",
+        help="the cases to try before a fault is said to survive",
+    )
     add("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="faults to try at once")
     add("--baseline", type=Path, metavar="RESULTS", help="a faithful run of this suite, to save making one")
     add("--runtime", type=Path, metavar="DIR", help="the real runtime, if not the intel extra")
@@ -81,9 +86,9 @@ def _select(faults: list[Fault], options: argparse.Namespace) -> list[Fault]:
     return chosen[:: options.every]
 
 
-def _try(fault: Fault, full: bool) -> Verdict:
+def _try(fault: Fault, depth: int) -> Verdict:
     bench, baseline = _shared
-    with closing(bench.run(fault.name, baseline.suspects(fault, full))) as outcomes:
+    with closing(bench.run(fault.name, baseline.suspects(fault, depth))) as outcomes:
         verdict = judge(fault, baseline, outcomes)
     if verdict.outcome in (SURVIVED, NEVER_TRIGGERED):
         reasons = [reason for pattern, reason in unobservable().items() if fnmatchcase(fault.name, pattern)]
@@ -102,7 +107,9 @@ def _try_all(faults: list[Fault], baseline: Baseline, options: argparse.Namespac
     _shared = bench, baseline
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
-        for fault, verdict in zip(faults, pool.map(partial(_try, full=options.full), faults), strict=True):
+        for fault, verdict in zip(
+            faults, pool.map(partial(_try, depth=DEPTHS[options.depth]), faults), strict=True
+        ):
             totals[fault.kind][verdict.outcome] += 1
             print(f"{verdict.outcome:17} {fault.name}  {text.line(verdict.witness, 400)}")
     _print_totals(totals)

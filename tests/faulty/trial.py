@@ -1,14 +1,15 @@
 """Tries one fault on the cases that are likeliest to see it, and says whether any did."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tests.faulty.faults import Fault
 from urcts.results.model import Case, Results
 
 CAUGHT, SURVIVED, NEVER_TRIGGERED, NO_DEVICE = "caught", "survived", "never triggered", "needs two devices"
-_SECONDS_FOR_CALLERS = 3.0
+#: How far to look: the cases that check a function of the fault, also those that call it, or all.
+DEPTHS = {"checkers": 1, "callers": 2, "all": 3}
 
 
 @dataclass
@@ -36,27 +37,23 @@ class Baseline:
     def note_catch(self, fault: Fault, case: Case) -> None:
         self._proven.add((fault.name.partition(":")[0], _test_of(case)))
 
-    def suspects(self, fault: Fault, full: bool) -> Iterator[Case]:
-        """Cases that check the target, then the quickest that call it; with `full`, all of the rest."""
+    def suspects(self, fault: Fault, depth: int) -> list[Case]:
+        """Likeliest first. Each depth adds to the last: see `DEPTHS`."""
         family, _, target = fault.name.partition(":")
         query = fault.hooks[0].query
         name = query.short if query else target
+        involved = {hook.function for hook in fault.hooks}
 
         def stage(case: Case) -> int:
-            if not set(fault.entry_points).isdisjoint(case.entry_points):
-                return 0
-            return 1 if fault.entry_points[0] in case.called else 2
+            calls = fault.entry_points[0] in case.called
+            checked = involved if calls else set(fault.entry_points)
+            return 1 if checked.intersection(case.entry_points) else 2 if calls else 3
 
         def rank(case: Case) -> tuple[object, ...]:
             unproven = (family, _test_of(case)) not in self._proven
             return stage(case), bool(case.layers), unproven, name not in case.id, case.duration
 
-        spent = 0.0
-        for case in sorted(self.cases, key=rank):
-            spent += case.duration * stage(case)
-            if not full and (stage(case) == 2 or spent > _SECONDS_FOR_CALLERS):
-                return
-            yield case
+        return sorted((case for case in self.cases if stage(case) <= depth), key=rank)
 
     def is_witness(self, case: Case, fired: bool) -> bool:
         """A pass, such as a known deviation that the fault hides, is no witness even if it fails the gate."""
