@@ -24,7 +24,8 @@ def expecting(tmp_path, status, symptom, case=RETAIN):
     file = tmp_path / "expected.toml"
     file.write_text(
         f"{EXPECTATIONS.read_text()}\n[[deviation]]\nid = 'staged'\nadapters = ['opencl']\nkind = 'adapter'\n"
-        f"title = 't'\nspec = 's'\nreason = 'r'\ncases = ['{case}']\nsymptoms = ['{symptom}']\nstatus = ['{status}']\n"
+        f"title = 't'\nspec = 's'\nreason = 'r'\ncases = ['{case}']\nsymptoms = ['{symptom}']\n"
+        f"status = ['{status}']\n"
     )
     return ["--expectations", file]
 

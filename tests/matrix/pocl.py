@@ -32,6 +32,10 @@ def environment(beside=None):
         **({"OCL_ICD_FILENAMES": str(beside)} if beside else {}),
         "POCL_DEVICES": "cpu cpu",
         "POCL_CACHE_DIR": str(cache_folder() / "pocl"),
+        # Otherwise each new work-group size compiles and links its kernel again.
+        "POCL_WORK_GROUP_SPECIALIZATION": "0",
+        "POCL_WORK_GROUP_METHOD": "loops",
+        "POCL_LLVM_VERIFY": "0",
     }
 
 

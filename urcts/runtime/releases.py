@@ -33,7 +33,7 @@ _PREDECESSORS = {
 }
 
 #: For each enumeration, patterns over old short names, and what they are called today.
-_RENAMED_ENUMERATORS = {
+_RENAMED_ENUMERATORS: dict[str, dict[str, str]] = {
     "ur_command_t": {"COMMAND_BUFFER_ENQUEUE_EXP": "ENQUEUE_COMMAND_BUFFER_EXP"},
     "ur_device_info_t": {
         "(IMAGE|HOST_PIPE_READ_WRITE)_SUPPORTED": r"\1_SUPPORT",
