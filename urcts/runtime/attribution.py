@@ -88,7 +88,7 @@ class Attribution:
         if check and check["kind"] == "output":
             return self._output(check["observed"], check["expected"])
         if check and check["kind"] == "held":
-            return self._held(check)
+            return self._held(check, symptom)
         if check and check["kind"] == "answer":
             named = (answer for answer in self._recent() if answer.parameter == check["parameter"])
             return next(({**check, **answer.place} for answer in named), None)
@@ -143,11 +143,12 @@ class Attribution:
                 return {"kind": "unwritten", **answer.place} if answer.held == [{"poison": True}] else None
         return None
 
-    def _held(self, check: Check) -> Check | None:
+    def _held(self, check: Check, symptom: str) -> Check | None:
         """A check during a hold that gave no value: of an event's status, or of the call having returned."""
         index, call = next(self._calls(), (0, {"fn": "Get"}))
         if "Get" not in call["fn"]:
-            return {"kind": "held"} if check["timed"] else None
+            returned = check["timed"] or symptom.startswith(f"{call['fn']} returned ")
+            return {"kind": "held"} if returned else None
         for answer in self._recent()[:1]:
             if answer.step == index and answer.ctype == "ur_event_status_t":
                 return {"kind": "value", **answer.place, "observed": answer.held}

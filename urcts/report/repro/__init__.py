@@ -58,7 +58,7 @@ def _attempt(origin: Origin, index: int, whole: bool) -> Reproducer:
         replay = plan(origin.case, index)
         if not whole:
             prune(replay)
-        files = {"repro.c": c_program(origin, replay), "repro.sh": shell_script(origin, replay.environment)}
+        files = {"repro.c": c_program(origin, replay), "repro.sh": shell_script(origin, replay)}
     except Unreplayable as reason:
         return Reproducer(index, obstacle=line(str(reason), 300))
     except _DAMAGE as error:

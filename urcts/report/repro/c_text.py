@@ -70,11 +70,12 @@ def string(text: str | bytes) -> str:
     return '"' + re.sub(r"(?<=\?)\?", r"\\?", spelt) + '"'
 
 
-def comment(text: str, hanging: str = "") -> list[str]:
+def comment(text: str, hanging: str = "", wraps: bool = True) -> list[str]:
     """Lines of `//`, none of which a backslash or a trigraph joins to the next."""
     plain = re.sub(r"\?(?=\?)", "? ", line(text, 2000))
+    width = WIDTH - 6 if wraps else len(plain) + 1
     lines = textwrap.wrap(
-        plain, WIDTH - 6, subsequent_indent=hanging, break_on_hyphens=False, break_long_words=False
+        plain, width, subsequent_indent=hanging, break_on_hyphens=False, break_long_words=False
     )
     return [f"// {each}." if each.rstrip().endswith("\\") else f"// {each}" for each in lines] or ["//"]
 

@@ -4,6 +4,8 @@ import base64
 import re
 import zlib
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from urcts.report.repro import c_text
@@ -16,6 +18,8 @@ _RUN = re.compile(rb"(.)\1{%d,}" % (_SHORTEST_PIECE - 1), re.DOTALL)
 #: A few bytes between two guards.
 _WORD = re.compile(rb"(.{1,8}?)\xA5{16}", re.DOTALL)
 _MOST_PIECES = 6
+_MOST_PATTERNS = 8
+_LONGEST_PATTERN = 1 << 15
 _BYTES_A_LINE = 16
 
 
@@ -26,6 +30,8 @@ class Piece(NamedTuple):
     size: int
     #: The byte, or the seed.
     value: int
+    #: How many bytes of the pattern come before this part of it.
+    skip: int = 0
 
 
 def _pattern_byte(seed: int, index: int) -> int:
@@ -51,8 +57,29 @@ def content(form: dict[str, Any], blobs: dict[str, str]) -> bytes:
     return bytes(data)
 
 
-def pieces(data: bytes) -> list[Piece] | None:
-    """As a few runs of one byte and patterns, if that is what it is."""
+@lru_cache(maxsize=16)
+def _pattern(seed: int, size: int) -> bytes:
+    return bytes(_pattern_byte(seed, index) for index in range(size))
+
+
+def _longest_part(data: bytes, start: int, patterns: dict[int, int]) -> Piece | None:
+    """The longest part of one of these patterns that the data has at `start`."""
+    head, parts = data[start : start + _SHORTEST_PIECE], []
+    for seed, extent in list(patterns.items())[-_MOST_PATTERNS:]:
+        whole = _pattern(seed, min(extent, _LONGEST_PATTERN))
+        # What a copy leaves untouched is still in its own place.
+        for skip in [start, *(found.start() for found in re.finditer(re.escape(head), whole))]:
+            pairs = zip(memoryview(data)[start:], memoryview(whole)[skip:], strict=False)
+            size = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+            parts += [Piece("pattern", start, size, seed, skip)] if size >= _SHORTEST_PIECE else []
+    return max(parts, key=lambda part: part.size, default=None)
+
+
+def pieces(data: bytes, patterns: dict[int, int]) -> list[Piece] | None:
+    """As a few runs of one byte and patterns, if that is what it is.
+
+    `patterns` are the sizes, by seed, of those that the program has written, and may have copied parts of.
+    """
     found: list[Piece] = []
     start = 0
     while start < len(data):
@@ -62,6 +89,8 @@ def pieces(data: bytes) -> list[Piece] | None:
             found.append(Piece("fill", start, len(run[0]), data[start]))
         elif len(set(data[start:])) == 1:
             found.append(Piece("fill", start, len(data) - start, data[start]))
+        elif part := _longest_part(data, start, patterns):
+            found.append(part)
         elif (seed := _SEEDS.get(data[start : start + _SHORTEST_PIECE])) is not None:
             rest = range(len(data) - start)
             size = next((i for i in rest if data[start + i] != _pattern_byte(seed, i)), len(rest))

@@ -14,7 +14,7 @@ def _introduction(origin: Origin, replay: Replay) -> list[str]:
     case, lines = origin.case, c_text.comment(replay.failure.symptom)
     lines.append("//")
     for label, text in origin.facts():
-        lines += c_text.comment(f"{label + ':':9}{text}", hanging=" " * 9)
+        lines += c_text.comment(f"{label + ':':9}{text}", hanging=" " * 9, wraps=label != "Case")
     for statement in origin.statements(replay.failure)[:_MOST_STATEMENTS]:
         lines += c_text.comment(f"Spec:    {statement}", hanging=" " * 9)
     if case.stability in ("flaky", "order_dependent"):

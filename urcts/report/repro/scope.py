@@ -47,6 +47,8 @@ class Scope:
         self.variables: dict[str, Variable] = {}
         self.in_loop = False
         self._blobs = blobs
+        #: The sizes of the patterns written so far, by seed.
+        self._patterns: dict[int, int] = {}
         self._callback_names: dict[tuple[str, str], str] = {}
         names = set(names)
         self._stems = Counter(name.rstrip("0123456789") for name in names)
@@ -110,14 +112,19 @@ class Scope:
         pieces = (
             [data.Piece("pattern", 0, size, int(form["pattern"]))]
             if content is None
-            else data.pieces(content)
+            else data.pieces(content, self._patterns)
         )
         if content is not None and pieces is None:
             source = _literal(content) if size <= 8 else self.array(content, wish)
             self.add(f"memcpy({place}, {source}, {size});")
         for piece in pieces or ():
             start = f"{place} + {piece.start}" if piece.start else place
-            if piece.kind == "pattern":
+            if piece.skip:
+                self.support.add("fill_pattern_from")
+                part = f"/*seed=*/{piece.value}, /*first=*/{piece.skip}"
+                self.add(f"fill_pattern_from({start}, {piece.size}, {part});")
+            elif piece.kind == "pattern":
+                self._patterns[piece.value] = max(piece.size, self._patterns.get(piece.value, 0))
                 self.support.add("fill_pattern")
                 self.add(f"fill_pattern({start}, {piece.size}, /*seed=*/{piece.value});")
             elif piece.kind == "bytes" and content:
@@ -136,7 +143,7 @@ class Scope:
             if len(content) in (1, 2, 4, 8):
                 number = c_text.number(int.from_bytes(content, "little"))
                 return f"&(uint{8 * len(content)}_t){{{number}}}"
-            if data.pieces(content) is None:
+            if data.pieces(content, self._patterns) is None:
                 return self.array(content, wish)
         name = self.fresh_name(wish)
         if self.in_loop:  # whose growth is measured

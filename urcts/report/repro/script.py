@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from urcts.report.repro.origin import Origin
+from urcts.report.repro.replay import Replay
 from urcts.results.text import shell
 
 _TEMPLATE = """\
@@ -15,14 +16,23 @@ header={header}
 loader=${{1:-$loader}} header=${{2:-$header}} here=$(dirname -- "$0")
 
 export LD_LIBRARY_PATH="$(dirname -- "$loader")"{folders}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
-{variables}
 ${{CC:-cc}} -std=gnu2x -g -Wall -Wextra -Wno-deprecated-declarations $CFLAGS -I "$(dirname -- "$header")" \\
   "$here/repro.c"{thin} "$loader" -pthread -ldl -o "$here/repro" || exit 125
-"$here/repro"
-status=$?
-[ $status = 126 ] || [ $status = 127 ] && exit 125 # it did not start
+
+{variables}{run}
+[ $status = 0 ] || [ $status = 1 ] || exit 125
 exit $status
 """
+_ONCE = """\
+"$here/repro"
+status=$?"""
+_REPEATEDLY = """\
+# The bug may be a race, so one clean run proves little.
+for run in 1 2 3 4 5 6 7 8 9 10; do
+  "$here/repro"
+  status=$?
+  [ $status = 0 ] || break
+done"""
 
 
 def _library_folders(loader: PurePosixPath, header: PurePosixPath) -> list[PurePosixPath]:
@@ -40,7 +50,7 @@ def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[
     """What the run happened to have gives way to the caller's own; what the case needs does not."""
     lines = []
     for name, value in {**recorded, **needed}.items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+        if not re.fullmatch(r"[A-Z]\w*", name, re.ASCII):  # the script's own are in lower case
             continue
         if value is None:
             lines.append(f"unset {name}")
@@ -51,17 +61,24 @@ def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[
     return lines
 
 
-def shell_script(origin: Origin, environment: dict[str, str | None]) -> str:
+def _may_be_a_race(origin: Origin, replay: Replay) -> bool:
+    """Commands run beside the program, so a crash or a hang after one can depend on timing."""
+    enqueues = any(step.get("fn", "").startswith("urEnqueue") for step in replay.steps.values())
+    return origin.case.stability == "flaky" or (enqueues and replay.check["kind"] == "death")
+
+
+def shell_script(origin: Origin, replay: Replay) -> str:
     runtime = origin.runtime
     loader = PurePosixPath(runtime.loader if runtime else "libur_loader.so")
     header = PurePosixPath(runtime.header if runtime else "ur_api.h")
     folders = _library_folders(loader, header)
-    needed = {**(origin.device.environment if origin.device else {}), **environment}
+    needed = {**(origin.device.environment if origin.device else {}), **replay.environment}
     return _TEMPLATE.format(
         loader=shell(str(loader)),
         header=shell(str(header)),
         folders="".join(f":{shell(str(folder))}" for folder in folders),
         variables="".join(f"{line}\n" for line in _variables(runtime.environment if runtime else {}, needed)),
+        run=_REPEATEDLY if _may_be_a_race(origin, replay) else _ONCE,
         # A thin loader may leave most functions to the library that it depends on.
         thin="" if loader.parent in folders else " -Wl,--copy-dt-needed-entries",
     )

@@ -7,6 +7,7 @@ from urcts.report.repro.c_text import Unreplayable
 from urcts.report.repro.replay import Check, Replay
 from urcts.report.repro.scope import Scope
 from urcts.report.repro.steps import argument
+from urcts.results.text import line
 
 #: What a leak's check measures: the part of the support library, and the expression.
 _GAUGES = {
@@ -16,6 +17,14 @@ _GAUGES = {
     "the number of threads": ("entries_in", 'entries_in("/proc/self/task")'),
     "used device memory": ("device_bytes", "device_bytes(device)"),
 }
+
+
+class _AnyOf(str):
+    """Alternatives, in parentheses."""
+
+
+def _any_of(conditions: list[str]) -> str:
+    return conditions[0] if len(conditions) == 1 else _AnyOf(f"({' || '.join(conditions)})")
 
 
 class Verdict:
@@ -87,9 +96,11 @@ class Verdict:
             conditions.append(f"{self.hold(self._check['while']['ref'])}->held")
         if not conditions:
             raise Unreplayable("the test judges something that the trace does not hold")
-        message = ['"%s"', c_text.string(self._replay.failure.symptom[:300])]
+        if len(conditions) == 1 and isinstance(conditions[0], _AnyOf):
+            conditions = [conditions[0][1:-1]]
+        symptom = line(self._replay.failure.symptom, 300).replace("%", "%%") or "the check fails"
         self._scope.add(*c_text.wrapped("if (", conditions, ")", separator=" &&"))
-        self._scope.add(*c_text.wrapped("  leave(", ["BUG", *message], ");"))
+        self._scope.add(*c_text.wrapped("  leave(", ["BUG", c_text.string(symptom)], ");"))
         self._scope.add('leave(FIXED, "the check holds");')
 
     def _show_result(self) -> None:
@@ -106,7 +117,7 @@ class Verdict:
         if not check["hangs"]:
             scope.support.add("sleep_for")
             scope.add("sleep_for(0.5); // for commands that are still running")
-        scope.add('leave(FIXED, "the process lives on");')
+        scope.add(f'leave(FIXED, "no {"hang" if check["hangs"] else "crash"}");')
 
     def _result(self) -> list[str]:
         scope, check = self._scope, self._check
@@ -200,7 +211,7 @@ class Verdict:
         premises = [condition for place in check.get("given", ()) for condition in self._premise(place)]
         if isinstance(observed, dict):
             made = self._output(check)
-            scope.add(f'printf("the answer is \\"%.{made.count}s\\"\\n", (char *){made.name});')
+            scope.add(f'printf("{made.name} is \\"%.{made.count}s\\"\\n", (char *){made.name});')
             text = c_text.string((expected or observed)["str"])
             return [
                 *premises,
@@ -208,7 +219,7 @@ class Verdict:
             ]
         items = self._items(check, len(observed))
         if len(items) == 1:
-            scope.add(f'printf("the answer is %#llx\\n", (unsigned long long){items[0]});')
+            scope.add(f'printf("{items[0]} is %#llx\\n", (unsigned long long){items[0]});')
         if "from" in check:
             change = int(check["expected"][0]) - int(check["from"]["observed"][0])
             start = self._output(check["from"]).item(0)
@@ -221,7 +232,7 @@ class Verdict:
                 raise Unreplayable("the test judges an object that only the wrong answer names")
             return [*premises, *same]
         wrong = [condition.replace(" == ", " != ", 1) for condition in self._equal(items, expected, check)]
-        return [*premises, wrong[0] if len(wrong) == 1 else f"({' || '.join(wrong)})"]
+        return [*premises, _any_of(wrong)]
 
     def _same(self) -> list[str]:
         later, first = self._output(self._check), self._output(self._check["given"][0])
@@ -239,12 +250,12 @@ class Verdict:
     def _called(self) -> list[str]:
         self._scope.support.add("called_with")
         missing = [f"!is_called_with((void *){int(data)})" for data in self._check["with"]]
-        return [missing[0] if len(missing) == 1 else f"({' || '.join(missing)})"]
+        return [_any_of(missing)]
 
     def _growth(self) -> list[str]:
         scope, check = self._scope, self._check
         turn = scope.lines[self._loop_start :]
-        scope.lines[self._loop_start :] = [f"  {line}" if line else "" for line in turn]
+        scope.lines[self._loop_start :] = [f"  {text}" if text else "" for text in turn]
         scope.add("}", f"double growth = ({_GAUGES[check['of']][1]} - before) / TURNS;")
         scope.add(f'printf("{check["of"]} grows by %.1f a turn\\n", growth);')
         scope.add(f"// In the recorded run it was {float(check['rate']):.1f}.")

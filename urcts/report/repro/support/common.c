@@ -30,7 +30,9 @@ static volatile sig_atomic_t death = INCONCLUSIVE;
 static bool returns_from_main;
 
 static void on_signal(int number) {
-  leave(death, "the process %s", number == SIGALRM ? "hangs" : "crashed");
+  if (number == SIGALRM)
+    leave(death, "the process hangs");
+  leave(death, "the process crashed: %s", strsignal(number));
 }
 
 static void on_early_exit(void) {
@@ -75,12 +77,16 @@ static uint8_t *host_memory(size_t size, size_t alignment) {
   return block + GUARD + (alignment - (uintptr_t)(block + GUARD) % alignment) % alignment;
 }
 
-//: fill_pattern
+//: fill_pattern_from
 // Bytes with no short period, so that a shifted or repeated copy differs from them.
-static void fill_pattern(void *memory, size_t size, uint32_t seed) {
-  for (size_t i = 0; i < size; i++)
-    ((uint8_t *)memory)[i] = (uint32_t)((i + 1) * 2654435761u + (i / 251 + 1) * seed * 40503u * 65599u) >> 24;
+static void fill_pattern_from(void *memory, size_t size, uint32_t seed, size_t first) {
+  uint8_t *next = memory;
+  for (size_t i = first; i < first + size; i++)
+    *next++ = (uint32_t)((i + 1) * 2654435761u + (i / 251 + 1) * seed * 40503u * 65599u) >> 24;
 }
+
+//: fill_pattern fill_pattern_from
+static void fill_pattern(void *memory, size_t size, uint32_t seed) { fill_pattern_from(memory, size, seed, 0); }
 
 //: differ
 // Prints the first difference.
