@@ -26,7 +26,10 @@ def describe_data(data: Bytes) -> dict[str, Any]:
     seed = getattr(data, "seed", None)
     if seed is not None:
         return {"pattern": seed, "size": data.size}
-    return {"bytes": data.tobytes() if data.size <= _LARGEST_BLOB else None, "size": data.size}
+    if data.size <= _LARGEST_BLOB:
+        return {"bytes": data.tobytes(), "size": data.size}
+    uniform = data[0] == data[data.size // 2] == data[-1] and data.min() == data.max()
+    return {"bytes": None, "size": data.size, **({"fill": int(data[0])} if uniform else {})}
 
 
 def place_in_test(frames: Iterator[tuple[str, int]]) -> str:

@@ -61,7 +61,7 @@ class _Namer:
             return self._reference(raw["space"], raw["address"])
         if "bytes" in raw:
             if raw["bytes"] is None:
-                return {"blob": None, "size": raw["size"]}
+                return {"blob": None, **{key: item for key, item in raw.items() if key != "bytes"}}
             digest = hashlib.sha256(raw["bytes"]).hexdigest()[:20]
             self.blobs[digest] = base64.b64encode(zlib.compress(raw["bytes"])).decode()
             marks = {"addresses": found} if (found := self._addresses_in(raw["bytes"])) else {}

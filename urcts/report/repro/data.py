@@ -41,6 +41,12 @@ def _pattern_byte(seed: int, index: int) -> int:
 _SEEDS = {bytes(_pattern_byte(seed, i) for i in range(_SHORTEST_PIECE)): seed for seed in range(255, -1, -1)}
 
 
+def described(form: dict[str, Any]) -> Piece | None:
+    """Data that the trace gives by a rule, without its bytes."""
+    kind = next((kind for kind in ("pattern", "fill") if kind in form), None)
+    return Piece(kind, 0, int(form["size"]), int(form[kind])) if kind else None
+
+
 def content(form: dict[str, Any], blobs: dict[str, str]) -> bytes:
     """With zeros in place of addresses."""
     if form["blob"] is None:

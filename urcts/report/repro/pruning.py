@@ -106,14 +106,15 @@ def prune(replay: Replay) -> None:
                 kept.add(index)
                 needed.update(uses(step), gives)
     replay.steps = {index: step for index, step in steps.items() if index in kept}
-    if replay.check["kind"] in OF_A_CALL:
+    is_of_order = "while" in replay.check and replay.check["kind"] in ("value", "held")
+    if replay.check["kind"] in OF_A_CALL or is_of_order:
         _drop_contents(replay)
 
 
 def _drop_contents(replay: Replay) -> None:
-    """Data that is too large for a trace cannot decide what a call returns."""
+    """Data that is too large for a trace cannot decide what a call returns, or when a command runs."""
     replay.steps = {
         index: step
         for index, step in replay.steps.items()
-        if step["op"] != "store" or step["data"].get("blob", "") is not None
+        if step["op"] != "store" or step["data"].get("blob", "") is not None or "fill" in step["data"]
     }

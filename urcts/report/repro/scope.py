@@ -108,13 +108,10 @@ class Scope:
     def store(self, place: str, form: dict[str, Any], poisoned: bool = False, wish: str = "data") -> None:
         """Write data to `place`, a pointer to bytes. `poisoned`: that still holds its poison."""
         size = int(form["size"])
-        content = None if "pattern" in form else self.content(form)
-        pieces = (
-            [data.Piece("pattern", 0, size, int(form["pattern"]))]
-            if content is None
-            else data.pieces(content, self._patterns)
-        )
-        if content is not None and pieces is None:
+        rule = data.described(form)
+        content = b"" if rule else self.content(form)
+        pieces = [rule] if rule else data.pieces(content, self._patterns)
+        if pieces is None:
             source = _literal(content) if size <= 8 else self.array(content, wish)
             self.add(f"memcpy({place}, {source}, {size});")
         for piece in pieces or ():
@@ -127,7 +124,7 @@ class Scope:
                 self._patterns[piece.value] = max(piece.size, self._patterns.get(piece.value, 0))
                 self.support.add("fill_pattern")
                 self.add(f"fill_pattern({start}, {piece.size}, /*seed=*/{piece.value});")
-            elif piece.kind == "bytes" and content:
+            elif piece.kind == "bytes":
                 self.add(f"memcpy({start}, {_literal(content[piece.start :][: piece.size])}, {piece.size});")
             elif not (poisoned and piece.value == data.POISON):
                 self.add(f"memset({start}, 0x{piece.value:02X}, {piece.size});")
@@ -138,7 +135,7 @@ class Scope:
 
     def bytes_at(self, form: dict[str, Any], wish: str) -> str:
         """A pointer to this data."""
-        if "pattern" not in form and not form.get("addresses"):
+        if not data.described(form) and not form.get("addresses"):
             content = self.content(form)
             if len(content) in (1, 2, 4, 8):
                 number = c_text.number(int.from_bytes(content, "little"))

@@ -141,7 +141,7 @@ class Verdict:
     def _differ(self, observed: str, data: dict[str, Any]) -> list[str]:
         scope = self._scope
         scope.gap()
-        if "blob" in data and set(scope.content(data)) == {0xA5}:
+        if data.get("blob") and set(scope.content(data)) == {0xA5}:
             scope.support.add("is_poison")
             return [f"!is_poison({observed}, {int(data['size'])})"]
         scope.support.add("differ")
