@@ -50,6 +50,11 @@ BUGS = {
         "test_scalars[enqueued-opencl]",
         r"byte \d+ of \d+ is",
     ),
+    "wrong text": (
+        "options_dropped:urProgramBuild",
+        "test_last_build_counts[core-opencl]",
+        'options is ""',
+    ),
     "hang": (
         "hang:urSamplerRetain",
         f"{RETAIN}[urSamplerRetain-sampler-opencl]",

@@ -7,7 +7,7 @@ from urcts.report.repro.c_text import Unreplayable
 from urcts.report.repro.library import DRIVERS
 from urcts.report.repro.replay import Replay
 from urcts.report.repro.scope import Scope, Variable
-from urcts.report.repro.steps import FOUND, answers, awaited, is_query, query, uses
+from urcts.report.repro.steps import FOUND, answers, argument, awaited, is_query, query, question, uses
 from urcts.report.repro.verdict import Verdict
 from urcts.results.model import Case, Step
 
@@ -106,10 +106,32 @@ class Body:
         scope.add(f"Hold *{name} = {call}" if step["ref"] in self._used else call)
         scope.variables[step["ref"]] = Variable(f"{name}->event", "ur_event_handle_t")
 
+    def _length_of_text(self, index: int, step: Step) -> str | None:
+        """The variable that holds the size of the string that is judged here. A fix may change that size."""
+        check = self._replay.check
+        if index != check.get("step") or not isinstance(check.get("observed"), dict):
+            return None
+        for (at, name), made in reversed(self._verdict.outputs.items()):
+            asked = self._replay.steps[at]
+            is_size = name == "pPropSizeRet" and not made.is_array and question(asked) == question(step)
+            if is_size and argument(asked, name).get("values") == [argument(step, "propSize")]:
+                return made.name
+        return None
+
     def _arguments(self, index: int, step: Step) -> list[str]:
         subject, spelt = index in self._subjects, []
+        length = self._length_of_text(index, step)
         for name, declared, value in step["args"]:
             ctype = c_text.ctype(declared)
+            if length and name == "propSize":
+                spelt.append(length)
+                continue
+            if length and name == "pPropValue":
+                made = self._verdict.outputs[index, name] = values.text_output(
+                    self.scope, _wish(step, name), length
+                )
+                spelt.append(made.name)
+                continue
             if isinstance(value, dict) and "out" in value:
                 guarded = (index, name) in self._replay.overrun
                 made = values.output(self.scope, value, _wish(step, name), subject, guarded)

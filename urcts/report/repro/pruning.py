@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from urcts.report.repro.replay import OF_A_CALL, Replay
-from urcts.report.repro.steps import answers, awaited, is_query, query, uses
+from urcts.report.repro.steps import answers, awaited, is_query, query, question, uses
 from urcts.results.model import Step
 
 #: Nearly every call names one of these, which does not tie it to the others.
@@ -21,10 +21,6 @@ def _use_il(replay: Replay) -> None:
                 il = [["pIL", "const void *", source["il"]], ["length", "size_t", source["il"]["size"]]]
                 arguments = [context, *il, properties, program]
                 replay.steps[index] = {**step, "fn": "urProgramCreateWithIL", "args": arguments}
-
-
-def _question(step: Step) -> tuple[object, ...]:
-    return step["fn"], query(step), uses(step)
 
 
 def _wait_once(replay: Replay) -> None:
@@ -59,7 +55,7 @@ def _roots(replay: Replay, givers: dict[str, int]) -> set[int]:
             continue
         elif is_query(step):
             # An earlier answer may be what the adapter wrongly remembers.
-            again = check["kind"] == "value" and _question(step) in map(_question, asked)
+            again = check["kind"] == "value" and question(step) in map(question, asked)
             suspect = counts or (check["kind"] == "death" and index >= check["start"])
             if again or suspect:
                 roots.add(index)

@@ -34,6 +34,11 @@ def query(step: Step) -> str:
     return str(asked.get("name", "")) if isinstance(asked, dict) else ""
 
 
+def question(step: Step) -> tuple[object, ...]:
+    """What two queries share if they ask the same of the same objects."""
+    return step.get("fn"), query(step), uses(step)
+
+
 def is_query(step: Step) -> bool:
     """It changes nothing. `urAdapterGet` takes a reference."""
     return step["op"] == "call" and "Get" in step["fn"] and step["fn"] != "urAdapterGet"

@@ -19,6 +19,8 @@ class Output:
     ctype: str
     count: int
     is_array: bool
+    #: The variable that gives its length, where that is not `count`.
+    length: str = ""
 
     @property
     def pointer(self) -> str:
@@ -81,12 +83,22 @@ def output(scope: Scope, form: dict[str, Any], wish: str, poisoned: bool, guarde
     return made
 
 
+def text_output(scope: Scope, wish: str, length: str) -> Output:
+    """Declare room for a string whose length another runtime may give otherwise."""
+    name = scope.fresh_name(wish)
+    scope.support.add("poison")
+    scope.add(f"uint8_t {name}[{length} + GUARD];", f"memset({name}, POISON, sizeof {name});")
+    return Output(name, "uint8_t", 0, is_array=True, length=length)
+
+
 def _is_pointer(ctype: str) -> bool:
     is_number = re.search(r"native_handle_t$|image_mem_native|image_native", ctype)
     return "*" in ctype or (ctype.endswith("_handle_t") and not is_number)
 
 
 def pass_output(made: Output, ctype: str) -> str:
+    if ctype.startswith("const") and "*" in made.ctype and not made.ctype.startswith("const"):
+        return f"({ctype}){made.pointer}"  # C does not add a `const` two levels down
     return _cast(made.pointer, f"{made.ctype} *", ctype)
 
 

@@ -211,11 +211,12 @@ class Verdict:
         premises = [condition for place in check.get("given", ()) for condition in self._premise(place)]
         if isinstance(observed, dict):
             made = self._output(check)
-            scope.add(f'printf("{made.name} is \\"%.{made.count}s\\"\\n", (char *){made.name});')
+            length = made.length or made.count
+            scope.add(f'printf("{made.name} is \\"%.*s\\"\\n", (int){length}, (char *){made.name});')
             text = c_text.string((expected or observed)["str"])
             return [
                 *premises,
-                f"strncmp((char *){made.name}, {text}, {made.count}) {'!=' if expected else '=='} 0",
+                f"strncmp((char *){made.name}, {text}, {length}) {'!=' if expected else '=='} 0",
             ]
         items = self._items(check, len(observed))
         if len(items) == 1:
