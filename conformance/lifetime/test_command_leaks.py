@@ -11,6 +11,8 @@ from fixtures import OUT, checks, slow, variation
 
 #: Fewer than the turns of the shortest loop, so one reference for each turn shows.
 SLACK = 8
+#: An adapter may make events 64 at a time, and then a shorter window can miss a leak of them.
+TURNS = 64
 #: These are the second halves of other commands' loops.
 UNDOING = ("urEnqueueMemUnmap", "urEnqueueUSMFreeExp")
 
@@ -54,7 +56,7 @@ def test_command_leaks_nothing(ur, native, context, device, queue, memory, kerne
     for label, (target, options) in loops.items():
         with variation(label):
             gives_event = "phEvent" in options
-            if gives_event not in leaking and not expect_no_growth(one_turn(ur, job, target, options)):
+            if gives_event not in leaking and not expect_no_growth(one_turn(ur, job, target, options), TURNS):
                 leaking.add(gives_event)
 
     counts.expect_near_start(SLACK)

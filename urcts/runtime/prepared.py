@@ -35,6 +35,8 @@ class Prepared:
         self._arguments: list[Any] = []
         self._converted: dict[str, Any] = {}
         self._late: list[tuple[int, Any]] = []
+        #: An adapter may reuse the handle in an [in,out] parameter, so the last call's must not stay there.
+        self._reused: list[Any] = []
         for index, parameter in enumerate(declared.parameters):
             value = values[parameter.name]
             is_address = (parameter.base, parameter.depth) == ("void", 1) and "out" not in parameter.tags
@@ -44,6 +46,8 @@ class Prepared:
                 continue
             if isinstance(value, Output) and "out" in parameter.tags:
                 self.outputs[parameter.name] = value
+                if "in" in parameter.tags and parameter.base.endswith("_handle_t"):
+                    self._reused.append(ffi.cast("uintptr_t *", value.pointer))
             argument, self._converted[parameter.name] = converter.convert(
                 parameter.base, parameter.depth, value
             )
@@ -58,6 +62,8 @@ class Prepared:
         """Call, and return the result code by name. The recorder hears of each code once."""
         for index, holder in self._late:
             self._arguments[index] = holder[0]
+        for handle in self._reused:
+            handle[0] = 0
         if self._recorder.spelling_out:
             return self._recorded_in_full()
         number = self._function(*self._arguments)
