@@ -278,6 +278,19 @@ def test_large_data_is_replayed_if_it_is_all_one_byte(odd_byte):
         assert made.obstacle == "the trace does not keep data of 1,048,576 bytes"
 
 
+@pytest.mark.parametrize(
+    ("symptom", "check"),
+    [("urUSMFree returned too soon", {"kind": "held"}), ("the native work ran too soon", None)],
+)
+def test_check_during_a_hold_is_tied_to_a_call_only_if_it_names_its_return(symptom, check):
+    free = {"op": "call", "id": 1, "fn": "urUSMFree", "args": []}
+    failure = {"op": "failure", "symptom": symptom, "check": {"kind": "held", "timed": False}}
+
+    trace, _ = name_steps([free, {"op": "return", "id": 1, "result": "SUCCESS", "outputs": {}}, failure])
+
+    assert trace[-1].get("check") == check
+
+
 # Cases with no program
 
 
