@@ -1,5 +1,6 @@
 """Watches reference counts, UR's and the native API's."""
 
+import threading
 import time
 from contextlib import suppress
 
@@ -98,11 +99,14 @@ def retire(ur, *queues):
 def expect_no_forgotten_reference(ur, context, *queues):
     """What an adapter forgets to release holds on to its context, which teardown then notices.
 
-    `queues` are those that exist already.
+    `queues` are those that exist already. Returns a function that calls the check off.
     """
     start = ur.info(context, "REFERENCE_COUNT")
+    called_off = threading.Event()
 
     def judge():
+        if called_off.is_set():
+            return
         retire(ur, *queues)
         for queue in queues:
             ur.urQueueFinish(queue)
@@ -111,3 +115,4 @@ def expect_no_forgotten_reference(ur, context, *queues):
             check.equal(count, start, "released objects leave references to their context")
 
     ur.defer(judge)
+    return called_off.set

@@ -8,7 +8,7 @@ from conformance.lifetime.growth import expect_no_device_growth, expect_no_growt
 from conformance.lifetime.references import Counts, expect_no_forgotten_reference, function_of, objects_if_any
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene
 from conformance.shapes.kinds import KINDS
-from fixtures import OUT, checks, current_spec, launch_arguments, needs, pattern, slow, unsupported
+from fixtures import OUT, UrError, checks, current_spec, launch_arguments, needs, pattern, slow, unsupported
 from fixtures.memory import USM_KINDS
 from urcts.runtime.queries import GET_INFO
 
@@ -249,14 +249,18 @@ LOOPS = {
     "name", [pytest.param(name, marks=checks(function)) for name, (function, _) in LOOPS.items()]
 )
 def test_object_leaks_nothing(request, ur, native, context, device, queue, name):
-    expect_no_forgotten_reference(ur, context, queue)
+    call_off = expect_no_forgotten_reference(ur, context, queue)
     scene = Scene(request)
     calls = LOOPS[name][1](scene)
     parents = [context, scene.kernels.program("basic")] if "kernel" in name else [context]
     counts = Counts(ur, objects_if_any(native, ur, context, device), parents)
 
-    if expect_no_growth(calls, turns=8 if name == "program_built" else 32):
-        expect_no_device_growth(ur, device, calls)
+    try:
+        if expect_no_growth(calls, turns=8 if name == "program_built" else 32):
+            expect_no_device_growth(ur, device, calls)
+    except UrError:
+        call_off()  # the turn ended before its release
+        raise
 
     counts.expect_near_start(SLACK)
 

@@ -215,6 +215,17 @@ def test_context_and_queue_outlive_the_handle_of_their_sub_device(request, ur):
     round_trip(scene, context, part, queue)
 
 
+def superseded_event(ur, scene):
+    """A queue may keep its last event, and a buffer that of its last write."""
+    buffer = scene.buffer()
+    events = [
+        ur.urEnqueueMemBufferWrite(scene.queue, buffer, False, 0, 64, bytes(64), phEvent=OUT)
+        for _ in range(2)
+    ]
+    ur.urQueueFinish(scene.queue)
+    return events[0]
+
+
 @pytest.mark.parametrize(
     "kind",
     [
@@ -225,12 +236,10 @@ def test_context_and_queue_outlive_the_handle_of_their_sub_device(request, ur):
 )
 def test_last_release_lets_go_of_the_native_object_once(request, ur, native, context, device, kind):
     scene = Scene(request)
-    handle = KINDS[kind][1](scene)
+    handle = superseded_event(ur, scene) if kind == "event" else KINDS[kind][1](scene)
     count = native_counter(objects_if_any(native, ur, context, device), handle)
     if not count:
         skip("the native API has no reference count for it")
-    if kind == "event":
-        scene.event()  # a queue may keep its last one
     spare = SPARE_REFERENCES
 
     ur.call(function_of(handle.ctype, "Retain"), handle)
