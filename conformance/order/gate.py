@@ -21,7 +21,7 @@ class Gate:
         for job in jobs:
             job.produce(self.queue)
         self.event = relay(bench, self.queue)  # a marker with an empty list may block the host
-        self.ur.urQueueFlush(self.queue)
+        self.held.flush(self.queue)
 
     def expect_pending(self, event, symptom=EARLY):
         seen = status(self.ur, event)

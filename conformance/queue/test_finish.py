@@ -40,7 +40,7 @@ def test_finish_waits_for_every_command(ur, memory, kernels, hold, flags, name):
             job.enqueue(queue, phEventWaitList=[gate.event])
             events += [relay(bench, queue) for _ in range(slow + 1, count)]
             if count == 2:
-                ur.urQueueFlush(queue)
+                gate.held.flush(queue)
             gate.held.let_go_after(SETTLE / 2)
 
             ur.urQueueFinish(queue)
@@ -61,9 +61,8 @@ def test_flushed_commands_complete_with_no_wait(ur, memory, kernels, hold, flags
     gate = Gate(bench, hold, [job])
     event = job.enqueue(queue, phEventWaitList=[gate.event], phEvent=OUT)
 
-    was_held = gate.held.active
     ur.urQueueFlush(queue)
-    check.should(gate.held.active or not was_held, "urQueueFlush waited for the commands")
+    check.should(gate.held.active, "urQueueFlush waited for the commands")
     gate.open()
 
     if check(eventually(lambda: status(ur, event) == "COMPLETE"), "a flushed command never completed"):
