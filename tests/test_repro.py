@@ -291,6 +291,25 @@ def test_check_during_a_hold_is_tied_to_a_call_only_if_it_names_its_return(sympt
     assert trace[-1].get("check") == check
 
 
+@pytest.mark.parametrize(
+    ("name", "stamp", "tied"), [("END", 0, True), ("END", 7, False), ("START", 0, False)]
+)
+def test_time_stamp_is_looked_at_again_only_if_it_is_named_and_zero(name, stamp, tied):
+    arguments = [
+        ["propName", "ur_profiling_info_t", {"name": f"UR_PROFILING_INFO_COMMAND_{name}", "value": 0}],
+        ["pPropValue", "void *", {"out": "uint64_t", "count": 1}],
+    ]
+    trace, _ = name_steps(
+        [
+            {"op": "call", "id": 1, "fn": "urEventGetProfilingInfo", "args": arguments},
+            {"op": "return", "id": 1, "result": "SUCCESS", "outputs": {"pPropValue": [stamp]}},
+            {"op": "failure", "symptom": "END stands still", "check": {"kind": "value", "observed": [0]}},
+        ]
+    )
+
+    assert ("check" in trace[-1]) == tied
+
+
 # Cases with no program
 
 

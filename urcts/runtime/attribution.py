@@ -97,7 +97,7 @@ class Attribution:
         if check and check["kind"] != "value":
             return check
         found = self._result(check, symptom) or self._unwritten(symptom)
-        return found or (check and (self._called(check) or self._value(check)))
+        return found or (check and (self._called(check) or self._value(check) or self._stamp(check, symptom)))
 
     def _same(self) -> Check | None:
         """The latest answer differs from the first to the same question, in a byte that both wrote."""
@@ -167,6 +167,14 @@ class Attribution:
                     if expected in earlier and expected.strip(bytes([POISON]))
                     else {**check, "data": data}
                 )
+        return None
+
+    def _stamp(self, check: Check, symptom: str) -> Check | None:
+        """Time stamps differ from run to run, unless the one that the failure names is always zero."""
+        for answer in self._recent() if check["observed"] == [0] and "expected" not in check else ():
+            stamp = re.search(r"UR_PROFILING_INFO_COMMAND_(\w+)", answer.question)
+            if stamp and symptom.startswith(f"{stamp[1]} "):
+                return {**check, **answer.place} if answer.held == [0] else None
         return None
 
     def _value(self, check: Check) -> Check | None:
