@@ -3,8 +3,10 @@ import shlex
 import pytest
 
 from tests.builders import CRASH, SYMPTOM, case, case_id, deviation, device, expectations, results, runtime
+from urcts.report.summary import markdown_summary, summary
 from urcts.results import text
-from urcts.results.gate import accept, judge, markdown_summary, summary
+from urcts.results.columns import only_backends, shard_of
+from urcts.results.gate import accept, judge
 from urcts.results.model import Absence, Failure
 
 CUDA = device("cuda-gpu", "cuda")
@@ -224,7 +226,7 @@ def test_the_summary_groups_labels_and_caps():
     words = summary(run, judge(run, expectations()))
     assert "opencl (emulated, not hardware): FAILED" in words
     assert "core: 503 unexpected\n    experimental: 1 passed" in words
-    assert f"3 cases: {SYMPTOM}\n      urcts run --case '{case_id('a/0')}' --device opencl-stand-in" in words
+    assert f"3 cases: {SYMPTOM}\n      nox -s emulated -- --case '{case_id('a/0')}' --device" in words
     assert "and 489 more" in words
     assert len(words.splitlines()) < 40
 
@@ -237,7 +239,7 @@ def test_text_from_a_device_stays_text():
     for words in summary(run, verdict), markdown_summary(run, verdict):
         assert all(each.isprintable() and not each.startswith("::") for each in words.split("\n"))
     assert r"\<b\>\|\[a\](b)\`" in markdown_summary(run, verdict)
-    assert shlex.split(text.rerun_command("it's $(a)", "a b"))[3::2] == ["it's $(a)", "a b"]
+    assert shlex.split(text.shell("it's $(a)")) == ["it's $(a)"]
     assert text.markdown_code("a``b") == "``` a``b ```"
     assert text.markdown("_a_ INVALID_VALUE") == r"\_a\_ INVALID_VALUE"
 
@@ -245,3 +247,44 @@ def test_text_from_a_device_stays_text():
 def test_a_mishap_outside_any_test_is_rerun_by_backend():
     run = results(case(), case("", "crashed", id="process::exit[opencl]"))
     assert "urcts run --backend opencl\n" in summary(run, judge(run, expectations()))
+
+
+def test_the_rerun_command_names_the_runtime_and_the_layers():
+    own = runtime(loader="/ur/lib/libur_loader.so", header="/ur/include/ur_api.h")
+    run = results(case("a", "failed", layers=["UR_LAYER_LEAK_CHECKING"]), runtimes=[own])
+    words = summary(run, judge(run, expectations()))
+    assert "--device opencl-cpu --layers UR_LAYER_LEAK_CHECKING --runtime /ur\n" in words
+
+
+def test_a_shard_answers_only_for_its_share_of_a_baseline():
+    cases = [case(f"a/{n}") for n in range(20)]
+    own = [each for each in cases if shard_of(each.id, 2) == 1]
+    assert kinds(results(*own, shards=["1/2"]), baseline=results(*cases)) == []
+    assert kinds(results(*own[1:], shards=["1/2"]), baseline=results(*cases)) == ["regressed"]
+
+
+def died_in_discovery(adapter):
+    column = device(f"{adapter}-undiscovered", adapter)
+    mishap = case("", "crashed", on=column, id=f"process::discovery[{adapter}]")
+    return results(case(), mishap, devices=[device(), column])
+
+
+def test_a_death_in_discovery_is_never_accepted_and_blames_no_feature():
+    entry = deviation(adapters=["cuda"], cases=["process::*"], symptoms=[CRASH], status=["crashed"])
+    verdict = judge(died_in_discovery("cuda"), expectations(entry, requires=["AVAILABLE"]))
+    assert [each.text for each in verdict.problems if each.adapter == "cuda"] == [
+        "discovery reached no device"
+    ]
+
+
+def test_a_death_of_the_loader_counts_for_every_backend():
+    run = only_backends(died_in_discovery("loader"), ["opencl"])
+    assert kinds(run) == ["unexpected"]
+    assert "      urcts run\n" in summary(run, judge(run, expectations()))
+
+
+def test_a_required_entry_point_that_does_not_exist_is_noted():
+    run = results(case(), runtimes=[runtime(codes={"urProgramLink": []})])
+    verdict = judge(run, expectations(requires=["urProgram*", "urPorgram*"]))
+    assert verdict.passed
+    assert ["urPorgram*" in each.text for each in verdict.stale] == [True]

@@ -4,13 +4,17 @@ import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from tests import builders
 from tests.running import URCTS, environment, faulty_loader, run_arguments, run_with_fault, urcts
 from urcts.paths import EXPECTATIONS, SUITE
 from urcts.results import store
+from urcts.runner.plan import Outcome
+from urcts.runner.run import gather
 
 LINK = "conformance/program/test_link.py::test_two_objects_link_and_run[caller_first-opencl]"
 ADAPTER_TESTS = "conformance/adapter/test_get.py::*"
@@ -96,6 +100,16 @@ def test_a_death_at_exit_fails_a_run_whose_cases_passed(tmp_path, mishap, status
 
     assert (run.exit_code, run.case(RETAIN).status) == (1, "passed")
     assert run.case("process::exit").status == status
+
+
+def test_a_death_at_exit_does_not_hide_that_of_another_worker():
+    symptoms = ["SIGABRT at exit", "SIGSEGV at exit"]
+    deaths = [Outcome(builders.case("", "crashed", each, id="process::exit[opencl]")) for each in symptoms]
+    survey = SimpleNamespace(mishaps=[], targets=[], broken=[], absent=[], runtime=builders.runtime())
+
+    [case] = gather(survey, deaths).cases
+
+    assert [failure.symptom for failure in case.failures] == symptoms
 
 
 def test_a_crash_in_a_fresh_process_is_its_case_s(tmp_path):
@@ -195,6 +209,32 @@ def test_a_run_with_no_device_is_not_green(tmp_path, fault):
 
 def test_a_run_with_no_case_is_not_green(tmp_path):
     assert run_with_fault(tmp_path, "", [STABLE], "-k", "no_such_test").exit_code == 1
+
+
+def test_a_case_that_matches_nothing_is_named(tmp_path):
+    run = run_with_fault(tmp_path, "", [STABLE, STABLE.replace("stable", "stabel")])
+
+    assert run.output.count("no case of this run matches") == 1 and "stabel" in run.output
+
+
+@pytest.mark.parametrize(("pattern", "exit_code"), [(STABLE, 0), ("*/test_get.py::test_handles*", 1)])
+def test_a_run_answers_for_the_part_of_a_baseline_that_it_asks_for(tmp_path, pattern, exit_code):
+    gpu = builders.device("cuda-gpu", "cuda")
+    passes = [builders.case(id=name) for name in (STABLE, RETAIN, STABLE.replace("stable", "gone"))]
+    baseline = builders.results(*passes, builders.case(on=gpu), devices=[builders.device(), gpu])
+    store.save(baseline, tmp_path / "before.json")
+
+    run = run_with_fault(
+        tmp_path, "", [pattern], "--baseline", tmp_path / "before.json", "conformance/adapter"
+    )
+
+    assert (run.exit_code, set(run.statuses())) == (exit_code, {"passed"})
+
+
+def test_expectations_may_come_through_a_pipe(tmp_path):
+    command = [*URCTS, *run_arguments(tmp_path, [STABLE]), "--expectations", "/dev/stdin"]
+
+    subprocess.run(command, input=EXPECTATIONS.read_bytes(), env=environment(), check=True)
 
 
 def start_hanging_run(tmp_path):

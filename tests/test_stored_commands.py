@@ -1,6 +1,7 @@
 """`urcts gate`, `merge` and `compare` as a CI script calls them."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -55,6 +56,12 @@ def test_gate_imports_no_runtime():
         "assert not {'cffi', 'pytest', 'numpy', 'urcts.runtime'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, "gate", "good.json", *OWN], check=True)
+
+
+def test_gate_prints_a_name_that_the_terminal_cannot_spell():
+    store.save(results(case(), devices=[device(name="\u9f99\u82af")]), "r.json")
+    command = [sys.executable, "-m", "urcts", "gate", "r.json", *OWN]
+    assert rb"\u9f99" in subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
 
 
 def test_merge_writes_the_outputs_and_exits_as_the_gate(tmp_path):

@@ -6,6 +6,7 @@ declares the arguments and `main(arguments)` returns the exit code.
 
 import argparse
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from collections.abc import Sequence
 from urcts import __version__, commands
 from urcts.errors import UrctsError
 from urcts.paths import cache_bytecode_apart
+from urcts.results.text import printable
 
 
 def _parser(wanted: str | None) -> argparse.ArgumentParser:
@@ -32,25 +34,36 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _complain(message: str) -> None:
+    print(f"urcts: {printable(message)}", file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     cache_bytecode_apart()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _parser(words[0] if words else None)
     arguments, rest = parser.parse_known_args(words)
     if hasattr(arguments, "pytest_arguments"):
-        arguments.pytest_arguments = [word for word in rest if word != "--"]
+        # Our own options count after `--` too. pytest knows some of them, and would ignore them.
+        arguments, rest = parser.parse_known_args([word for word in words if word != "--"])
+        arguments.pytest_arguments = rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
         return int(arguments.main(arguments))
     except UrctsError as error:
-        print(f"urcts: {error}", file=sys.stderr)
+        _complain(str(error))
         return error.exit_code
     except BrokenPipeError:
         return 1
     except OSError as error:
-        print(f"urcts: {error}", file=sys.stderr)
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return 2
+    except UnicodeEncodeError as error:
+        _complain(f"paths, arguments and variables must be UTF-8, and this is not: {error.object[:300]}")
         return 2
     except KeyboardInterrupt:
-        print("urcts: interrupted", file=sys.stderr)
+        _complain("interrupted")
         return 1

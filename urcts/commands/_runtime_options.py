@@ -1,10 +1,9 @@
 """The options of every command that loads a runtime."""
 
 import argparse
-import math
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from urcts import paths
@@ -19,10 +18,10 @@ from urcts.runtime.locate import locate
 
 
 def _seconds(text: str) -> float:
-    value = float(text)
-    if not (math.isfinite(value) and 0 < value <= 86400):
-        raise argparse.ArgumentTypeError("must be more than 0 and at most 86400 seconds")
-    return value
+    with suppress(ValueError):
+        if 0 < float(text) <= 86400:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be a number of seconds, more than 0 and at most 86400")
 
 
 def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:

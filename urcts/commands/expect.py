@@ -12,10 +12,11 @@ from pathlib import Path
 from urcts import paths
 from urcts.commands import _stored
 from urcts.errors import UsageError
+from urcts.report.summary import summary
 from urcts.results import expectations, store
 from urcts.results.expect import revised
 from urcts.results.expectations import Deviation
-from urcts.results.gate import judge, summary
+from urcts.results.gate import judge
 from urcts.results.rewrite import rewritten
 from urcts.results.text import counted, line
 from urcts.results.toml_source import Source

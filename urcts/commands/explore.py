@@ -4,7 +4,7 @@ Each failure is shrunk to a few calls, and saved with a C reproducer.
 """
 
 import argparse
-import math
+import contextlib
 import os
 import random
 import shlex
@@ -36,10 +36,10 @@ _MOST_WORKERS_BY_DEFAULT = 4
 
 
 def _minutes(text: str) -> float:
-    value = float(text)
-    if not (math.isfinite(value) and 0 < value <= 1440):
-        raise argparse.ArgumentTypeError("must be more than 0 and at most 1440")
-    return value
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) <= 1440:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be more than 0 and at most 1440")
 
 
 def _workers(text: str) -> int:
@@ -117,9 +117,8 @@ def _print_finding(results: Results, case: Case, file: Path) -> None:
     command += [*rerun.options(device, results.runtimes[0]), "--device", device.slug, "--replay", str(file)]
     again = "; it did not fail again, so it is not shrunk" if case.stability else ""
     print(f"! {line(case.message, 300)}; due to {case.entry_points[0]}{again}")
-    print(f"    {shlex.join(command)}")
+    print(f"    {line(shlex.join(command))}")
     print(f"    {repro.write(results, case, file.with_suffix(''))[0]}")
-    # REPRO
 
 
 def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:

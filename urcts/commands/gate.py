@@ -8,9 +8,10 @@ import argparse
 from pathlib import Path
 
 from urcts.commands import _stored
+from urcts.report.summary import markdown_summary, summary
 from urcts.results import expectations, store
 from urcts.results.columns import only_backends
-from urcts.results.gate import judge, markdown_summary, summary
+from urcts.results.gate import judge
 from urcts.results.model import Absence, Results
 
 

@@ -7,8 +7,9 @@ import argparse
 from pathlib import Path
 
 from urcts.commands import _stored
+from urcts.report.summary import summary
 from urcts.results import expectations, store
-from urcts.results.gate import judge, summary
+from urcts.results.gate import judge
 from urcts.results.merge import merge
 
 

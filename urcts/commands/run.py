@@ -6,12 +6,18 @@ Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conforman
 import argparse
 import difflib
 import re
+import sys
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from urcts.commands._runtime_options import add_runtime_arguments, prepare_folder, require_devices, surveyed
 from urcts.errors import UsageError
+from urcts.report.summary import summary
 from urcts.results import store
-from urcts.results.summary import summary
+from urcts.results.columns import only_backends
+from urcts.results.model import Results
+from urcts.results.patterns import Index
 from urcts.results.text import line
 from urcts.runner import processes
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection
@@ -21,12 +27,14 @@ from urcts.runtime.binding import read_header
 from urcts.runtime.releases import spelled
 
 _CASE_ID = re.compile(r"conformance/\S+::\w+\[.*\]")
+_ONLY_COLLECTING = {"--collect-only", "--collectonly", "--co"}
+_MOST_NAMED = 10
 
 
 def _shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise argparse.ArgumentTypeError("write I/N with I from 1 to N, such as 2/4")
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= 9999:
+        raise argparse.ArgumentTypeError("write I/N with I from 1 to N and N below 10000, such as 2/4")
     return int(match[1]), int(match[2])
 
 
@@ -89,6 +97,28 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
     return Options(selection, arguments.layers, arguments.max_crashes, arguments.retries, rest)
 
 
+def _asked_of(baseline: Results, arguments: argparse.Namespace, selection: Selection) -> Results:
+    """The part of the baseline that this run was asked to repeat. What the user left out is not lost."""
+    if arguments.backend:
+        baseline = only_backends(baseline, arguments.backend)
+    devices = [device for device in baseline.devices if device.slug in arguments.device] or baseline.devices
+    slugs, keeps = {device.slug for device in devices}, selection.sieve()
+    cases = [case for case in baseline.cases if case.device in slugs and keeps(case.id, case.entry_points)]
+    return replace(baseline, devices=devices, cases=cases)
+
+
+def _warn_of_unmatched(selection: Selection, results: Results) -> None:
+    """Only a warning, since a list of cases may serve several backends and releases."""
+    if not selection.cases or selection.shard or not results.complete:
+        return
+    index = Index(name for case in results.cases for name in (case.id, case.id.partition("[")[0]))
+    unmatched = [pattern for pattern in dict.fromkeys(selection.cases) if not index.matching(pattern)]
+    for pattern in unmatched[:_MOST_NAMED]:
+        print(f"urcts: warning: no case of this run matches {line(pattern, 300)}", file=sys.stderr)
+    if len(unmatched) > _MOST_NAMED:
+        print(f"urcts: warning: nor {len(unmatched) - _MOST_NAMED:,} more", file=sys.stderr)
+
+
 def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
@@ -98,10 +128,12 @@ def main(arguments: argparse.Namespace) -> int:
         require_devices(survey)
         prepare_folder(arguments.out)
         results = run(survey, options)
-        if {"--collect-only", "--co"} & set(options.pytest_arguments):
+        if _ONLY_COLLECTING.intersection(options.pytest_arguments):
             return 0 if results.cases else 1
         with processes.uninterrupted():
+            baseline = baseline and _asked_of(baseline, arguments, options.selection)
             verdict = write_all(results, survey.expectations, arguments.out, baseline)
+    _warn_of_unmatched(options.selection, results)
     print(f"\n{summary(results, verdict)}")
-    print(f"Report: {arguments.out / 'index.html'}")
+    print(line(f"Report: {arguments.out / 'index.html'}"))
     return verdict.exit_code

@@ -1,6 +1,6 @@
 """`pytest.html`: the stored cases, replayed as reports through pytest-html.
 
-A run is several pytest sessions and is judged afterwards, so no session could write this page itself.
+A run is retried, merged and judged after its pytest session, which therefore cannot write this page.
 """
 
 import html

@@ -1,11 +1,17 @@
 """Results seen as the columns of the matrix: one device each, with its runtime and cases."""
 
+import zlib
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from urcts.results.model import Case, Device, Results, Runtime
+
+#: Ends the slug of a column that only holds a mishap of discovery.
+UNDISCOVERED = "-undiscovered"
+#: The adapter and backend of such a column, if the mishap cannot be charged to one backend.
+LOADER = "loader"
 
 
 @dataclass(eq=False)
@@ -20,13 +26,31 @@ class Column:
 def columns(results: Results) -> list[Column]:
     runtimes = {runtime.id: runtime for runtime in results.runtimes}
     only_runtime = results.runtimes[0] if len(runtimes) == 1 else None
-    found = {device.slug: Column(device, runtimes.get(device.runtime)) for device in results.devices}
+    found = {
+        device.slug: Column(
+            device, runtimes.get(device.runtime), discovered=not device.slug.endswith(UNDISCOVERED)
+        )
+        for device in results.devices
+    }
     for case in results.cases:
         if case.device not in found:
             device = Device(case.device, case.backend, case.backend, "", "", "", "", case.emulated)
             found[case.device] = Column(device, only_runtime, discovered=False)
         found[case.device].cases[case.id] = case
     return list(found.values())
+
+
+def shard_of(case_id: str, total: int) -> int:
+    """From 1. It depends on the id alone, so every machine cuts the suite in the same way."""
+    return zlib.crc32(case_id.encode()) % total + 1
+
+
+def in_shards(case_id: str, results: Results) -> bool:
+    """Whether the case belongs to a shard that these results hold. Unsharded results hold all."""
+    if not results.shards:
+        return True
+    total = int(results.shards[0].partition("/")[2])
+    return f"{shard_of(case_id, total)}/{total}" in results.shards
 
 
 def missing_shards(results: Results) -> list[str]:
@@ -43,10 +67,12 @@ def is_whole(results: Results) -> bool:
 
 
 def only_backends(results: Results, backends: Collection[str]) -> Results:
+    """A mishap of the loader concerns every backend, so it stays."""
+    kept = {*backends, LOADER}
     return replace(
         results,
-        cases=[case for case in results.cases if case.backend in backends],
-        devices=[device for device in results.devices if device.backend in backends],
+        cases=[case for case in results.cases if case.backend in kept],
+        devices=[device for device in results.devices if device.backend in kept],
     )
 
 

@@ -78,6 +78,8 @@ class Expectations:
     adapters: dict[str, Adapter] = field(default_factory=dict)
     deviations: list[Deviation] = field(default_factory=list)
     path: Path = Path("adapters.toml")
+    #: The file as it was read.
+    text: str = field(default="", repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self._by_symptom: dict[str, list[Deviation]] = {}
@@ -124,6 +126,9 @@ def parse(source: Source) -> Expectations:
         raise source.error(("deviation",), "write each deviation as [[deviation]], with double brackets")
 
     adapters = {name: source.convert(("adapters", name), table, Adapter) for name, table in tables.items()}
+    for name, adapter in adapters.items():
+        for keys, message in _mistakes_of_table(name, adapter):
+            raise source.error(("adapters", name, *keys), message)
     deviations: dict[str, Deviation] = {}
     for position, table in enumerate(entries):
         entry = source.convert(("deviation", position), table, Deviation)
@@ -132,7 +137,17 @@ def parse(source: Source) -> Expectations:
         for key, message in _mistakes(entry, adapters):
             raise source.error(("deviation", position, key), message)
         deviations[entry.id] = entry
-    return Expectations(adapters, list(deviations.values()), source.path)
+    return Expectations(adapters, list(deviations.values()), source.path, source.text)
+
+
+def _mistakes_of_table(name: str, adapter: Adapter) -> Iterator[tuple[tuple[str, ...], str]]:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+        yield (), "an adapter's name holds only letters, digits, '-', '_' and '.'"
+    if not re.fullmatch(r"[a-z0-9_]+", adapter.backend):
+        yield ("backend",), f"write the backend in lower case, as `--backend` takes it: {adapter.backend!r}"
+    for pattern in adapter.requires:
+        if not re.fullmatch(r"[A-Z0-9_*]+|(ur|\*)[\w*]+", pattern):
+            yield ("requires",), f"{pattern!r} is neither a device query in capitals nor an entry point"
 
 
 def _mistakes(entry: Deviation, adapters: dict[str, Adapter]) -> Iterator[tuple[str, str]]:

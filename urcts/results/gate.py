@@ -3,17 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from urcts.results.acceptance import UNSTEADY, accept, required, requirements, unexcused
-from urcts.results.columns import Column, columns, is_whole, missing_shards, pair
+from urcts.results.columns import LOADER, Column, columns, in_shards, is_whole, missing_shards, pair
 from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Results
 from urcts.results.patterns import matches
 from urcts.results.staleness import Evidence, examine
-from urcts.results.summary import markdown_summary, summary
 from urcts.results.text import counted
 from urcts.results.verdict import AdapterVerdict, Counts, DeviceVerdict, Problem, Stale, Verdict, outcome
 
-__all__ = ["Verdict", "accept", "judge", "markdown_summary", "summary"]
+__all__ = ["accept", "judge"]
 
 
 def judge(results: Results, expectations: Expectations, baseline: Results | None = None) -> Verdict:
@@ -27,8 +28,12 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
         problems += _unexpected(column, expectations)
         if column.discovered:
             problems += _device_problems(column, expectations, whole)
+        elif column.device in results.devices and column.device.backend != LOADER:
+            message = "discovery reached no device"
+            problems.append(Problem(column.device.adapter, "empty", message, column.device.slug))
     if baseline is not None:
-        problems += _regressions(columns(baseline), matrix)
+        share = replace(baseline, cases=[case for case in baseline.cases if in_shards(case.id, results)])
+        problems += _regressions(columns(share), matrix)
 
     stale: list[Stale] = []
     untriaged = []
@@ -40,6 +45,8 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
         stale += _unmatched(evidence)
         if evidence.entry.untriaged and evidence.shown:
             untriaged.append(evidence.entry.id)
+    if whole:
+        stale += _unmatched_requirements(matrix, expectations)
 
     devices = {column.device.slug: _device_verdict(column, problems) for column in matrix}
     return Verdict(problems, _adapter_verdicts(devices, problems), devices, stale, untriaged)
@@ -131,6 +138,20 @@ def _unmatched(evidence: Evidence) -> Iterator[Stale]:
         return
     for pattern in evidence.unmatched:
         yield Stale(name, "unmatched_pattern", f"in the entry {name!r}, no case matches {pattern}")
+
+
+def _unmatched_requirements(matrix: list[Column], expectations: Expectations) -> Iterator[Stale]:
+    """A misspelt entry point would guard nothing. An older release may just lack it, so this is a note."""
+    unmatched = {
+        (column.device.adapter, name)
+        for column in matrix
+        if column.runtime and column.runtime.codes
+        for name in requirements(column.device, expectations)
+        if not name.isupper() and not any(matches(name, function) for function in column.runtime.codes)
+    }
+    for adapter, name in sorted(unmatched):
+        message = f"[adapters.{adapter}] requires {name}, which matches no entry point of this runtime"
+        yield Stale(adapter, "unmatched_pattern", message)
 
 
 def _device_verdict(column: Column, problems: list[Problem]) -> DeviceVerdict:

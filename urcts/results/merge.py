@@ -79,18 +79,18 @@ def _cases(parts: Sequence[Results]) -> list[Case]:
             if case.key not in cases:
                 cases[case.key] = case
             elif part.shards and case.area == "process":
-                cases[case.key] = _worse(cases[case.key], case)
+                cases[case.key] = worse(cases[case.key], case)
             else:
                 raise _conflict(f"{case.id} has two results on {case.device}")
     return [cases[key] for key in sorted(cases)]
 
 
-def _worse(one: Case, other: Case) -> Case:
-    """Every shard can meet the same mishap outside a test, such as a crash at exit. No symptom is dropped."""
-    milder, worse = sorted([one, other], key=lambda case: _SEVERITY.get(case.status, 0))
-    symptoms = {failure.symptom for failure in worse.failures}
+def worse(one: Case, other: Case) -> Case:
+    """Every process can meet a mishap outside a test, such as a crash at exit. No symptom is dropped."""
+    milder, graver = sorted([one, other], key=lambda case: _SEVERITY.get(case.status, 0))
+    symptoms = {failure.symptom for failure in graver.failures}
     extra = [failure for failure in milder.failures if failure.symptom not in symptoms]
-    return replace(worse, failures=extra + worse.failures)
+    return replace(graver, failures=extra + graver.failures)
 
 
 def _absences(parts: Sequence[Results], devices: list[Device]) -> list[Absence]:

@@ -55,9 +55,5 @@ def shell(word: str) -> str:
     return shlex.quote(line(word))
 
 
-def rerun_command(case_id: str, device: str) -> str:
-    return f"urcts run --case {shell(case_id)} --device {shell(device)}"
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")

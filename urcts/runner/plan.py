@@ -1,11 +1,14 @@
 """What the runner tells a pytest session, and the files through which the session answers."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from urcts.results.columns import shard_of
 from urcts.results.model import Case, Device, Runtime
+from urcts.results.patterns import matches_any
 from urcts.runtime.locate import Installation
 
 #: Names the file that holds a session's `Plan`.
@@ -39,6 +42,21 @@ class Selection(Struct):
     shuffle: int | None = None
     #: Exactly these (id, device) pairs, in this order.
     sequence: list[tuple[str, str]] = []
+
+    def sieve(self) -> Callable[[str, Collection[str | None]], bool]:
+        """Tells from a case's id and entry points whether it is selected."""
+        exact, wanted = set(self.cases), set(self.entry_points)
+        wild = [case for case in exact if "*" in case]
+
+        def keeps(case_id: str, entry_points: Collection[str | None]) -> bool:
+            named = case_id in exact or case_id.partition("[")[0] in exact or matches_any(wild, case_id)
+            return (
+                (named or not exact)
+                and not (wanted and wanted.isdisjoint(entry_points))
+                and (not self.shard or shard_of(case_id, self.shard[1]) == self.shard[0])
+            )
+
+        return keeps
 
 
 class Plan(Struct):

@@ -1,7 +1,10 @@
 """One `urcts run`: a pytest session, then retries, gathered into one result."""
 
+import contextlib
 import difflib
 import os
+import re
+import sys
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -10,8 +13,10 @@ from msgspec.structs import replace
 
 from urcts import __version__
 from urcts.errors import UsageError
+from urcts.paths import write_atomically
 from urcts.results import gate
-from urcts.results.model import FORMAT, Results
+from urcts.results.merge import worse
+from urcts.results.model import FORMAT, Case, Results
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection
 from urcts.runner.retry import retry
 from urcts.runner.session import Session
@@ -28,18 +33,30 @@ class Options:
     pytest_arguments: list[str] = field(default_factory=list)
 
 
+def _inherited_layers() -> list[str]:
+    """Those that the user's environment switches on in every process."""
+    return [name for name in re.split("[,;]", os.environ.get("UR_ENABLE_LAYERS", "")) if name]
+
+
 def _with_inherited(layers: list[str]) -> list[str]:
-    """Add the layers that the user's environment switches on in every process."""
-    inherited = [name for name in os.environ.get("UR_ENABLE_LAYERS", "").split(",") if name]
-    return list(dict.fromkeys(layers + inherited))
+    return list(dict.fromkeys(layers + _inherited_layers()))
+
+
+def _check_layers(origin: str, names: list[str], available: list[str]) -> None:
+    for name in names:
+        if name not in available:
+            close = difflib.get_close_matches(name, available, n=1)
+            hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(available) or 'none'}."
+            raise UsageError(f"{origin}: this loader has no {name}. {hint}")
 
 
 def make_plan(survey: Survey, options: Options) -> Plan:
-    for name in options.layers or []:
-        if name not in survey.layers:
-            close = difflib.get_close_matches(name, survey.layers, n=1)
-            hint = f"Did you mean {close[0]}?" if close else f"It has {', '.join(survey.layers)}."
-            raise UsageError(f"--layers: this loader has no {name}. {hint}")
+    if survey.targets:  # or discovery may have died before it listed the layers
+        _check_layers("--layers", options.layers or [], survey.layers)
+        _check_layers("UR_ENABLE_LAYERS", _inherited_layers(), survey.layers)
+    # The workers get a copy: the user's file may be a pipe, or be edited while they run.
+    expectations = survey.folder / "adapters.toml"
+    write_atomically(expectations, survey.expectations.text.encode())
     validation = [name for name in VALIDATION_LAYERS if name in survey.layers]
     return Plan(
         survey.installation,
@@ -48,7 +65,7 @@ def make_plan(survey: Survey, options: Options) -> Plan:
         _with_inherited(options.layers or []),
         _with_inherited(validation if options.layers is None else options.layers),
         options.selection,
-        str(survey.expectations.path.absolute()),
+        str(expectations),
         timeout=survey.timeout,
         max_crashes=options.max_crashes,
     )
@@ -56,10 +73,11 @@ def make_plan(survey: Survey, options: Options) -> Plan:
 
 def gather(survey: Survey, outcomes: list[Outcome]) -> Results:
     """The results of a survey's devices, sorted so that two runs compare line by line."""
-    cases = {}
+    cases: dict[tuple[str, str], Case] = {}
     blobs = {}
     for outcome in [*outcomes, *survey.mishaps]:
-        cases[outcome.case.key] = outcome.case
+        case = outcome.case
+        cases[case.key] = worse(cases[case.key], case) if case.key in cases else case
         blobs.update(outcome.blobs)
     return Results(
         format=FORMAT,
@@ -90,8 +108,9 @@ def run(survey: Survey, options: Options) -> Results:
     except KeyboardInterrupt:
         interrupted = True
     except OSError as error:
-        print(f"urcts: the run cannot go on: {error}", flush=True)
         interrupted = True
+        with contextlib.suppress(OSError):  # the terminal may be what failed
+            print(f"urcts: the run cannot go on: {error}", file=sys.stderr, flush=True)
 
     results = gather(survey, outcomes)
     results.started = started.isoformat(timespec="seconds")

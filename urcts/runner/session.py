@@ -30,6 +30,8 @@ class Session:
             # Other projects' plugins would cost time, and could rerun, skip or reorder cases.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTEST_ADDOPTS": "",
+            "PYTEST_PLUGINS": "",
+            "PYTHONOPTIMIZE": "",  # which would drop the asserts of modules that pytest does not rewrite
             "OPENBLAS_NUM_THREADS": "1",
         }
         arguments = [
@@ -48,8 +50,11 @@ class Session:
             cwd=SUITE,
             stdout=subprocess.DEVNULL if quiet else None,
         ) as pytest:
-            if pytest.wait() == _PYTEST_USAGE_ERROR:
-                raise UsageError("pytest did not accept the arguments; its message is above")
+            status = pytest.wait()
+        if status == _PYTEST_USAGE_ERROR:
+            raise UsageError("pytest did not accept the arguments; its message is above")
+        if status == 0 and not self.plan.collected_file.exists():
+            raise UsageError("with these arguments pytest runs no case, so there is nothing to gate")
 
     @property
     def finished(self) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from urcts.errors import NoRuntimeError
+from urcts.results.columns import LOADER, UNDISCOVERED
 from urcts.results.expectations import Adapter, Expectations
 from urcts.results.model import Absence, Case, Device, Runtime, Statement
 from urcts.runner import evidence, processes
@@ -124,7 +125,7 @@ class Survey:
                 if probe.exit_status is None and evidence.called(steps).keys() <= _BEFORE_ADAPTERS:
                     break  # the loader itself hangs, and would for every backend
         if not self.mishaps:  # each is sound alone, and they die together
-            self._record_death(whole, self._placeholder("loader", "loader"))
+            self._record_death(whole, self._placeholder(LOADER, LOADER))
 
     def _find_other_versions(self, tables: dict[str, Adapter]) -> None:
         """A loader offers one version of a backend at a time; a table's environment selects the other."""
@@ -184,7 +185,7 @@ class Survey:
     def _placeholder(self, adapter: str, backend: str) -> Device:
         self._seen[adapter] = ""
         device = Device(
-            f"{adapter}-undiscovered", adapter, backend, "no device was reached", "", "", self.runtime.id
+            adapter + UNDISCOVERED, adapter, backend, "no device was reached", "", "", self.runtime.id
         )
         self.broken.append(device)
         return device

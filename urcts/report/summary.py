@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import astuple
 
-from urcts.results.columns import missing_shards
-from urcts.results.model import Case, Device, Results
-from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, rerun_command, shell
+from urcts.report import rerun
+from urcts.results.columns import LOADER, missing_shards
+from urcts.results.model import Device, Results
+from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, shell
 from urcts.results.verdict import AdapterVerdict, Counts, Problem, Verdict
 
 #: The most problems of one kind that are listed for an adapter, and the most notes.
@@ -25,18 +26,23 @@ def summary(results: Results, verdict: Verdict) -> str:
             lines.append(f"    core: {_counts(each.core)}")
             if each.experimental.total:
                 lines.append(f"    experimental: {_counts(each.experimental)}")
-        for message, command in _problems(verdict, adapter.name):
+        for message, command in _problems(results, verdict, adapter.name):
             lines.append(f"  ! {line(message, WIDTH)}")
             if command:
                 lines.append(f"      {command}")
     lines += [f"note: {line(note, WIDTH)}" for note in _notes(results, verdict)]
-    lines += [f"! {line(message, WIDTH)}" for message, _ in _problems(verdict, "")]
+    lines += [f"! {line(message, WIDTH)}" for message, _ in _problems(results, verdict, "")]
     lines.append(_conclusion(results, verdict))
     return "\n".join(map(line, lines))
 
 
 def markdown_summary(results: Results, verdict: Verdict) -> str:
-    lines = [f"## {markdown(_conclusion(results, verdict))}", "", *_markdown_problems(verdict, ""), ""]
+    lines = [
+        f"## {markdown(_conclusion(results, verdict))}",
+        "",
+        *_markdown_problems(results, verdict, ""),
+        "",
+    ]
     for adapter in verdict.adapters.values():
         rows = [
             [_label(each.device), part, *(f"{number:,}" for number in astuple(counts))]
@@ -47,14 +53,14 @@ def markdown_summary(results: Results, verdict: Verdict) -> str:
         lines += [f"### {markdown(_heading(adapter))}", ""]
         if rows:
             lines += [*markdown_table(["device", "API", *LABELS], rows), ""]
-        lines += [*_markdown_problems(verdict, adapter.name), ""]
+        lines += [*_markdown_problems(results, verdict, adapter.name), ""]
     if notes := _notes(results, verdict):
         lines += ["### Notes", "", *(f"- {markdown(note, WIDTH)}" for note in notes)]
     return "\n".join(lines).replace("\n\n\n", "\n\n").strip() + "\n"
 
 
-def _markdown_problems(verdict: Verdict, adapter: str) -> Iterator[str]:
-    for message, command in _problems(verdict, adapter):
+def _markdown_problems(results: Results, verdict: Verdict, adapter: str) -> Iterator[str]:
+    for message, command in _problems(results, verdict, adapter):
         yield f"- {markdown(message, WIDTH)}"
         if command:
             yield f"  - {markdown_code(command)}"
@@ -80,7 +86,7 @@ def _counts(counts: Counts) -> str:
     return ", ".join(parts) or "no cases"
 
 
-def _problems(verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
+def _problems(results: Results, verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
     """Each as a message and the command that shows it. A flood of one kind hides no other kind."""
     by_kind: dict[str, list[Problem]] = {}
     for problem in verdict.problems:
@@ -89,7 +95,7 @@ def _problems(verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
     for kind, problems in by_kind.items():
         for problem in problems[:LISTED]:
             if problem.cases:
-                command = _command(problem.cases[0], problem.device)
+                command = _command(results, verdict.devices[problem.device].device, problem)
                 yield f"{counted(len(problem.cases), 'case')}: {problem.text}", command
             elif problem.device and kind != "fixed":
                 yield f"{problem.device}: {problem.text}", ""
@@ -99,11 +105,17 @@ def _problems(verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
             yield f"and {len(problems) - LISTED:,} more ({kind.replace('_', ' ')})", ""
 
 
-def _command(case: Case, device: str) -> str:
+def _command(results: Results, device: Device, problem: Problem) -> str:
     """A mishap outside any test cannot be selected, so it takes a run of its backend."""
-    if case.area == "process":
-        return f"urcts run --backend {shell(case.backend)}"
-    return rerun_command(case.id, device)
+    case = problem.cases[0]
+    runtime = next((each for each in results.runtimes if each.id == device.runtime), None)
+    words = rerun.command(device.emulated)
+    if case.area != "process":
+        words += ["--case", case.id, "--device", device.slug]
+        words += ["--layers", ",".join(case.layers)] if case.layers else []
+    elif case.backend != LOADER and not device.emulated:  # a stand-in's options name its backend
+        words += ["--backend", case.backend]
+    return " ".join(map(shell, words + rerun.options(device, runtime)))
 
 
 def _notes(results: Results, verdict: Verdict) -> list[str]:
