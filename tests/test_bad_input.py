@@ -25,13 +25,20 @@ from urcts.runtime.locate import locate
         (["--entry-point", "urProgramLnk"], 2, "Did you mean urProgramLink?"),
         (["--layers", "LEAK_CHEKING"], 2, "Did you mean UR_LAYER_LEAK_CHECKING?"),
         (["--shard", "3/2"], 2, "write I/N"),
+        (["--shard", "1/10000"], 2, "below 10000"),
+        (["--", "--backend", "hip"], 3, "hip: "),
+        (["--cases-from", "/no/list"], 2, "/no/list: No such file"),
+        (["--case", "\udcff"], 2, "must be UTF-8"),
+        (["--loader", "/no/\x1b[2J"], 2, "/no/\\x1b[2J"),
+        (["--markers"], 2, "nothing to gate"),
+        (["--timeout", "soon"], 2, "a number of seconds"),
         (["--timeout", "nan"], 2, "more than 0"),
         (["--expectations", "/no/such.toml"], 2, "/no/such.toml"),
         (["--out", "README.md"], 2, "cannot write there"),
         (["--no-such-option"], 2, "--no-such-option"),
         (["conformance/no_such_folder"], 2, "no_such_folder"),
     ],
-    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+    ids=lambda value: ascii(" ".join(value))[1:-1] if isinstance(value, list) else "",
 )
 def test_wrong_argument(tmp_path, arguments, exit_code, message):
     run = urcts("run", "--out", tmp_path, *arguments)
@@ -39,6 +46,13 @@ def test_wrong_argument(tmp_path, arguments, exit_code, message):
     assert run.exit_code == exit_code
     assert message in run.output
     assert not (tmp_path / "results.json").exists()
+
+
+def test_wrong_layer_in_the_environment(tmp_path):
+    run = urcts("run", "--out", tmp_path, UR_ENABLE_LAYERS="UR_LAYER_LEAK_CHEKING")
+
+    assert run.exit_code == 2
+    assert "UR_ENABLE_LAYERS: this loader has no UR_LAYER_LEAK_CHEKING" in run.output
 
 
 def test_library_that_is_no_loader():
@@ -96,6 +110,14 @@ def test_build_tree_takes_the_header_of_its_source(tmp_path):
     (tmp_path / "build/CMakeCache.txt").write_text(f"CMAKE_HOME_DIRECTORY:INTERNAL={tmp_path / 'source'}\n")
 
     assert locate(tmp_path / "build").header == str(header)
+
+
+def test_link_to_a_loader_takes_that_loader_s_runtime(tmp_path):
+    touch(tmp_path / "ur/lib/libur_adapter_opencl.so")
+    header = touch(tmp_path / "ur/include/ur_api.h")
+    (tmp_path / "link.so").symlink_to(touch(tmp_path / "ur/lib/libur_loader.so.0"))
+
+    assert locate(loader=tmp_path / "link.so").header == str(header)
 
 
 def test_static_loader_says_how_to_get_a_shared_one(tmp_path):

@@ -82,8 +82,8 @@ def locate(
     prefix: Path | None
     if runtime:
         prefix = _prefix(runtime)
-    elif loader and loader.name.startswith("libur_loader") and _has_adapters(loader.parent):
-        prefix = loader.absolute().parent.parent
+    elif loader and (own := _own_prefix(loader)):
+        prefix = own
     else:
         # A thin loader forwards to a real one: the header's, if that lies in a prefix, or the embedded one.
         around = [p for p in header.absolute().parents[1:3] if _first([p], _LOADERS)] if header else []
@@ -99,6 +99,14 @@ def locate(
     if not header:
         raise NoRuntimeError(f"no ur_api.h found for {loader}. Name it with --header.")
     return Installation(str(loader.absolute()), str(header.absolute()), _environment(prefix, loader))
+
+
+def _own_prefix(loader: Path) -> Path | None:
+    """The runtime that a real loader, or a link to one, belongs to. None for a thin library."""
+    for file in (loader.absolute(), loader.resolve()):
+        if file.name.startswith("libur_loader") and _has_adapters(file.parent):
+            return file.parent.parent
+    return None
 
 
 def _has_adapters(folder: Path) -> bool:
