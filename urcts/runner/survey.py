@@ -1,4 +1,4 @@
-"""Finds the run's devices through child processes, and says why an adapter is absent."""
+"""Finds the run's devices through child processes."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from urcts.results.columns import LOADER, UNDISCOVERED
 from urcts.results.expectations import Adapter, Expectations
 from urcts.results.model import Absence, Case, Device, Runtime, Statement
 from urcts.runner import evidence, processes
+from urcts.runner.absence import why_no_device, why_not_loaded
 from urcts.runner.plan import Outcome, Target
 from urcts.runtime.binding import read_header
 from urcts.runtime.discovery import FoundAdapter, Manifest, Request
@@ -156,7 +157,7 @@ class Survey:
                 continue
             targets = self._targets(name, table, adapter, environment)
             self.targets += targets
-            self._seen[name] = "" if targets else _why_no_device(adapter)
+            self._seen[name] = "" if targets else why_no_device(adapter)
             if adapter.error:
                 self._record_error(probe, self._placeholder(name, adapter.backend), adapter.error)
             elif probe.exit_status != 0 and targets:
@@ -223,7 +224,7 @@ class Survey:
         for name, table in {**tables, **unlisted}.items():
             if self._seen.get(name) == "":
                 continue
-            reason = self._seen.get(name) or _why_not_loaded(name, table, log, Path(self.installation.loader))
+            reason = self._seen.get(name) or why_not_loaded(name, table, log, Path(self.installation.loader))
             requested = table.backend in self.backends and table.backend not in reached
             self.absent.append(Absence(name, reason, table.remedy, requested))
 
@@ -249,27 +250,3 @@ def process_case(phase: str, device: Device, layers: list[str]) -> Case:
 def _slug(name: str) -> str:
     plain = re.sub(r"\((?:r|tm)\)|@.*", "", name.lower())
     return re.sub(r"[^a-z0-9]+", "-", plain)[:48].strip("-") or "device"
-
-
-def _why_no_device(adapter: FoundAdapter) -> str:
-    if adapter.devices:
-        return "ONEAPI_DEVICE_SELECTOR excludes its devices"
-    return "" if adapter.error else "the adapter loaded and found no device"
-
-
-def _why_not_loaded(name: str, table: Adapter, log: str, loader: Path) -> str:
-    library = f"libur_adapter_{name}.so"
-    errors = re.findall(
-        r"(\S+): cannot open shared object file", "\n".join(row for row in log.splitlines() if library in row)
-    )
-    if lacking := [error for error in errors if library not in error]:
-        return f"its adapter needs {lacking[0]}, which is not installed"
-    selector = os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower()
-    named = table.backend in selector or "*:" in selector or selector.startswith("!")
-    if selector and (not named or f"!{table.backend}" in selector):
-        return "ONEAPI_DEVICE_SELECTOR excludes it"
-    if errors and not any(loader.parent.glob(f"{library}*")):
-        return f"this runtime has no {library}"
-    if any(loader.parent.glob(f"{library}*")):
-        return "its adapter is there and found no driver"
-    return "the runtime lacks the adapter, or the adapter found no driver"
