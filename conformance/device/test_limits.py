@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from fixtures import check, checks, current_spec, needs, supports
+from fixtures.repeatable import THE_ANSWER
 
 SCALARS = ("CHAR", "SHORT", "INT", "LONG", "LONG_LONG", "FLOAT")
 #: No device can run a kernel with none of one of these.
@@ -62,7 +63,8 @@ def test_basic_limits_are_positive(ur, device):
     for query in POSITIVE:
         if query in QUERIES:
             check(ur.info(device, query), f"{query} is 0")
-    check("KERNEL" in ur.info(device, "EXECUTION_CAPABILITIES"), "the device cannot execute kernels")
+    capabilities = ur.info(device, "EXECUTION_CAPABILITIES")
+    check("KERNEL" in capabilities, "the device cannot execute kernels", capabilities, THE_ANSWER)
 
 
 @pytest.mark.parametrize(("smaller", "larger"), pairs(AT_MOST))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from fixtures import check, unsupported
+from fixtures.repeatable import in_place
 
 #: What a work-item reports for each of three dimensions, in the kernel's order.
 FACTS = ("global id", "global size", "global offset", "local id", "local size", "group id", "group count")
@@ -80,9 +81,8 @@ class Report(Visits):
         for index, (fact, numbers) in enumerate(zip(FACTS, expected, strict=True)):
             wanted = np.broadcast_to(numbers, place.shape)
             for item in np.flatnonzero((seen[:, index] != wanted).any(axis=1))[:1]:
-                check.equal(
-                    seen[item, index].tolist(), wanted[item].tolist(), f"a work-item saw a wrong {fact}"
-                )
+                got, symptom = seen[item, index], f"a work-item saw a wrong {fact}"
+                check.equal(got.tolist(), wanted[item].tolist(), symptom, in_place(got, wanted[item]))
         return tuple(used[: len(self.size)].tolist())
 
 

@@ -9,6 +9,7 @@ from conformance.buffer.transfers import command_buffer, submit
 from conformance.command_buffer.recording import APPEND_LAUNCH
 from conformance.kernel.arguments import FourLocals, buffer_argument, scalars, some_scalars
 from fixtures import LAUNCH, check, checks, launch_arguments, pattern, variation
+from fixtures.repeatable import in_place
 
 COUNT = 37
 PADDED = np.dtype([("small", "u1"), ("large", "u8"), ("middle", "u4"), ("last", "u2")], align=True)
@@ -209,13 +210,15 @@ def test_null_argument(memory, kernels, run, kind):
         with variation(f"launch {turn + 1}"):
             out = memory.buffer(24)
             run(kernel, 1, [out, first, np.uint64(between), last])
-            seen = out.read(np.uint64).tolist()
-            check.equal(seen[1], between, "a value beside a null argument arrived changed")
-            for given, address in ((first, seen[0]), (last, seen[2])):
+            seen = out.read(np.uint64)
+            check.equal(int(seen[1]), between, "a value beside a null argument arrived changed")
+            for given, address in ((first, seen[:1]), (last, seen[2:])):
                 if given is null:
-                    check(address == 0, "a null argument arrived as an address")
+                    check(
+                        not address[0], "a null argument arrived as an address", again=in_place(address, [0])
+                    )
                 else:
-                    check(address != 0, "an argument arrived as null")
+                    check(address[0], "an argument arrived as null")
 
 
 @passes("LOCAL")

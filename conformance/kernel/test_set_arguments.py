@@ -17,6 +17,7 @@ from fixtures import (
     validation,
     variation,
 )
+from fixtures.repeatable import in_place
 
 PLAIN, COOPERATIVE, CUSTOM = (
     "urEnqueueKernelLaunch",
@@ -116,8 +117,9 @@ def test_null_replaces_an_argument(ur, queue, memory, kernels, function, paramet
 
     enqueue(ur, queue, kernel, 1)
     ur.urQueueFinish(queue)
-    first, between, last = out.read(np.uint64).tolist()
-    check(first == 0, "a null argument arrived as an address")
+    seen = out.read(np.uint64)
+    first, between, last = seen.tolist()
+    check(first == 0, "a null argument arrived as an address", again=in_place(seen[:1], [0]))
     check(between == 77 and last != 0, "an argument beside the null one changed")
 
 

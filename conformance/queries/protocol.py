@@ -101,7 +101,8 @@ class Question:
 
     @property
     def is_text(self):
-        return self.element == "char" and "not null-terminated" not in self.query.doc
+        is_data = self.query.short == "IL" or "not null-terminated" in self.query.doc
+        return self.element == "char" and not is_data
 
     def promises(self, words):
         """Whether the header says this of a short buffer."""

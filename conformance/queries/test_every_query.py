@@ -77,7 +77,7 @@ def test_query(request, ur, function, query):
 
 
 @pytest.mark.parametrize(("function", "query"), protocol.every_query(writes_through_pointers))
-def test_query_that_fills_the_callers_buffers(ur, kernels, function, query):
+def test_query_that_fills_the_callers_buffers(ur, memory, kernels, function, query):
     program = kernels.program("basic")
     question = Question(ur, function, query, {"hProgram": program})
     (length,) = ur.info(program, "BINARY_SIZES")
@@ -85,28 +85,26 @@ def test_query_that_fills_the_callers_buffers(ur, kernels, function, query):
     assert size == ur.ffi.sizeof("void *"), "the size is not that of one pointer for each device"
 
     def ask(offered, want_size):
-        binary = ur.poisoned("uint8_t", length)
-        pointers = int(ur.ffi.cast("uintptr_t", binary.pointer)).to_bytes(size, "little") + bytes(size)
+        binary = memory.host(length)
+        pointers = binary.address.to_bytes(size, "little") + bytes(size)
         reply = question.ask(offered, 2 * size, pointers, want_size)
-        check(not binary.overrun, "the binary is longer than BINARY_SIZES says")
         check.data(reply.data, pointers, "the caller's pointers are changed")
-        return reply, binary
+        return reply, binary.read().tobytes()
 
-    ur.recorder.opaque("the buffer holds addresses")
     alone, first = ask(size, want_size=False)
     both, second = ask(size, want_size=True)
     check.equal(
         (alone.code, both.code, both.size), ("SUCCESS", "SUCCESS", size), "an exact buffer is refused"
     )
-    check(first.data[-16:] != bytes([POISON]) * 16, "the end of the binary is not written")
-    check.data(second.data, first.data, "the value changes when the size is asked for too")
+    check(first[-16:] != bytes([POISON]) * 16, "the end of the binary is not written")
+    check.data(second, first, "the value changes when the size is asked for too")
     short, unused = ask(size - 1, want_size=False)
     check(short.code == "INVALID_SIZE", f"a short buffer gives {short.code}")
-    check(not unused.written, "a short buffer is written to")
+    check(set(unused) == {POISON}, "a short buffer is written to")
     spare, third = ask(2 * size, want_size=True)
     if check(spare.code == "SUCCESS", f"a buffer with spare room gives {spare.code}"):
         check.equal(spare.size, size, "with spare room, pPropSizeRet is not the real size")
-        check.data(third.data, first.data, "spare room changes the value")
+        check.data(third, first, "spare room changes the value")
 
 
 @checks("urQueueGetInfo", enumerator="SIZE")

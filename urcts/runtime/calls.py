@@ -1,7 +1,8 @@
 """Makes UR calls: fills in what the header implies, guards the outputs, and records everything."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -198,6 +199,17 @@ class Ur:
     def disown(self, value: int) -> None:
         """Leave one reference, or an allocation, to the test: teardown will not release it."""
         self._ownership.forget(int(value))
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """A block that is no part of the case: it leaves no trace, and releases what it made as it ends."""
+        own = self.recorder, self._ownership, self._lasting
+        self.recorder, self._ownership, self._lasting = Recorder(), Ownership(self.spec), []
+        try:
+            yield
+        finally:
+            self.release_all(lambda error: None)
+            self.recorder, self._ownership, self._lasting = own
 
     def release_all(self, on_error: Callable[[Exception], None]) -> None:
         """Drain the case's queues, then give back all that it holds, newest first."""

@@ -187,7 +187,7 @@ def _implied(name: str) -> Callable[[Call, Function, Values], None]:
 
 
 #: For a function under its older name: a parameter of today, and what to do if the header lacks it.
-_REWRITES = {
+_REWRITES: dict[str, dict[str, Callable[[Call, Function, Values], None]]] = {
     "urBindlessImagesImageCopyExp": {"imageCopyInputTypes": _implied("imageCopyInputTypes")},
     "urCommandBufferAppendKernelLaunchExp": {"pArgs": _launch},
     "urCommandBufferUpdateKernelLaunchExp": {"hCommandBuffer": _one_update_a_call},

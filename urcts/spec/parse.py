@@ -170,6 +170,11 @@ class _Reader:
             if self._declare(code, self._lines(start[0])):
                 declarations.append(" ".join(_MARK.sub("", code).split()))
         self.spec.declarations = "\n".join(declarations)
+        if not any("[optional-query]" in comment for comment in self.comments):
+            # Until the spec marked the optional queries, an adapter could refuse any.
+            for enum in self.spec.enums.values():
+                for member in enum.members.values():
+                    member.optional = member.type is not None
         return self.spec
 
 
