@@ -288,3 +288,14 @@ def test_a_required_entry_point_that_does_not_exist_is_noted():
     verdict = judge(run, expectations(requires=["urProgram*", "urPorgram*"]))
     assert verdict.passed
     assert ["urPorgram*" in each.text for each in verdict.stale] == [True]
+
+
+def test_a_failed_should_does_not_hide_a_required_feature():
+    one = case("link", "failed", SHOULD, feature="IMAGE_SUPPORT")
+    assert accepted(one)
+    assert not accepted(one, requires=["IMAGE_SUPPORT"])
+
+
+def test_cases_that_lack_an_extra_are_noted():
+    run = results(case(), case("b", "skipped", message='needs `pip install "urcts[cuda]"`'))
+    assert "note: 1 skipped case: needs `pip install" in summary(run, judge(run, expectations()))

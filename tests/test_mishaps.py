@@ -231,6 +231,16 @@ def test_a_run_answers_for_the_part_of_a_baseline_that_it_asks_for(tmp_path, pat
     assert (run.exit_code, set(run.statuses())) == (exit_code, {"passed"})
 
 
+def test_a_run_does_not_overwrite_its_baseline(tmp_path):
+    store.save(builders.results(builders.case()), tmp_path / "results.json")
+    before = (tmp_path / "results.json").read_bytes()
+
+    run = run_with_fault(tmp_path, "", [STABLE], "--baseline", tmp_path)
+
+    assert (run.exit_code, (tmp_path / "results.json").read_bytes()) == (2, before)
+    assert "would overwrite it" in run.output
+
+
 def test_expectations_may_come_through_a_pipe(tmp_path):
     command = [*URCTS, *run_arguments(tmp_path, [STABLE]), "--expectations", "/dev/stdin"]
 

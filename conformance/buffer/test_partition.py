@@ -20,8 +20,16 @@ def test_sub_buffer_and_parent_see_each_others_writes(ur, memory, step, kind):
     total = 70_000 // step * step + 3 * step + 5
     parent = Operand(memory, kind, pattern(total))
     last = total - 5
-    for origin, size in [(step, 77), (0, total), (0, 1), (3 * step, 2 * step), (last, 5), (last - step, 1)]:
-        with variation(f"{size} bytes at {origin}"):
+    regions = {
+        "near the start": (step, 77),
+        "the whole": (0, total),
+        "the first byte": (0, 1),
+        "whole steps": (3 * step, 2 * step),
+        "the end": (last, 5),
+        "a byte near the end": (last - step, 1),
+    }
+    for label, (origin, size) in regions.items():
+        with variation(label):
             parent.write(pattern(total))
             part = partition(memory, parent.argument, origin, size)
             check.equal(ur.info(part, "SIZE"), size, "the sub-buffer's size is not its region's")
@@ -106,6 +114,11 @@ def test_unaligned_origin_is_exact_or_refused(ur, memory, step):
 def test_region_past_the_end_is_refused(memory, step):
     parent = memory.buffer(2 * step)
     partition(memory, parent, step, step)
-    for origin, size in [(0, 2 * step + 1), (step, step + 1), (2 * step, 1)]:
-        with variation(f"{size} bytes at {origin}"), raises("INVALID_BUFFER_SIZE"):
+    regions = {
+        "from the start": (0, 2 * step + 1),
+        "from inside": (step, step + 1),
+        "from the end": (2 * step, 1),
+    }
+    for label, (origin, size) in regions.items():
+        with variation(label), raises("INVALID_BUFFER_SIZE"):
             partition(memory, parent, origin, size)

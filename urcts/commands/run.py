@@ -123,6 +123,8 @@ def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
     baseline = store.load(arguments.baseline) if arguments.baseline else None
+    if baseline and arguments.baseline.resolve() in (out := arguments.out.resolve(), out / "results.json"):
+        raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")
     with surveyed(arguments) as survey:
         options = _options(arguments, survey)
         require_devices(survey)

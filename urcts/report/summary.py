@@ -1,5 +1,6 @@
 """A verdict in a few lines, for a terminal or a GitHub job summary."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import astuple
 
@@ -127,6 +128,8 @@ def _notes(results: Results, verdict: Verdict) -> list[str]:
         notes.append(
             f"{counted(len(verdict.untriaged), 'untriaged deviation')}: {', '.join(verdict.untriaged)}"
         )
+    skips = Counter(case.message for case in results.cases if case.status == "skipped")
+    notes += [f"{counted(n, 'skipped case')}: {why}" for why, n in skips.items() if "pip install" in why]
     for absence in results.absent:
         if not absence.requested:
             notes.append(f"{absence.adapter} was not tested: {absence.reason}")

@@ -17,13 +17,13 @@ def accept(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
         entries = covering(case, failure, device, runtime, expectations)
         failure.deviation = next((entry.id for entry in entries if entry.may_pass or not unsteady), None)
 
-    if case.status == "not_run" or unexcused(case):
+    if case.status == "not_run" or unexcused(case) or lacking(case, device, expectations):
         case.expected = False
     elif case.status in FAILING or unsteady:
         # With no recorded failure there is nothing that an entry could have described.
         case.expected = bool(case.failures)
     else:
-        case.expected = case.status != "unsupported" or not required(case, device, expectations)
+        case.expected = True
 
 
 def covering(
@@ -60,8 +60,10 @@ def requirements(device: Device, expectations: Expectations) -> list[str]:
     return [name.removeprefix(QUERY_PREFIX) for name in adapter.requires] if adapter else []
 
 
-def required(case: Case, device: Device, expectations: Expectations) -> list[str]:
-    """What the case needs and the adapter must have."""
+def lacking(case: Case, device: Device, expectations: Expectations) -> list[str]:
+    """What the adapter must have and the case found unsupported, even after a failed check."""
+    if case.status != "unsupported" and not (case.status == "failed" and case.feature):
+        return []
     wanted = requirements(device, expectations)
     names = [case.feature.removeprefix(QUERY_PREFIX)] if case.feature else []
     return [name for name in names + case.entry_points if matches_any(wanted, name)]

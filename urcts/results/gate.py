@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from urcts.results.acceptance import UNSTEADY, accept, required, requirements, unexcused
+from urcts.results.acceptance import UNSTEADY, accept, lacking, requirements, unexcused
 from urcts.results.columns import LOADER, Column, columns, in_shards, is_whole, missing_shards, pair
 from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Results
@@ -85,8 +85,8 @@ def _unexpected(column: Column, expectations: Expectations) -> Iterator[Problem]
 def _complaints(case: Case, column: Column, expectations: Expectations) -> set[str]:
     if case.status == "not_run":
         return {"not run"}
-    if case.status == "unsupported" and (names := required(case, column.device, expectations)):
-        return {f"unsupported, but the adapter requires {names[0]}"}
+    if names := lacking(case, column.device, expectations):
+        return {f"unsupported, but the adapter requires {names[0]}", *(f.symptom for f in unexcused(case))}
     suffix = f" ({case.stability.replace('_', ' ')})" if case.stability in UNSTEADY else ""
     symptoms = [failure.symptom for failure in unexcused(case)] or [f"{case.status} with no recorded symptom"]
     return {symptom + suffix for symptom in symptoms}
