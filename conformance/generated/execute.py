@@ -19,7 +19,7 @@ from conformance.generated.schedule import (
 )
 from fixtures import OUT, UrError, pattern, variation
 from fixtures.checking import record_error
-from fixtures.held import hold_event
+from fixtures.held import flush_unless_it_waits, hold_event
 from fixtures.state import running
 from urcts.runtime.calls import UnwrittenOutput
 from urcts.runtime.values import NotInRelease
@@ -123,8 +123,7 @@ class _Run:
 
     def _flush(self):
         with self.watchdog.watching():
-            for queue in self.scene.queues.values():
-                self.ur.urQueueFlush(queue)
+            flush_unless_it_waits(self.ur, self.scene.queues.values())
 
     def _report_early(self, call, holds, complaint, status=None):
         """The call got past a hold. If a command on the way has no event, that may be the one that did."""
