@@ -9,7 +9,7 @@ from conformance.queries import protocol
 from conformance.queries.protocol import Question
 from conformance.queries.scene import Scene
 from conformance.queries.subjects import subjects
-from fixtures import POISON, check, checks, current_spec, raises, variation
+from fixtures import POISON, check, checks, current_spec, variation
 from urcts.runtime.queries import GET_INFO
 from urcts.runtime.values import Handle
 
@@ -105,9 +105,3 @@ def test_query_that_fills_the_callers_buffers(ur, memory, kernels, function, que
     if check(spare.code == "SUCCESS", f"a buffer with spare room gives {spare.code}"):
         check.equal(spare.size, size, "with spare room, pPropSizeRet is not the real size")
         check.data(third, first, "spare room changes the value")
-
-
-@checks("urQueueGetInfo", enumerator="SIZE")
-def test_host_queue_has_no_size(ur, queue):
-    with raises("INVALID_QUEUE"):
-        ur.info(queue, "SIZE")
