@@ -130,9 +130,12 @@ def test_a_spoilt_worker_is_replaced(tmp_path, mishap):
 
 
 def test_a_runtime_that_crashes_on_everything_ends_early(tmp_path):
-    run = run_with_fault(tmp_path, "segv:urContextCreate", [BINARIES], "--max-crashes", "2")
+    run = run_with_fault(tmp_path, "segv:urContextCreate", [], "--max-crashes", "2", "conformance/program")
 
-    assert (run.exit_code, run.statuses()) == (1, ["crashed", "crashed", "not_run", "not_run"])
+    statuses = run.statuses()
+    assert run.exit_code == 1
+    assert 2 <= statuses.count("crashed") <= 5  # the worker goes on until the count has reached it
+    assert statuses.count("not_run") > len(statuses) / 2
 
 
 def test_an_expected_crash_passes_the_gate(tmp_path):

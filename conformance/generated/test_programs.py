@@ -141,6 +141,8 @@ def test_saved(ur, device, target, file):
     fits = _REPLAYED or file.stem in known
     if not fits and fitted(program, target.device.features, list(known.values())) != program:
         skip("the device lacks part of this program, or is known to get it wrong")
+    # A known bug in an early release can deadlock a driver's thread, which only a later case would notice.
+    running().last_of_its_process = bool(fits and program.releases)
     prologue = ur.recorder.steps()
     for settle in _SETTLES if fits else _SETTLES[:1]:
         try:

@@ -115,3 +115,5 @@ class Outcome(Struct):
     process: str = ""
     #: The case left its device unusable.
     spoilt: bool = False
+    #: The case asked that its process run no other.
+    last_of_its_process: bool = False
