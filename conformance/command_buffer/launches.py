@@ -52,12 +52,12 @@ class Launch:
     def expect_report(self, symptom):
         """Compare the whole of `out`, and poison it for the next submission."""
         given, size = self.arguments, _in_three(self.size, 1)
-        found = given["out"].read(np.uint32).reshape(ITEMS, COLUMNS)
         local = _in_three(self.local, 1)
         first, second, buffer = (
             int(given[name].read(np.uint32)[0]) for name in ("first", "second", "buffer")
         )
         wide = int(given["wide"])
+        found = given["out"].read(np.uint32).reshape(ITEMS, COLUMNS)  # last, for a reproducer to find it
 
         expected = poison(found.nbytes).view(np.uint32).reshape(found.shape)
         rows = expected[: prod(size)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fixtures import check, needs, pattern
+from fixtures.repeatable import in_place
 
 COPY = "urBindlessImagesImageCopyExp"
 #: The `Way` of bindless.kernel, in its order.
@@ -211,6 +212,7 @@ def expect_near(found, expected, symptom, tolerance=0.01):
     """Filters work in fixed point, so a mixture is not exact."""
     expected = np.reshape(expected, found.shape)
     wrong = np.flatnonzero(~(np.abs(found - expected) <= tolerance).all(axis=1))
-    return check(
-        not wrong.size, symptom, [(int(i), found[i].tolist(), expected[i].tolist()) for i in wrong[:3]]
-    )
+    observed = [(int(i), found[i].tolist(), expected[i].tolist()) for i in wrong[:3]]
+    is_exact = wrong.size and np.array_equal(expected, np.round(expected))  # C compares bytes
+    again = in_place(found[wrong[0]], expected[wrong[0]]) if is_exact else None
+    return check(not wrong.size, symptom, observed, again)

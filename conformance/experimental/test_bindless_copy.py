@@ -19,6 +19,7 @@ from conformance.experimental.bindless import (
 )
 from conformance.order.bench import status
 from fixtures import OUT, POISON, check, checks, needs, variation
+from fixtures.repeatable import THE_ANSWER
 
 ALLOCATE, FREE = "urBindlessImagesImageAllocateExp", "urBindlessImagesImageFreeExp"
 MEMORY_SUPPORT = "urBindlessImagesGetImageMemoryHandleTypeSupportExp"
@@ -58,7 +59,7 @@ def test_every_supported_format_can_be_allocated(ur, memory, name):
 def test_image_reports_its_format(ur, context, memory, channel_type):
     image = Images(memory).allocate(SHAPES["plane"], Format("RG", channel_type))
     reported = ur.query("urBindlessImagesImageGetInfoExp", "FORMAT", context, image.handle)
-    check.equal(reported, image.form.struct, "the image reports another format than it was given")
+    check.equal(reported, image.form.struct, "the image reports another format than it was given", THE_ANSWER)
 
 
 class Side:

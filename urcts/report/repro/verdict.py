@@ -133,7 +133,7 @@ class Verdict:
             for code in check["accepted"]
             if code == "SUCCESS" or code in scope.known_codes or not scope.known_codes
         ]
-        return [f"result != {scope.result(code)}" for code in known]
+        return [f"result != {scope.result(code)}" for code in known or check["accepted"]]
 
     def _output(self, place: Check) -> values.Output:
         return self.outputs[place["step"], place["parameter"]]
