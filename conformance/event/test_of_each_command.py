@@ -4,8 +4,8 @@ import pytest
 
 from conformance.event.stamps import expect_in_order, stamps
 from conformance.order.bench import Bench
-from conformance.order.commands import each_command
-from conformance.order.gate import Gate, expect_complete, relay
+from conformance.order.commands import COMMANDS, each_command
+from conformance.order.gate import Gate, expect_complete, relay, status
 from fixtures import OUT, check, checks, current_spec, variation
 
 
@@ -44,5 +44,20 @@ def test_event_describes_its_command(ur, context, memory, kernels, hold, command
 
     found, before = stamps(ur, event), stamps(ur, ahead)
     expect_in_order(found)
+    check(found["END"] > 0, "the event has no stamp for its end", found["END"])
     if job.target:  # a command that does no work has no execution to place in time
         check(found["START"] >= before["END"], "it started before the command ahead ended", (before, found))
+
+
+@checks("urEventGetInfo", enumerator="COMMAND_EXECUTION_STATUS")
+@checks("urEnqueueMemBufferCopy", says="phEventWaitList: [in]")
+def test_command_that_waits_is_not_running(ur, queue, memory, kernels, hold):
+    bench = Bench(memory, kernels)
+    job = COMMANDS["buffer_copy"].prepare(bench)
+    gate = Gate(bench, hold)
+
+    event = job.enqueue(queue, phEventWaitList=[gate.event], phEvent=OUT)
+
+    gate.held.settle(queue)
+    seen = status(ur, event)
+    gate.held.check(seen != "RUNNING", "a command that waits for an event is RUNNING", seen)

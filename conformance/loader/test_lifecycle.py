@@ -116,3 +116,15 @@ def leave_objects_behind(ur, target):
 @checks("urLoaderInit")
 def test_process_exits_with_live_objects(fresh, target):
     fresh(leave_objects_behind, target)
+
+
+def fetch_without_counting(ur):
+    ur.urLoaderInit()
+    [adapter] = ur.urAdapterGet(NumEntries=1, phAdapters=OUT)
+    check(adapter in ur.fetch("urAdapterGet"), "the first call gives an adapter that later calls do not")
+    stop(ur)
+
+
+@checks("urAdapterGet", says="phAdapters: [out]")
+def test_first_call_may_fetch_without_counting(fresh):
+    fresh(fetch_without_counting)

@@ -36,7 +36,7 @@ def each_kind(*kinds):
 
 @checks("urUSMGetMemAllocInfo", enumerator="DEVICE")
 @pytest.mark.parametrize("kind", each_kind("device", "shared"))
-def test_allocation_names_its_own_device(request, ur, kind):
+def test_allocation_names_its_own_device(request, ur, native, kind):
     pair = Pair(request)
     needs_on_both(pair, USM_KINDS[kind][1])
 
@@ -49,6 +49,12 @@ def test_allocation_names_its_own_device(request, ur, kind):
                 check.equal(owner, side.device, "an allocation names another device")
             told = ur.query("urUSMGetMemAllocInfo", "TYPE", pair.context, usm.base)
             check.equal(told, kind.upper(), "an allocation has another type")
+            seen = native.fact(
+                ur, "urUSMGetMemAllocInfo", "DEVICE", {"hContext": pair.context, "pMem": usm.base}
+            )
+            if seen is not None:
+                own = ur.urDeviceGetNativeHandle(side.device)
+                check.equal(seen, own, "the driver has the allocation on another device")
 
 
 @checks(LAUNCH)
@@ -108,6 +114,20 @@ def test_copy_between_devices_by_way_of_the_host(request, ur):
             held.let_go()
             ur.urQueueFinish(other.queue)
             target.expect(pattern(SIZE), "the copy did not wait for the other device")
+
+
+@checks("urEnqueueUSMMemcpy")
+def test_copy_straight_between_devices(request, ur):
+    """The queue may be that of either device. The header sets no condition on where the memory is."""
+    pair = Pair(request)
+    needs_on_both(pair, "USM_DEVICE_SUPPORT")
+
+    for label, one, other in pair.directions():
+        for whose, queue in {"source's": one.queue, "target's": other.queue}.items():
+            with variation(f"{label}, on the {whose} queue"):
+                source, target = one.memory.usm("device", pattern(SIZE)), other.memory.usm("device", SIZE)
+                ur.urEnqueueUSMMemcpy(queue, True, target, source, SIZE)
+                target.expect(pattern(SIZE))
 
 
 @checks("urUSMContextMemcpyExp", says="Context associated with the device(s) that own the allocations")

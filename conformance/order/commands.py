@@ -80,12 +80,14 @@ class Command:
     def waits(self):
         return "phEventWaitList" in self._parameters()
 
-    def prepare(self, bench, size=SIZE, late=False, pinned=True):
+    def prepare(self, bench, size=SIZE, late=False, pinned=True, blocks=False):
         """With `late`, the job has the right effect only if it runs after its `produce`."""
         job = self.set_up(bench, size, partial(bench.host, pinned=pinned))
         job.bench, job.function = bench, self.function
         if self.blocking:
             job.arguments[self.blocking] = False
+        if blocks and self.blocking == "blockingWrite":  # it may copy its source and return at once
+            job.open_source = False
         if job.source:
             bench.store(job.source, "blank" if late and job.open_source else "data")
         if job.target and job.open_target:
@@ -134,7 +136,7 @@ def _read(make, bench, size, host):
 def _write(make, bench, size, host):
     target, arguments = make(bench, size)
     source = host(target.size)
-    return Job({**arguments, "pSrc": source.handle}, source, target, open_source=False)
+    return Job({**arguments, "pSrc": source.handle}, source, target, open_source=bool(source.put))
 
 
 def _buffer_copy(bench, size, _host, rectangular=False):

@@ -23,7 +23,10 @@ def test_blocking_call_is_done_with_host_memory(ur, memory, kernels, hold, comma
     bench = Bench(memory, kernels)
     for label, (by_event, flags, with_event, size) in DELAYS.items():
         with variation(f"delayed by {label}"):
-            job, queue = command.prepare(bench, size, late=True, pinned=with_event), bench.queue(flags)
+            job, queue = (
+                command.prepare(bench, size, late=True, pinned=with_event, blocks=True),
+                bench.queue(flags),
+            )
             gate = Gate(bench, hold, [job])
             options = {command.blocking: True, **({"phEvent": OUT} if with_event else {})}
             if by_event:

@@ -278,6 +278,10 @@ def builds(scene, query):
     yield Subject("built", built, {"STATUS": "SUCCESS", "BINARY_TYPE": "EXECUTABLE", "OPTIONS": ""})
     unbuilt = {"hProgram": scene.kernels.unbuilt("basic"), "hDevice": scene.device}
     yield Subject("not built", unbuilt, {"STATUS": "NONE", "OPTIONS": ""})
+    if query == "OPTIONS":
+        for options in scene.native.build_options[:1]:
+            given = {"hProgram": scene.kernels.built("link_bystander", options), "hDevice": scene.device}
+            yield Subject("built with options", given, {})  # conformance/program judges the value
 
 
 @subjects_of("urKernelGetInfo")

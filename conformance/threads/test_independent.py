@@ -5,11 +5,13 @@ import pytest
 
 from conformance.lifetime.references import function_of, release
 from conformance.order.bench import Bench
-from conformance.order.commands import each_command
+from conformance.order.commands import COMMANDS, each_command
+from conformance.order.gate import Gate
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import KINDS
 from conformance.threads.together import THREADS, elsewhere, together
 from fixtures import LAUNCH, OUT, check, checks
+from fixtures.held import SETTLE
 
 FREE = "INTRO, Multithreading and Concurrency: threads may call at once with different handles"
 PASSED = "INTRO, Multithreading and Concurrency: a handle may be passed to another thread"
@@ -28,6 +30,30 @@ def test_object_is_made_used_and_released_by_three_threads(request, ur, queue, m
     handle = elsewhere(make, scene)
     ur.defer(elsewhere, release, ur, handle)  # after whatever its use makes of it
     elsewhere(use, scene, handle)
+
+
+@checks("urQueueFinish", prose=PASSED)
+@pytest.mark.parametrize("enqueuer", ["this_thread", "another_thread"])
+def test_finish_covers_the_commands_of_another_thread(ur, memory, kernels, hold, enqueuer):
+    bench = Bench(memory, kernels)
+    job, queue = COMMANDS["buffer_read"].prepare(bench, late=True), bench.queue()
+    gate = Gate(bench, hold, [job])
+
+    def enqueue():
+        job.enqueue(queue, phEventWaitList=[gate.event])
+        gate.held.let_go_after(2 * SETTLE)
+
+    def finish():
+        ur.urQueueFinish(queue)
+        gate.held.check(False, "urQueueFinish returned while another thread's command was held")
+
+    if enqueuer == "this_thread":
+        enqueue()
+        elsewhere(finish)
+    else:
+        elsewhere(enqueue)
+        finish()
+    job.expect_done("another thread's command has had no effect after urQueueFinish")
 
 
 @pytest.mark.parametrize("command", each_command(prose=FREE))

@@ -47,6 +47,19 @@ def test_allocations_have_their_kind_and_size_and_share_no_bytes(memory, kind):
             check(query(memory, allocation, "SIZE") >= allocation.size, "the allocation is too small")
 
 
+@every_kind(says="minimum size in bytes")
+def test_many_allocations_of_one_size_share_no_bytes(ur, memory, kind):
+    """A pool serves these from one list of blocks. Every third is freed on the way, for it to reuse."""
+    for size in (24, 4096):
+        live = []
+        for turn in range(100):
+            live.append(allocate(memory, kind, size))
+            if turn % 3 == 2:
+                ur.urUSMFree(memory.context, live.pop(len(live) // 2))
+        gaps = np.diff(sorted(map(int, live)))
+        check(gaps.min() >= size, "two live allocations overlap")
+
+
 @every_kind(says="allocation descriptor")
 def test_alignment_is_honoured_or_refused(memory, kind):
     """Several odd sizes for each, so that luck does not align them all."""
@@ -196,3 +209,11 @@ def test_alignment_beyond_every_type_should_be_refused(memory, kind):
     allocate(memory, kind, 64, pUSMDesc={"align": SAFE_ALIGNMENT})
     with raises("INVALID_VALUE", should=True):
         allocate(memory, kind, 64, pUSMDesc={"align": 1 << 20})
+
+
+@checks("urUSMGetMemAllocInfo", enumerator="TYPE")
+def test_memory_that_is_not_usm_has_no_kind(memory):
+    """The header lists codes for a wrong pointer, and has the type UNKNOWN. Either will do."""
+    needs("USM_DEVICE_SUPPORT")
+    with raises("SUCCESS", "INVALID_VALUE", "INVALID_MEM_OBJECT"):
+        check.equal(query(memory, memory.host(SIZE), "TYPE"), "UNKNOWN", "ordinary memory has a kind of USM")

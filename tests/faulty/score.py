@@ -8,6 +8,7 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from fnmatch import fnmatchcase
@@ -32,7 +33,7 @@ _TIMEOUT = 20.0
 #: Set once this process has been started again with the runtime's environment.
 _RESTARTED = "URCTS_SCORING"
 #: What forked jobs inherit.
-_shared: tuple[Bench, Baseline]
+_shared: tuple[Bench, Baseline, Callable[..., Results]]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -86,10 +87,20 @@ def _select(faults: list[Fault], options: argparse.Namespace) -> list[Fault]:
     return chosen[:: options.every]
 
 
+def _try_in_discovery(fault: Fault, baseline: Baseline) -> Verdict:
+    """What a device claims is read in discovery, so a wrong claim takes a run of its own."""
+    with tempfile.TemporaryDirectory(prefix="urcts-fault-") as out:
+        results = _shared[2](Path(out), "-x", URCTS_FAULT=fault.name)
+    return judge(fault, baseline, ((case, True) for case in results.cases))
+
+
 def _try(fault: Fault, depth: int) -> Verdict:
-    bench, baseline = _shared
+    bench, baseline, _ = _shared
     with closing(bench.run(fault.name, baseline.suspects(fault, depth))) as outcomes:
         verdict = judge(fault, baseline, outcomes)
+    query = fault.hooks[0].query
+    if verdict.outcome == SURVIVED and query and query.name.startswith("UR_DEVICE_INFO_"):
+        verdict = _try_in_discovery(fault, baseline)
     if verdict.outcome in (SURVIVED, NEVER_TRIGGERED):
         reasons = [reason for pattern, reason in unobservable().items() if fnmatchcase(fault.name, pattern)]
         return Verdict(UNOBSERVABLE, reasons[0]) if reasons else Verdict(verdict.outcome, fault.description)
@@ -102,9 +113,15 @@ def _print_totals(totals: dict[str, Counter[str]]) -> None:
         print(f"{kind:16}", *(f"{counts[outcome]:{len(outcome)}}" for outcome in _OUTCOMES), sep="  ")
 
 
-def _try_all(faults: list[Fault], baseline: Baseline, options: argparse.Namespace, bench: Bench) -> int:
+def _try_all(
+    faults: list[Fault],
+    baseline: Baseline,
+    run: Callable[..., Results],
+    options: argparse.Namespace,
+    bench: Bench,
+) -> int:
     global _shared
-    _shared = bench, baseline
+    _shared = bench, baseline, run
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
         for fault, verdict in zip(
@@ -116,12 +133,14 @@ def _try_all(faults: list[Fault], baseline: Baseline, options: argparse.Namespac
     return int(any(counts[SURVIVED] or counts[NEVER_TRIGGERED] for counts in totals.values()))
 
 
-def _faithful_run(faulty: Installation, paths: list[str], out: Path) -> Results:
+def _run(faulty: Installation, paths: list[str], out: Path, *more: str, **variables: str) -> Results:
     arguments = ["--backend", "opencl", "--loader", faulty.loader, "--header", faulty.header]
-    command = [sys.executable, "-m", "urcts", "run", *arguments, "--retries", "0", "--out", out, *paths]
-    done = subprocess.run(command, capture_output=True, errors="replace")
+    command = [sys.executable, "-m", "urcts", "run", *arguments, "--retries", "0", "--out", out]
+    done = subprocess.run(
+        [*command, *more, *paths], capture_output=True, errors="replace", env={**os.environ, **variables}
+    )
     if done.returncode not in (0, 1):
-        raise UsageError(f"the faithful run failed:\n{(done.stdout + done.stderr)[-2000:]}")
+        raise UsageError(f"the run behind the faulty loader failed:\n{(done.stdout + done.stderr)[-2000:]}")
     return store.load(out)
 
 
@@ -145,16 +164,15 @@ def _score(options: argparse.Namespace) -> int:
     paths = [os.path.abspath(path) for path in options.paths]
     with tempfile.TemporaryDirectory(prefix="urcts-faults-") as name:
         survey = Survey(faulty, expectations.load(EXPECTATIONS), Path(name), _TIMEOUT, ["opencl"])
-        results = (
-            store.load(options.baseline) if options.baseline else _faithful_run(faulty, paths, Path(name))
-        )
+        run = partial(_run, faulty, paths)
+        results = store.load(options.baseline) if options.baseline else run(Path(name))
         gate.judge(results, survey.expectations)
         baseline = Baseline(results)
         if not {case.device for case in baseline.cases} & {target.device.slug for target in survey.targets}:
             raise UsageError("the faithful run has no case on an OpenCL device of this machine")
         left_out = f"{len(baseline.spoilt)} left out as unexpected"
         print(f"Baseline: {len(baseline.cases)} cases, and {left_out}.", flush=True)
-        return with_bench(survey, paths, partial(_try_all, faults, baseline, options))
+        return with_bench(survey, paths, partial(_try_all, faults, baseline, run, options))
 
 
 def main() -> int:

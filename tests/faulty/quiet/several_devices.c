@@ -93,11 +93,20 @@ ALSO(buffer_not_migrated, urMemRelease) { FORGET(a->hMem); }
 /// A copy between the memories of two devices is one byte short.
 BEFORE(peer_copy_short, urEnqueueUSMMemcpy) {
   ur_context_handle_t context = context_of(a->hQueue);
-  void *from = ASK(void *, urUSMGetMemAllocInfo, context, a->pSrc, UR_USM_ALLOC_INFO_DEVICE);
-  void *to = ASK(void *, urUSMGetMemAllocInfo, context, a->pDst, UR_USM_ALLOC_INFO_DEVICE);
+  uintptr_t from = RECALL(ASK(void *, urUSMGetMemAllocInfo, context, a->pSrc, UR_USM_ALLOC_INFO_BASE_PTR));
+  uintptr_t to = RECALL(ASK(void *, urUSMGetMemAllocInfo, context, a->pDst, UR_USM_ALLOC_INFO_BASE_PTR));
   ONLY_IF(from && to && from != to);
   SET(a->size, a->size - 1);
 }
+
+ALSO(peer_copy_short, urUSMDeviceAlloc) {
+  ur_result_t result = forward(a);
+  if (!result)
+    NOTE(*a->ppMem, a->hDevice);
+  return result;
+}
+
+ALSO(peer_copy_short, urUSMFree) { FORGET(a->pMem); }
 
 /// On a sub-device, a launch does nothing.
 INSTEAD(sub_device_idle, urEnqueueKernelLaunchWithArgsExp) {
