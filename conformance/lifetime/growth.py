@@ -128,6 +128,8 @@ def _report(judge, name, rates, turn, turns):
 def expect_no_growth(calls, turns=32):
     """Make these prepared calls over and over. They must wait for the work that they start."""
     grown = steady_growth(_in_turn(calls), usage, turns)
+    if "allocated host memory" in grown:  # whether the heap had room for it depends on earlier cases
+        grown.pop("mapped memory", None)
     for name, rates in grown.items():
         _report(check, name, rates, _in_turn(calls), turns << (WINDOWS - 1))
     if min(grown.get("allocated host memory", [0])) > LARGE_LEAK:

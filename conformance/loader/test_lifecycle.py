@@ -120,8 +120,11 @@ def test_process_exits_with_live_objects(fresh, target):
 
 def fetch_without_counting(ur):
     ur.urLoaderInit()
-    [adapter] = ur.urAdapterGet(NumEntries=1, phAdapters=OUT)
-    check(adapter in ur.fetch("urAdapterGet"), "the first call gives an adapter that later calls do not")
+    first = ur.urAdapterGet(NumEntries=1, phAdapters=OUT)
+    check(
+        first and first[0] in ur.fetch("urAdapterGet"),
+        "the first call gives no adapter that later calls give",
+    )
     stop(ur)
 
 
