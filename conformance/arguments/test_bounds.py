@@ -85,6 +85,7 @@ def accesses(call, parameter, offset, extent, over):
         yield {length: LIMIT // 2 + step, rows: 2} if rows else {length: LIMIT + step}
         if offset != "0":
             yield {offset: LIMIT - 4 + step, length: 4}
+            yield {offset: LIMIT // 2, length: LIMIT // 2 + step}
 
 
 def small_call(scene, name, parameter, buffer=small_buffer):

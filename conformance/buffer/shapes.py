@@ -78,7 +78,12 @@ LINES = {
     "up to the last byte": line(4097, 4095, 1, slack=0),
     "size and offsets past 16 bits": line(65539, 65541, 70001),
 }
-LARGE_LINE = line((16 << 20) + 4099, 4101, 33, total=LARGE)
+#: A whole number of any chunk in which an adapter may move data.
+ROUND = 4 << 20
+LARGE_LINES = {
+    "large": line((16 << 20) + 4099, 4101, 33, total=LARGE),
+    "round": line(ROUND, total=ROUND + 4096),
+}
 
 BOXES = {
     "everything unequal": Shape((13, 5, 3), Place((2, 3, 1), 19, 19 * 9), Place((5, 1, 2), 23, 23 * 7)),
@@ -136,4 +141,7 @@ REPETITIVE_FILLS = {
 FILLS = fills([1, 2, 4, 8, 16, 32, 64, 128]) | REPETITIVE_FILLS
 LONG_FILLS = fills([256, 1024])
 ODD_FILLS = fills([3, 5, 6, 12, 24, 100, 129])
-LARGE_FILL = fill(16, (1 << 20) + 257, 48, total=LARGE)
+LARGE_FILLS = {
+    "large": fill(16, (1 << 20) + 257, 48, total=LARGE),
+    "round": fill(4, ROUND // 4, total=ROUND + 4096),
+}

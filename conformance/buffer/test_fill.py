@@ -42,7 +42,7 @@ def test_usm_pattern_that_is_no_power_of_two_is_right_or_refused(queue, memory):
 @slow
 @cases(FILL, USM_FILL)
 def test_many_megabytes(queue, memory, command, appended):
-    sweep(memory, queue, command, appended, {"large": shapes.LARGE_FILL})
+    sweep(memory, queue, command, appended, shapes.LARGE_FILLS)
 
 
 @cases(FILL, USM_FILL)

@@ -109,6 +109,18 @@ def test_unaligned_origin_is_exact_or_refused(ur, memory, step):
     parent.expect(pattern(3 * step), "partitioning changed the parent")
 
 
+@checks("urMemBufferPartition")
+def test_siblings_of_one_size_are_each_at_their_own_origin(memory, step):
+    flags, data = ["READ_WRITE", "READ_ONLY", "READ_ONLY", "WRITE_ONLY", "READ_WRITE"], pattern(5 * step)
+    parent = memory.buffer(data)
+
+    parts = [partition(memory, parent, index * step, 33, each) for index, each in enumerate(flags)]
+
+    for index, part in enumerate(parts):
+        with variation(f"sibling {index}"):
+            part.expect(data[index * step :][:33], "a sub-buffer shows another part of its parent")
+
+
 @checks("urMemBufferPartition", returns="INVALID_BUFFER_SIZE", says="hBuffer allocation size <")
 @validation
 def test_region_past_the_end_is_refused(memory, step):

@@ -44,8 +44,13 @@ def test_pitch_of_zero_does_not_depend_on_the_origin(queue, memory, command, app
 @slow
 @cases(*LINEAR, *RECTANGULAR)
 def test_many_megabytes(queue, memory, command, appended):
-    shape = shapes.LARGE_LINE if command in LINEAR else shapes.LARGE_BOX
-    sweep(memory, queue, command, appended, {"large": shape})
+    sweep(
+        memory,
+        queue,
+        command,
+        appended,
+        shapes.LARGE_LINES if command in LINEAR else {"large": shapes.LARGE_BOX},
+    )
 
 
 @cases(*LINEAR, *RECTANGULAR, FILL)

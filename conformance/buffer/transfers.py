@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from conformance.buffer.operands import Operand
-from conformance.buffer.shapes import LARGE
+from conformance.buffer.shapes import ROUND
 from fixtures import OUT, needs, pattern, variation
 
 
@@ -65,7 +65,7 @@ class Transfer:
         self.source = self.target if in_place else Operand(memory, source or command.source, data)
         self.expected = shape.result(self.source.data, self.target.data)
         self.arguments = command.arguments(self.source.argument, self.target.argument, shape)
-        self._large = self.expected.size >= LARGE
+        self._large = self.expected.size >= ROUND
 
     def run(self, queue, appended):
         if appended:

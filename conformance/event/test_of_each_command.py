@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.event.stamps import expect_in_order, stamps
-from conformance.order.bench import Bench
+from conformance.order.bench import OUT_OF_ORDER, Bench
 from conformance.order.commands import COMMANDS, each_command
 from conformance.order.gate import Gate, expect_complete, relay, status
 from fixtures import OUT, check, checks, current_spec, variation
@@ -61,3 +61,21 @@ def test_command_that_waits_is_not_running(ur, queue, memory, kernels, hold):
     gate.held.settle(queue)
     seen = status(ur, event)
     gate.held.check(seen != "RUNNING", "a command that waits for an event is RUNNING", seen)
+
+
+@checks("urEventGetProfilingInfo")
+@pytest.mark.parametrize("command", each_command(lambda command: command.waits, says="phEventWaitList: [in]"))
+def test_stamps_follow_the_wait_list_on_an_out_of_order_queue(ur, memory, kernels, hold, command):
+    bench = Bench(memory, kernels, profiling=True)
+    job, queue = command.prepare(bench), bench.queue(f"{OUT_OF_ORDER}|PROFILING_ENABLE")
+    gate = Gate(bench, lambda: hold(patience=0.1))
+    ahead = relay(bench, queue, gate.event)
+
+    event = job.enqueue(queue, phEventWaitList=[ahead], phEvent=OUT)
+
+    gate.open()
+    ur.urEventWait(phEventWaitList=[event, ahead])
+    found, before = stamps(ur, event), stamps(ur, ahead)
+    check(found["END"] > 0, "the event has no stamp for its end", found["END"])
+    if job.target:
+        check(found["START"] >= before["END"], "it started before its dependency ended", (before, found))

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from conformance.image.images import Format, Image
-from fixtures import check, checks, needs, pattern, variation
+from conformance.lifetime.references import Counts
+from fixtures import LAUNCH, check, checks, needs, pattern, variation
 
 WIDTH, HEIGHT = 8, 4
 TEXELS = (pattern(WIDTH * HEIGHT * 4) + np.float32(1)).reshape(HEIGHT, WIDTH, 4)
@@ -98,3 +99,22 @@ def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, new_
             )
             worst = f"off by {errors.max()} at texel {points[errors.argmax()]}"
             check(errors.max() <= TOLERANCE[filter_], "a kernel sampled the wrong values", worst)
+
+
+@checks(LAUNCH, enumerator="UR_EXP_KERNEL_ARG_TYPE_SAMPLER")
+def test_launch_keeps_its_samplers_and_images_apart(ur, queue, memory, kernels, new_sampler):
+    modes, texels = ("CLAMP_TO_EDGE", "CLAMP"), (TEXELS, TEXELS + 1)
+    samplers = [new_sampler(mode, "NEAREST", False) for mode in modes]
+    images = [
+        Image(memory, "IMAGE2D", (WIDTH, HEIGHT), Format("RGBA", "FLOAT")).write(t).handle for t in texels
+    ]
+    kernel, out = kernels("image_access.sample_two"), memory.buffer(48)
+    counts = Counts(ur, None, [*samplers, *images])
+
+    for _ in range(8):
+        ur.launch(queue, kernel, 1, [out, images[0], samplers[0], images[1], samplers[1]])
+    ur.urQueueFinish(queue)
+
+    expected = np.float32([texels[0][0, 0], np.zeros(4), texels[1][0, 0]])
+    out.expect(expected, "a kernel got another sampler or image than it was given")
+    counts.expect_near_start(4)

@@ -7,7 +7,7 @@ from conformance.buffer.operands import host_pages
 from conformance.buffer.shapes import LARGE, Place
 from conformance.buffer.transfers import STYLES, styles
 from conformance.image.images import AXES, BYTES, Format, Image, cut
-from fixtures import check, checks, pattern, raises, slow, validation, variation
+from fixtures import UrError, check, checks, pattern, raises, slow, unsupported, validation, variation
 
 READ, WRITE, COPY = "urEnqueueMemImageRead", "urEnqueueMemImageWrite", "urEnqueueMemImageCopy"
 EXTENT = (19, 7, 5)
@@ -123,6 +123,32 @@ def test_copy_between_images_of_different_sizes(ur, queue, memory, kind, format_
                 larger.write(pattern(larger.model.size, 2))
                 origins = cut(kind, origin, 0), cut(kind, into, 0)
                 copy(ur, queue, source, larger, origins, cut(kind, region, 1), style)
+
+
+@checks(READ, WRITE, COPY)
+@pytest.mark.parametrize("order", ["R", "RG", "RGBA"])
+def test_copy_of_each_pixel_size(ur, queue, memory, order):
+    for channel in ("UNSIGNED_INT8", "UNSIGNED_INT16"):
+        with variation(channel):
+            try:
+                source, target = (
+                    patterned(memory, "IMAGE2D", Format(order, channel), seed=n) for n in (1, 2)
+                )
+            except UrError as error:
+                if error.function != "urMemImageCreate" or order == "RGBA":
+                    raise
+                unsupported(order, f"the device has no {order} images of {channel}")
+            copy(ur, queue, source, target, [(2, 1, 0), (5, 3, 0)], (9, 3, 1), STYLES[0])
+
+
+@checks(COPY)
+@every_type
+def test_copy_within_one_image(ur, queue, memory, kind):
+    """The regions do not overlap. The brief speaks of "another" image, so refusing is right too."""
+    image = patterned(memory, kind)
+    origins = cut(kind, (1, 1, 0), 0), cut(kind, (11, 2, 1), 0)
+    with raises("SUCCESS", "OVERLAPPING_REGIONS", "INVALID_MEM_OBJECT"):
+        copy(ur, queue, image, image, origins, cut(kind, (7, 3, 2), 1), STYLES[0])
 
 
 @checks(READ, WRITE, COPY)

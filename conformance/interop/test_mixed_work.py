@@ -7,7 +7,7 @@ from conformance.lifetime.references import native_of, release
 from conformance.order.bench import status
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import SIZE, use_kernel
-from fixtures import OUT, check, checks, pattern, raises
+from fixtures import OUT, check, checks, pattern, raises, skip
 
 DIRECT = "can be used for direct interaction"
 
@@ -87,6 +87,33 @@ def test_wrapped_queue_shares_its_order(ur, context, device, memory, objects, ho
     release(ur, queue)
     objects.fill(foreign, native_buffer, 7, SIZE)
     check.data(objects.read(foreign, native_buffer, SIZE), bytes([7]) * SIZE, "the native queue has stopped")
+
+
+@checks("urQueueCreateWithNativeHandle", "urQueueFinish")
+def test_finish_of_a_wrapper_covers_what_the_native_queue_held_already(ur, context, device, objects, hold):
+    foreign = objects.make("queue").address
+    earlier, held = ur.urQueueCreateWithNativeHandle(foreign, context, device), hold()
+    ur.urEnqueueEventsWait(earlier, phEventWaitList=[held])
+    held.flush(earlier)
+    wrapper = ur.urQueueCreateWithNativeHandle(foreign, context, device)
+    held.let_go_after(0.02)
+
+    ur.urQueueFinish(wrapper)
+
+    held.check(False, "urQueueFinish returned while the native queue had work")
+
+
+@checks("urQueueCreateWithNativeHandle")
+@checks("urQueueGetInfo", enumerator="FLAGS")
+def test_wrapper_has_the_flags_of_its_native_queue(ur, native, context, device):
+    flags = {"OUT_OF_ORDER_EXEC_MODE_ENABLE", "PROFILING_ENABLE"}
+    queue = ur.urQueueCreate(context, device, {"flags": flags})
+    if native.fact(ur, "urQueueGetInfo", "FLAGS", {"hQueue": queue}) is None:
+        skip("the native API does not tell a queue's flags")
+
+    wrapper = ur.urQueueCreateWithNativeHandle(native_of(ur, queue, device), context, device)
+
+    check.equal(ur.info(wrapper, "FLAGS"), ur.info(queue, "FLAGS"), "the wrapper has other flags")
 
 
 @checks("urEventCreateWithNativeHandle", says="Creates runtime event handle")

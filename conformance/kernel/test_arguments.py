@@ -78,6 +78,13 @@ def test_structs(memory, kernels, run):
 
 
 @passes("VALUE")
+def test_values_that_end_inside_a_word(memory, kernels, run):
+    data, out = pattern(30) | 1, memory.buffer(30)
+    run(kernels("arguments.uneven"), 1, [data[:5], data[5:12], data[12:], out])
+    out.expect(data, "a struct arrived changed")
+
+
+@passes("VALUE")
 def test_many_arguments(memory, kernels, run):
     kernel = kernels("arguments.many")
     for seed in (1, 2):
@@ -149,6 +156,10 @@ def test_same_memory_twice(memory, kernels, run, kind):
     changed, result = mixed(data, data, 5)
     twice.expect(changed)
     out.expect(result)
+
+    run(kernels("arguments.mix"), COUNT, [twice, np.uint8(5), out, twice])
+
+    twice.expect(mixed(changed, result, 5)[1], "a write through the last of two aliases is lost")
 
 
 @passes("MEM_OBJ")

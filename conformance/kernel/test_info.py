@@ -138,3 +138,15 @@ def test_sub_groups_are_as_described(ur, device, queue, memory, kernels, require
     check(asked in (required, size), "SUB_GROUP_SIZE_INTEL is neither required nor used", asked)
     if required:
         check.equal(size, required, "the kernel ran in other sub-groups than it requires")
+
+
+@checks("urKernelCreate")
+@checks("urKernelGetInfo", enumerator="FUNCTION_NAME")
+def test_long_names_count_to_their_last_character(ur, queue, memory, kernels):
+    for number in (1, 2):
+        name = "a_name_as_long_as_those_that_templates_give_" * 7 + str(number)
+        kernel, out = kernels(f"long_names.{name}"), memory.buffer(4)
+        check.equal(ur.info(kernel, "FUNCTION_NAME"), name, "the kernel has another name")
+        ur.launch(queue, kernel, 1, [out])
+        ur.urQueueFinish(queue)
+        out.expect(np.uint32(number), "another kernel ran")

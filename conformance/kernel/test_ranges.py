@@ -151,3 +151,16 @@ def test_range_is_the_same_with_events(ur, queue, memory, report, waits):
 
     ur.urEventWait(phEventWaitList=[done])
     seen.expect(local, offset)
+
+
+@LOCAL_SIZE
+@OFFSET
+@pytest.mark.parametrize("dimensions", [1, 2, 3])
+def test_launch_forgets_the_range_of_the_one_before(ur, queue, memory, kernels, dimensions):
+    """Each launch of the kernel differs from the last in one thing."""
+    kernel = kernels("ranges.report")
+    ranges = [(8, 4, 0), (8, 2, 0), (8, None, 0), (8, 1, 0), (8, 1, 3), (8, 1, 0), (4, 1, 0), (4, 2, 0)]
+    for turn, (size, local, offset) in enumerate(ranges):
+        with variation(f"launch {turn + 1}"):
+            size, local, offset = (None if n is None else (n,) * dimensions for n in (size, local, offset))
+            check_range(ur, queue, memory, kernel, size, local, offset)

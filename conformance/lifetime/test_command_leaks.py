@@ -40,7 +40,7 @@ def test_command_leaks_nothing(ur, native, context, device, queue, memory, kerne
     job, unordered = command.prepare(bench), bench.queue(f"{OUT_OF_ORDER}|PROFILING_ENABLE")
     earlier = [ur.urEnqueueEventsWait(each, phEvent=OUT) for each in (queue, memory.queue)]
     ur.urEventWait(phEventWaitList=earlier)
-    waits = {"phEventWaitList": earlier} if command.waits else {}
+    waits = {"phEventWaitList": earlier * 9} if command.waits else {}
     loops = {
         "with no event": (queue, {}),
         "with events": (queue, {"phEvent": OUT, **waits}),
@@ -49,6 +49,7 @@ def test_command_leaks_nothing(ur, native, context, device, queue, memory, kerne
     }
     if command.blocking:
         loops["blocking"] = (queue, {command.blocking: True, **waits})
+        loops["blocking, with an event"] = (queue, {command.blocking: True, "phEvent": OUT})
     watched = [context, queue, unordered, *earlier, *operands(job)]
     counts = Counts(ur, objects_if_any(native, ur, context, device), watched)
 

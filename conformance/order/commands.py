@@ -308,6 +308,8 @@ _TABLE = [
     ("usm_free", "USMFreeExp", "ENQUEUE_USM_FREE_EXP", _free),
 ]
 COMMANDS = {name: Command(name, f"urEnqueue{function}", *rest) for name, function, *rest in _TABLE}
+#: Not in the table, since a GPU's driver makes this copy in the call, which would use up every hold.
+HOST_COPY = Command("host_copy", "urEnqueueUSMMemcpy", "USM_MEMCPY", partial(_usm_copy, "host", "host"))
 
 
 def each_command(wanted=lambda command: True, **claim):

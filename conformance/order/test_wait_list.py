@@ -6,9 +6,9 @@ from itertools import cycle, islice
 import pytest
 
 from conformance.order.bench import LARGE, OUT_OF_ORDER, SIZE, Bench
-from conformance.order.commands import each_command
-from conformance.order.gate import Gate, expect_finished, relay
-from fixtures import OUT, check, variation
+from conformance.order.commands import HOST_COPY, each_command
+from conformance.order.gate import STALE, Gate, expect_finished, relay
+from fixtures import OUT, check, checks, variation
 
 
 @dataclass(frozen=True)
@@ -75,3 +75,18 @@ def test_command_waits_for_every_event(ur, memory, kernels, hold, command):
 
     gate.open()
     expect_finished(jobs, queues, events)
+
+
+@checks("urEnqueueUSMMemcpy", says="phEventWaitList: [in]")
+def test_copy_from_host_to_host_waits(ur, queue, memory, kernels, hold):
+    """A driver may make this copy in the call, and so block. Only the data is judged."""
+    bench = Bench(memory, kernels)
+    job = HOST_COPY.prepare(bench, late=True)
+    gate = Gate(bench, lambda: hold(patience=0.05), [job])
+
+    job.enqueue(queue, phEventWaitList=[gate.event])
+
+    gate.held.settle(queue)
+    gate.open()
+    ur.urQueueFinish(queue)
+    job.expect_done(STALE)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.lifetime.references import Counts
+from conformance.lifetime.references import Counts, release
 from conformance.program.steps import check_runs
 from fixtures import check, checks, raises
 
@@ -19,6 +19,16 @@ def test_two_objects_link_and_run(ur, context, device, queue, memory, kernels, o
     check(linked not in objects, "the linked program is one of its inputs")
     binary_type = ur.query("urProgramGetBuildInfo", "BINARY_TYPE", linked, device)
     check.equal(binary_type, "EXECUTABLE", "the linked program is not an executable")
+    check_runs(ur, queue, memory, linked, "call_other_object")
+
+
+@checks("urProgramLink", "urProgramRelease")
+def test_linked_program_outlives_its_objects(ur, context, queue, memory, kernels):
+    objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
+    linked = ur.urProgramLink(hContext=context, phPrograms=objects)
+
+    release(ur, *objects)
+
     check_runs(ur, queue, memory, linked, "call_other_object")
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.lifetime.references import native_counter, objects_if_any
 from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene, declared
 from conformance.shapes.kinds import KINDS, SIZE
 from fixtures import check, checks, current_spec, pattern, struct, variation
@@ -62,15 +63,19 @@ def native_of(scene, kind, handle, note=None):
 
 
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=claims(getter(kind))) for kind in TRIPS])
-def test_native_handle_is_stable_and_lent(request, ur, kind):
+def test_native_handle_is_stable_and_lent(request, ur, native, context, device, kind):
     scene, (_, make, use) = Scene(request), KINDS[kind]
     handle = make(scene)
     before = ur.info(handle, "REFERENCE_COUNT")
 
-    native = native_of(scene, kind, handle)
+    first = native_of(scene, kind, handle)
 
-    check(native, "the native handle is null")
-    check.equal(native_of(scene, kind, handle), native, "a second call gives another native handle")
+    check(first, "the native handle is null")
+    count = native_counter(objects_if_any(native, ur, context, device), handle) or (lambda: 0)
+    natively = count()
+    for _ in range(4):
+        check.equal(native_of(scene, kind, handle), first, "a second call gives another native handle")
+    check(count() <= natively, "getting the native handle retains the native object")
     check(ur.info(handle, "REFERENCE_COUNT") <= before, "getting the native handle adds a reference")
     use(scene, handle)
 

@@ -29,7 +29,7 @@ def test_copy_within_one_allocation(queue, memory, command, appended, kind):
 @slow
 @cases(USM_COPY)
 def test_many_megabytes(queue, memory, command, appended):
-    sweep(memory, queue, command, appended, {"large": shapes.LARGE_LINE})
+    sweep(memory, queue, command, appended, shapes.LARGE_LINES)
 
 
 @cases(USM_FILL)

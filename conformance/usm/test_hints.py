@@ -33,6 +33,8 @@ def test_hint_keeps_the_data_and_leaves_the_memory_usable(ur, queue, memory, ker
                 else:
                     style.wait(ur, queue, event)
             data.expect(model, "a hint changed the data")
+            data.write(model := ~model)
+            data.expect(model, "a copy is lost after a hint")
 
             ur.launch(queue, kernel, SIZE // 4, [data, np.uint32(3), np.uint32(7)])
             ur.urQueueFinish(queue)
