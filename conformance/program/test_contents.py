@@ -11,7 +11,7 @@ WITH_IL, POINTER = "urProgramCreateWithIL", "urProgramGetFunctionPointer"
 BINARIES = checks("urProgramGetInfo", enumerator="BINARIES")
 NAMES = {
     "link_bystander": ["stand_by"],
-    "arguments": ["addresses", "follow", "many", "mix", "no_arguments", "scalars", "structs"],
+    "arguments": ["addresses", "follow", "many", "mix", "no_arguments", "scalars", "structs", "uneven"],
 }
 
 
