@@ -6,6 +6,7 @@ import pytest
 
 from tests.builders import case_id, deviation, expectations
 from urcts.cli import main
+from urcts.paths import SUITE
 from urcts.report import defects
 from urcts.results.text import markdown
 
@@ -52,3 +53,10 @@ def test_text_stays_text():
 def test_the_command_reads_the_shipped_expectations(capsys):
     assert main(["defects"]) == 0
     assert capsys.readouterr().out.startswith("# Known defects\n")
+
+
+def test_the_page_in_the_manual_is_current(capsys):
+    main(["defects"])
+    assert capsys.readouterr().out == (SUITE / "docs/defects.md").read_text(), (
+        "run: urcts defects > docs/defects.md"
+    )
