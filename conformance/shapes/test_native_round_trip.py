@@ -71,8 +71,10 @@ def test_native_handle_is_stable_and_lent(request, ur, native, context, device, 
     first = native_of(scene, kind, handle)
 
     check(first, "the native handle is null")
+    check(ur.info(handle, "REFERENCE_COUNT") <= before, "getting the native handle adds a reference")
     count = native_counter(objects_if_any(native, ur, context, device), handle) or (lambda: 0)
-    natively = count()
+    # The counter takes native references, which some adapters count as UR's too.
+    natively, before = count(), ur.info(handle, "REFERENCE_COUNT")
     for _ in range(4):
         check.equal(native_of(scene, kind, handle), first, "a second call gives another native handle")
     check(count() <= natively, "getting the native handle retains the native object")
