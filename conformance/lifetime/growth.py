@@ -30,6 +30,7 @@ LIMITS = {
 COUNTED = ("the number of open files", "the number of threads")
 #: A leak of this many bytes a turn has a symptom of its own, so that a known small one cannot hide it.
 LARGE_LEAK = 16 << 10
+TRACKING_LAYERS = ("LEAK_CHECKING", "LIFETIME_VALIDATION", "FULL_VALIDATION")
 
 
 class _MallocInfo(ctypes.Structure):
@@ -127,6 +128,8 @@ def _report(judge, name, rates, turn, turns):
 
 def expect_no_growth(calls, turns=32):
     """Make these prepared calls over and over. They must wait for the work that they start."""
+    if any(layer.endswith(TRACKING_LAYERS) for layer in running().case.layers):
+        skip("a layer keeps a record of each handle, which would look like a leak")
     grown = steady_growth(_in_turn(calls), usage, turns)
     if "allocated host memory" in grown:  # whether the heap had room for it depends on earlier cases
         grown.pop("mapped memory", None)
