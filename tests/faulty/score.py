@@ -87,20 +87,20 @@ def _select(faults: list[Fault], options: argparse.Namespace) -> list[Fault]:
     return chosen[:: options.every]
 
 
-def _try_in_discovery(fault: Fault, baseline: Baseline) -> Verdict:
+def _try_in_discovery(fault: Fault, baseline: Baseline, run: Callable[..., Results]) -> Verdict:
     """What a device claims is read in discovery, so a wrong claim takes a run of its own."""
     with tempfile.TemporaryDirectory(prefix="urcts-fault-") as out:
-        results = _shared[2](Path(out), "-x", URCTS_FAULT=fault.name)
+        results = run(Path(out), "-x", URCTS_FAULT=fault.name)
     return judge(fault, baseline, ((case, True) for case in results.cases))
 
 
 def _try(fault: Fault, depth: int) -> Verdict:
-    bench, baseline, _ = _shared
+    bench, baseline, run = _shared
     with closing(bench.run(fault.name, baseline.suspects(fault, depth))) as outcomes:
         verdict = judge(fault, baseline, outcomes)
     query = fault.hooks[0].query
     if verdict.outcome == SURVIVED and query and query.name.startswith("UR_DEVICE_INFO_"):
-        verdict = _try_in_discovery(fault, baseline)
+        verdict = _try_in_discovery(fault, baseline, run)
     if verdict.outcome in (SURVIVED, NEVER_TRIGGERED):
         reasons = [reason for pattern, reason in unobservable().items() if fnmatchcase(fault.name, pattern)]
         return Verdict(UNOBSERVABLE, reasons[0]) if reasons else Verdict(verdict.outcome, fault.description)

@@ -121,25 +121,3 @@ ALSO(flush_disarms_finish, urQueueFinish) {
 ALSO(flush_disarms_finish, ENQUEUES, urQueueRelease) { FORGET(a->hQueue); }
 
 // Queues
-
-/// A queue that asks for batched submission runs out of order, and says that it does not.
-INSTEAD(batched_queue_unordered, urQueueCreate) {
-  ONLY_IF(a->pProperties && a->pProperties->flags & UR_QUEUE_FLAG_SUBMISSION_BATCHED);
-  ONLY_IF(!(a->pProperties->flags & UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE));
-  ur_queue_properties_t *properties = EDIT(a->pProperties, 1);
-  properties->flags |= UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  ur_result_t result = forward(a);
-  if (result)
-    return result;
-  NOTE(*a->phQueue, true);
-  return pretend(a);
-}
-
-ALSO(batched_queue_unordered, UR_QUEUE_INFO_FLAGS) {
-  ur_result_t result = forward(a);
-  if (!result && a->pPropValue && RECALL(a->hQueue))
-    *(ur_queue_flags_t *)a->pPropValue &= ~UR_QUEUE_FLAG_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-  return result;
-}
-
-ALSO(batched_queue_unordered, urQueueRelease) { FORGET(a->hQueue); }
