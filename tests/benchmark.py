@@ -12,8 +12,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from urcts.cache import cache_bytecode_apart
 from urcts.errors import UrctsError, UsageError
-from urcts.paths import cache_bytecode_apart
 from urcts.results import store
 from urcts.results.model import Results
 

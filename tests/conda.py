@@ -3,8 +3,8 @@
 import shutil
 import subprocess
 
+from urcts.cache import cache_folder
 from urcts.errors import UsageError
-from urcts.paths import cache_folder
 
 
 def prefix_with(*packages):

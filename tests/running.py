@@ -8,7 +8,8 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from tests.faulty import build
-from urcts.paths import SUITE, cache_folder
+from urcts.cache import cache_folder
+from urcts.paths import SUITE
 from urcts.results import store
 from urcts.runtime.locate import locate
 

@@ -7,8 +7,8 @@ import pytest
 
 from tests.running import urcts
 from tests.standins.level_zero.build import LIBRARY, build
+from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError
-from urcts.paths import cache_folder
 
 pytestmark = pytest.mark.skipif(
     not Path("/usr/include/level_zero/ze_api.h").exists(), reason="needs the headers of libze-dev"

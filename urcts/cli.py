@@ -12,8 +12,9 @@ import sys
 from collections.abc import Sequence
 
 from urcts import __version__, commands
+from urcts.cache import cache_bytecode_apart
+from urcts.checkout import hand_over
 from urcts.errors import UrctsError
-from urcts.paths import cache_bytecode_apart
 from urcts.results.text import printable
 
 
@@ -34,6 +35,22 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    try:
+        arguments, rest = parser.parse_known_args(words)
+        if hasattr(arguments, "pytest_arguments"):
+            # Our own options count after `--` too. pytest knows some of them, and would ignore them.
+            arguments, rest = parser.parse_known_args([word for word in words if word != "--"])
+            arguments.pytest_arguments = rest
+        elif rest:
+            parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    except SystemExit as refusal:
+        if refusal.code and words[:1] == ["run"]:
+            importlib.import_module("urcts.commands.run").retire_outputs(words)
+        raise
+    return arguments
+
+
 def _complain(message: str) -> None:
     print(f"urcts: {printable(message)}", file=sys.stderr)
 
@@ -43,15 +60,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack the letters of a name
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        hand_over(words)
     parser = _parser(words[0] if words else None)
-    arguments, rest = parser.parse_known_args(words)
-    if hasattr(arguments, "pytest_arguments"):
-        # Our own options count after `--` too. pytest knows some of them, and would ignore them.
-        arguments, rest = parser.parse_known_args([word for word in words if word != "--"])
-        arguments.pytest_arguments = rest
-    elif rest:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
+        arguments = _parsed(parser, words)
         return int(arguments.main(arguments))
     except UrctsError as error:
         _complain(str(error))

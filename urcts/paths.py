@@ -1,8 +1,8 @@
-"""Where the suite's files and caches are."""
+"""Where the suite's files are."""
 
+import errno
 import os
-import sys
-import tempfile
+import shutil
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -10,28 +10,7 @@ _PACKAGE = Path(__file__).resolve().parent
 #: Holds conformance/, fixtures/, adapters.toml and pytest.ini: inside a wheel, or the checkout.
 SUITE = _PACKAGE / "suite" if (_PACKAGE / "suite").is_dir() else _PACKAGE.parent
 EXPECTATIONS = SUITE / "adapters.toml"
-
-
-def cache_folder() -> Path:
-    """A writable folder for files that are keyed by their inputs and can be deleted at any time."""
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "urcts"
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            return folder
-    except (OSError, RuntimeError):
-        pass
-    # With no writable home, child processes share one private folder through the environment.
-    os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(prefix="urcts-cache-")
-    return cache_folder()
-
-
-def cache_bytecode_apart() -> None:
-    """Where Python may not write beside the sources, each process would compile them anew. Use our cache."""
-    if sys.dont_write_bytecode and not sys.pycache_prefix:
-        sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = str(cache_folder() / "bytecode")
-        sys.dont_write_bytecode = False
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+_LEAST_ROOM = 1 << 20
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -40,5 +19,15 @@ def write_atomically(path: Path, data: bytes) -> None:
     try:
         partial.write_bytes(data)
         partial.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # a failed write names no file
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def require_room(*folders: Path) -> None:
+    """A driver fails in its own ways on a full disk, and that must not count against it."""
+    for folder in folders:
+        if shutil.disk_usage(folder).free < _LEAST_ROOM:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))

@@ -1,6 +1,6 @@
 """The logger's callback. It cannot be taken back, so it is set in a fresh process."""
 
-from fixtures import OUT, check, checks, skip, supports
+from fixtures import OUT, check, checks, goes_without, skip, supports
 from fixtures.process import find_handles
 
 USER_DATA = 0x1234
@@ -50,4 +50,5 @@ def listen(ur, target):
 @checks("urAdapterSetLoggerCallbackLevel", says="Set the minimum logging level")
 def test_callback_hears_messages_from_its_level_up(fresh, target):
     if fresh(listen, target).value == 0:
+        goes_without("the adapter tells its logger nothing")
         skip("the suite knows no call that makes this adapter log")

@@ -4,6 +4,8 @@ from functools import cache
 
 from conformance.arguments.breaking import Rules
 from fixtures import current_spec, skip
+from urcts.runtime.names import lacking_enumerator
+from urcts.runtime.values import UnknownName
 from urcts.spec.expressions import UnreadableExpression, named_numbers
 
 
@@ -17,7 +19,7 @@ def rules_of(function):
     try:
         return Rules(current_spec().functions[function], names())
     except UnreadableExpression as error:
-        skip(str(error))
+        raise UnknownName(str(error), "Teach it to urcts/spec/expressions.py") from error
 
 
 def optional_outputs(function):
@@ -30,6 +32,12 @@ def optional_outputs(function):
         and "out" in parameter.tags
         and parameter.name != "pUserData"
     ]
+
+
+def _member(enum, name):
+    if member := enum.find(name):
+        return member
+    raise lacking_enumerator(name, enum)
 
 
 def _inside(value, step):
@@ -95,6 +103,6 @@ class Call:
             return int(value is not None), "pointer"
         enum = spec.enums.get(base) or spec.flags(base)
         if isinstance(value, str):
-            members = [enum.find(name) or skip(f"{enum.name} has no {name}") for name in value.split("|")]
+            members = [_member(enum, name) for name in value.split("|")]
             value = sum(member.value for member in members)
         return int(value or 0), "enumerator" if base in spec.enums else "number"

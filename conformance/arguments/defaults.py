@@ -1,8 +1,9 @@
 """The argument that a parameter gets where no table names one, from its name, its tags and its type."""
 
 from conformance.arguments import objects
-from conformance.arguments.recipes import result_of
-from fixtures import OUT, skip
+from conformance.arguments.recipes import ADVICE, result_of
+from fixtures import OUT
+from urcts.runtime.values import UnknownName
 
 BY_NAME = {
     "hDevice": objects.device,
@@ -99,4 +100,4 @@ def default(spec, function, parameter):
         return (plain_query(spec, function) or next(iter(spec.enums[base].members.values()))).short
     if spec.flags(base) and not parameter.depth:
         return 0
-    skip(f"no valid value is known for {parameter.ctype} {parameter.name}: see docs/argument-checks.md")
+    raise UnknownName(f"{function.name} has no valid value for {parameter.ctype} {parameter.name}", ADVICE)

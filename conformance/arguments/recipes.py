@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from fixtures import skip
 
+ADVICE = "Give it a row in conformance/arguments/valid/, as docs/argument-checks.md describes"
+
 
 @dataclass(eq=False)
 class Made:

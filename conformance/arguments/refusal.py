@@ -1,11 +1,13 @@
 """What the tests of the validation layer share."""
 
+from conformance.arguments.recipes import ADVICE
 from conformance.arguments.scene import Scene, is_claimed
-from fixtures import UrError, check, skip
+from fixtures import UrError, check
 from fixtures.features import Unsupported, earned, promise_for
 from fixtures.state import running
 from urcts.runtime.calls import UnwrittenOutput
 from urcts.runtime.launch import LAUNCH
+from urcts.runtime.values import UnknownName
 
 _refuses_valid_call = {}
 
@@ -36,7 +38,7 @@ def call_to_break(scene, name, arguments=None):
     """The valid call, with placeholders for what the device lacks. Notes if only the layer can answer."""
     call = scene.prepare(name, arguments, placeholders=True)
     if met := call.conditions_met():
-        skip(f"the call that should be valid meets a condition for {met[0]}: see docs/argument-checks.md")
+        raise UnknownName(f"the valid call of {name} meets a condition for {met[0]}", ADVICE)
     if scene.placeholders or not is_claimed(name) or _turns_down(scene.ur, call.function):
         running().case.layer_only = True
     return call

@@ -15,6 +15,7 @@ from fixtures.process import this_process
 from fixtures.state import running
 from urcts.runtime.arguments import fill_counts
 from urcts.runtime.calls import UnwrittenOutput
+from urcts.runtime.names import lacking
 from urcts.runtime.outputs import Output
 from urcts.runtime.values import NotInRelease
 
@@ -146,7 +147,7 @@ class Scene:
     def perform(self, name, arguments=None, undo=None):
         """Make the valid call, as a step towards another one."""
         if name not in self.ur.spec.functions:
-            raise NotInRelease(f"this release has no {name}")
+            raise lacking(name, self.ur.spec.functions)
         if not is_claimed(name):
             needs(_promise(name))
         call = self.prepare(name, arguments)

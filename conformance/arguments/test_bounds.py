@@ -13,7 +13,7 @@ from conformance.arguments.call import Call
 from conformance.arguments.recipes import result_of
 from conformance.arguments.refusal import call_to_break, expect_refusal
 from conformance.arguments.scene import Scene
-from fixtures import UrError, checks, current_spec, skip, validation, variation
+from fixtures import UrError, checks, current_spec, goes_without, skip, validation, variation
 from fixtures.features import earned
 from fixtures.state import running
 
@@ -98,6 +98,7 @@ def small_call(scene, name, parameter, buffer=small_buffer):
         small[parameter.name] = result_of(allocate, size=LIMIT)
         asked = {"pMem": small[parameter.name], "propName": "SIZE"}
         if scene.perform("urUSMGetMemAllocInfo", asked)["pPropValue"] != LIMIT:
+            goes_without("an allocation is larger than was asked for")
             skip("the adapter rounds the allocation up, so the layer cannot know where it ends")
     elif "Image" not in parameter.name:
         small[parameter.name] = buffer

@@ -6,11 +6,13 @@ import pytest
 
 from conformance.arguments import objects
 from conformance.arguments.call import rules_of
+from conformance.arguments.recipes import ADVICE
 from conformance.arguments.refusal import call_to_break, expect_refusal
 from conformance.arguments.scene import Scene, is_claimed
-from fixtures import UrError, check, checks, current_spec, needs, skip, validation, variation
+from fixtures import UrError, check, checks, current_spec, needs, validation, variation
 from fixtures.features import earned, promise_for
 from fixtures.state import running
+from urcts.runtime.values import UnknownName
 from urcts.spec.expressions import spell
 
 pytestmark = validation
@@ -79,7 +81,7 @@ def test_refused(ur, condition):
         for alternative in rules_of(name).alternatives(condition):
             breaches = rules_of(name).breaches(condition.code, alternative, values, kinds)
             if not breaches:
-                skip("no small change to the valid call meets the condition")
+                raise UnknownName(f"no small change to the valid call of {name} meets the condition", ADVICE)
             for breach in breaches:
                 with variation(described(breach.changes, kinds)):
                     arguments = call.changed(breach.changes, spare=lambda: scene.get(objects.host))

@@ -5,7 +5,7 @@ import pytest
 from conformance.buffer import shapes
 from conformance.buffer.commands import FILL, USM_FILL, cases
 from conformance.buffer.transfers import Transfer, command_buffer, submit, sweep
-from fixtures import UrError, checks, raises, slow, variation
+from fixtures import UrError, checks, goes_without, raises, slow, variation
 
 
 @cases(FILL, USM_FILL)
@@ -66,6 +66,7 @@ def test_pattern_is_captured_by_the_call(ur, queue, memory, hold, command, appen
         except UrError:
             if size in usual:
                 raise
+            goes_without("a fill with an unusual size of pattern is refused")
             del fills[size]
         fill.source.write(~fill.source.data)
 

@@ -71,8 +71,8 @@ def can_update(ur, device):
 
 
 def needs_update(ur, device, *capabilities):
-    for capability in set(capabilities) - can_update(ur, device):
-        unsupported(f"UPDATE_CAPABILITY_{capability}", f"the device cannot update {capability}")
+    for capability in sorted(set(capabilities) - can_update(ur, device)):
+        unsupported(capability, f"the device cannot update {capability}")
 
 
 #: What an append calls the parameters of its direct twin.

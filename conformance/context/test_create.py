@@ -5,6 +5,7 @@ import pytest
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import SIZE, round_trip
 from fixtures import check, checks, needs, pattern, raises, skip, unsupported, validation
+from fixtures.peers import peers
 
 
 @checks("urContextCreate", says=["pointer to context creation properties", "returned context is a reference"])
@@ -21,8 +22,8 @@ def test_each_call_gives_a_context_of_its_own(request, ur, device):
 
 
 @checks("urContextCreate", says="the number of devices given in phDevices")
-def test_devices_beyond_the_count_are_left_out(request, ur, device):
-    others = [each for each in Scene(request).devices() if each != device]
+def test_devices_beyond_the_count_are_left_out(ur, platform, device):
+    others = peers(ur, platform)
 
     context = ur.urContextCreate(1, [device, *others, device])
 
@@ -38,7 +39,9 @@ def test_devices_beyond_the_count_are_left_out(request, ur, device):
 @pytest.mark.parametrize("members", ["devices", "sub_devices"])
 def test_context_serves_each_of_its_devices(request, ur, members):
     scene = Scene(request)
-    devices = getattr(scene, members)()[:3]
+    devices = (
+        [scene.device, *peers(ur, scene.platform, 2)] if members == "devices" else scene.sub_devices()[:3]
+    )
     if len(devices) < 2:
         skip("needs a second device")
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from fixtures import UrError, check, current_spec, unsupported
+from fixtures import UrError, check, current_spec, goes_without, unsupported
 
 NAMES = list(current_spec().enums["ur_profiling_info_t"].members)
 
@@ -16,6 +16,7 @@ def stamps(ur, event):
         except UrError as error:
             if error.code != "UNSUPPORTED_ENUMERATION":
                 raise
+            goes_without(name)
     if not {"START", "END"} <= found.keys():
         unsupported("COMMAND_START", "the adapter gives no start and end of a command")
     return found

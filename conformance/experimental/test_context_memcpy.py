@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from conformance.usm.allocating import allocate
-from fixtures import checks, needs, pattern, raises, skip, validation, variation
+from fixtures import checks, goes_without, needs, pattern, raises, skip, validation, variation
 from fixtures.memory import USM_KINDS, poison
 
 COPY = "urUSMContextMemcpyExp"
@@ -38,6 +38,7 @@ def test_size_past_the_allocation(ur, context, memory, short):
     size = 240
     sides = {side: allocate(memory, "device", size if side == short else 4096) for side in ("pSrc", "pDst")}
     if ur.query("urUSMGetMemAllocInfo", "SIZE", context, sides[short]) != size:
+        goes_without("an allocation is larger than was asked for")
         skip("the adapter rounds the allocation up, so a copy past its end would not be harmless")
 
     ur.call(COPY, context, size=size, **sides)

@@ -5,7 +5,7 @@ import numpy as np
 from fixtures import checks, needs, pattern, skip, unsupported, variation
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
-from urcts.runtime.discovery import list_devices
+from fixtures.peers import peers
 
 ENABLE, DISABLE = "urUsmP2PEnablePeerAccessExp", "urUsmP2PDisablePeerAccessExp"
 INFO = "urUsmP2PPeerAccessGetInfoExp"
@@ -13,7 +13,7 @@ INFO = "urUsmP2PPeerAccessGetInfoExp"
 
 def accessible_peer(ur, platform, device):
     needs("USM_P2P_SUPPORT_EXP")
-    others = [each for each in list_devices(ur, platform) if each != device]
+    others = peers(ur, platform)
     if not others:
         skip("needs a second device")
     # Releases spell the query differently; it is the first of its kind in all of them.

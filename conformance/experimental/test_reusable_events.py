@@ -6,7 +6,7 @@ import pytest
 
 from conformance.experimental.reusable import BARRIER, reusable_event, signal
 from conformance.order.bench import status
-from fixtures import OUT, check, checks, needs, pattern, raises, supports, unsupported, variation
+from fixtures import OUT, check, checks, needs, pattern, raises, skip, supports, variation
 
 CREATE = "urEventCreateExp"
 
@@ -78,6 +78,6 @@ def test_event_has_no_stamps_unless_asked(ur, queue, memory):
 @checks(CREATE, returns="UNSUPPORTED_FEATURE")
 def test_profiled_event_is_refused_where_it_is_not_supported(ur, context, device):
     if supports("PER_EVENT_PROFILING_SUPPORT_EXP"):
-        unsupported("no PER_EVENT_PROFILING_SUPPORT_EXP", "the device profiles single events")
+        skip("needs a device without PER_EVENT_PROFILING_SUPPORT_EXP")
     with raises("UNSUPPORTED_FEATURE"):
         ur.call(CREATE, context, device, {"flags": "ENABLE_PROFILING"})

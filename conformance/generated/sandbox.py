@@ -13,7 +13,7 @@ from fixtures import forking, state
 from fixtures.features import Skipped, Unsupported
 from fixtures.process import this_process
 from urcts.runner import evidence
-from urcts.runtime.recorder import Recorder, read_journal
+from urcts.runtime.recorder import Recorder, read_journal, reserve_journal
 
 #: For loading the runtime, which a program's time limit does not cover.
 _START_SECONDS = 60
@@ -56,7 +56,7 @@ def _serve(connection, folder):
         forking.flush_output()
         connection.send((refused, recorder.steps() if recorder.failures else None, recorder.called))
         if recorder.failures:
-            connection.send(process.is_healthy(target))
+            connection.send(not process.trouble(target))
 
 
 class Sandbox:
@@ -69,6 +69,7 @@ class Sandbox:
         self.ran = False
 
     def _start(self):
+        reserve_journal(self._folder / "journal")
         self._child = forking.Child(lambda connection: _serve(connection, self._folder))
         try:
             self._receive(_START_SECONDS)

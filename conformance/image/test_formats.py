@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.image.images import CHANNEL_TYPES, ORDERS, Format, Image
-from fixtures import LAUNCH, UrError, check, checks, pattern, variation
+from fixtures import LAUNCH, UrError, check, checks, goes_without, pattern, variation
 
 WIDTH, HEIGHT = 7, 5
 EXTENT = (WIDTH, HEIGHT, 1)
@@ -40,6 +40,7 @@ def written_image(memory, format_):
         check.should.equal(
             error.code, "UNSUPPORTED_IMAGE_FORMAT", "a missing format is refused with another code"
         )
+        goes_without(f"images of {format_.order} are refused")
         return None
     return image.write(pixels(format_))
 

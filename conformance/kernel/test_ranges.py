@@ -5,7 +5,7 @@ import math
 import pytest
 
 from conformance.kernel.ranges import REQUIRED, Report, Visits, check_range, fits, sized_kernel
-from fixtures import LAUNCH, OUT, UrError, check, checks, unsupported, variation
+from fixtures import LAUNCH, OUT, UrError, check, checks, goes_without, unsupported, variation
 
 GLOBAL_SIZE = checks(LAUNCH, says=["number of dimensions, from 1 to 3", "the number of global work-items"])
 LOCAL_SIZE = checks(LAUNCH, says="number of local work-items forming a work-group")
@@ -88,6 +88,7 @@ def test_offset_beyond_32_bits_is_used_or_refused(ur, device, queue, memory, rep
     except UrError as error:
         if error.code != "INVALID_VALUE":
             raise
+        goes_without("an offset beyond 32 bits is refused")
 
 
 @GLOBAL_SIZE

@@ -7,7 +7,7 @@ import os
 import time
 from pathlib import Path
 
-from fixtures import UrError, check, skip
+from fixtures import UrError, cannot_check, check, skip
 from fixtures.state import current_plan, running
 
 #: Each window is twice as long as the one before. A cache may fill during all but the last of them.
@@ -123,20 +123,26 @@ def _in_turn(calls):
 def _report(judge, name, rates, turn, turns):
     running().recorder.spell_out(turn)
     again = {"kind": "growth", "of": name, "rate": min(rates), "turns": turns}
-    judge.fail(f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}", again)
+    size = {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
+    judge.fail(
+        f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}", again, size
+    )
 
 
 def expect_no_growth(calls, turns=32):
     """Make these prepared calls over and over. They must wait for the work that they start."""
     if any(layer.endswith(TRACKING_LAYERS) for layer in running().case.layers):
         skip("a layer keeps a record of each handle, which would look like a leak")
+    if not _mallinfo2:
+        cannot_check("the heap, since this C library has no mallinfo2")
     grown = steady_growth(_in_turn(calls), usage, turns)
     if "allocated host memory" in grown:  # whether the heap had room for it depends on earlier cases
         grown.pop("mapped memory", None)
     for name, rates in grown.items():
         _report(check, name, rates, _in_turn(calls), turns << (WINDOWS - 1))
     if min(grown.get("allocated host memory", [0])) > LARGE_LEAK:
-        check.fail(f"each turn leaks over {LARGE_LEAK >> 10} KiB")
+        size = {"bytes": round(min(grown["allocated host memory"]), 1)}
+        check.fail(f"each turn leaks over {LARGE_LEAK >> 10} KiB", size=size)
     return not grown
 
 

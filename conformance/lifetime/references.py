@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from conformance.queries.scene import declared
-from fixtures import UrError, check, current_spec
+from fixtures import UrError, cannot_check, check, current_spec
 from fixtures.features import Skipped
 
 #: How long a driver's own thread may take to drop what a finished command held.
@@ -62,9 +62,11 @@ def native_counter(objects, handle):
 
 def objects_if_any(native, ur, context, device):
     """The native API, for tests that have something to check without it too."""
-    with suppress(Skipped):
+    try:
         return native.objects(ur, context, device)
-    return None
+    except Skipped as reason:
+        cannot_check(f"native reference counts: {reason}")
+        return None
 
 
 class Counts:

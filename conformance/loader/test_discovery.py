@@ -117,15 +117,18 @@ def selected(ur, target):
 )
 @checks("urDeviceGetSelected", says="identical device handles")
 @pytest.mark.parametrize("form", ["index", "type", "other_type", "discarded", "malformed"])
-def test_selector_selects(ur, fresh, target, platform, device, form):
+def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
     backend, index, kind = target.device.backend, target.device_index, ur.info(device, "TYPE")
     types = [ur.info(each, "TYPE") for each in ur.fetch("urDeviceGet", hPlatform=platform, DeviceType="ALL")]
+    # A selector counts the devices of all of a backend's platforms.
+    earlier = ur.fetch("urPlatformGet", hAdapter=adapter)[: target.platform_index]
+    number = index + sum(len(ur.fetch("urDeviceGet", hPlatform=each, DeviceType="ALL")) for each in earlier)
     other = "CPU" if kind == "GPU" else "GPU"
     selector, expected = {
-        "index": (f"{backend}:{index},99", [index]),
+        "index": (f"{backend}:{number},99", [index]),
         "type": (f"*:{kind.lower()}", [at for at, each in enumerate(types) if each == kind]),
         "other_type": (f"{backend}:{other.lower()}", [at for at, each in enumerate(types) if each == other]),
-        "discarded": (f"*:*;!{backend}:{index}", [at for at in range(len(types)) if at != index]),
+        "discarded": (f"*:*;!{backend}:{number}", [at for at in range(len(types)) if at != index]),
         "malformed": (f"{backend}:0.0.0.0", "refused"),
     }[form]
     environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": "0"}

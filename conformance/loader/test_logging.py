@@ -4,7 +4,7 @@ import os
 import re
 
 from conformance.loader.starting import NO_LAYERS, do_some_work, scratch_folder, start, stop
-from fixtures import check, checks, current_spec, skip
+from fixtures import check, checks, current_spec, goes_without, skip
 
 LOGGING = "INTRO, Logging: nothing is printed by default; UR_LOG_* sets the lowest level and the output"
 LEAVING = "\nthe application tears the loader down\n"
@@ -70,6 +70,7 @@ def listen(ur, target):
     ur.urAdapterSetLoggerCallbackLevel(handles.adapter, "QUIET")
     stop(ur)
     if not everything:
+        goes_without("the adapter tells its logger nothing")
         skip("the suite knows no call at which this adapter logs")
 
 

@@ -4,20 +4,12 @@ from contextlib import suppress
 
 from fixtures import OUT, UrError, check, pattern, skip, variation
 from fixtures.memory import Memory
-from urcts.runtime.discovery import list_devices
+from fixtures.peers import device_of_another_adapter
 from urcts.runtime.queries import GET_INFO
 from urcts.runtime.values import NotInRelease
 
 ROUTED = "INTRO, Architecture: the loader passes each call to the adapter that its handle came from"
 SIZE = 64
-
-
-def _first_device(ur, adapter):
-    """ONEAPI_DEVICE_SELECTOR keeps these tests off a device, as it does the others."""
-    for platform in ur.fetch("urPlatformGet", hAdapter=adapter):
-        if list_devices(ur, platform) and (devices := list_devices(ur, platform, "urDeviceGetSelected")):
-            return devices[0]
-    return None
 
 
 class Neighbours:
@@ -26,7 +18,7 @@ class Neighbours:
     def __init__(self, ur, adapter):
         self._ur, self._seed = ur, 0
         others = [each for each in ur.fetch("urAdapterGet") if each != adapter]
-        self.devices = {each: device for each in others if (device := _first_device(ur, each))}
+        self.devices = {each: device for each in others if (device := device_of_another_adapter(ur, each))}
         if not self.devices:
             skip("needs a second adapter with a device")
         self._memories = [Memory(ur, ur.urContextCreate(phDevices=[d]), d) for d in self.devices.values()]

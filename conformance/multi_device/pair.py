@@ -7,14 +7,14 @@ from fixtures import skip
 from fixtures.features import Unsupported
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
+from fixtures.peers import peers
 
 MIGRATES = "PROG, UR Mem Handles: memory objects follow their data across devices when events carry the order"
 
 
 def two_devices(scene):
-    """The case's device and another of its platform. Where there is no other, two halves of it."""
-    others = [each for each in scene.devices() if each != scene.device]
-    if others:
+    """The case's device and another of the run's on its platform. With no other, two halves of it."""
+    if others := peers(scene.ur, scene.platform, 1):
         return [scene.device, others[0]]
     try:
         return scene.sub_devices()[:2]

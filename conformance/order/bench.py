@@ -133,15 +133,7 @@ class Bench:
         needs("GLOBAL_VARIABLE_SUPPORT")
         ur = self.ur
         # Some adapters find a variable only through this metadata: a length in bits, then the symbol.
-        symbol = np.uint64(8 * len(GLOBAL_NAME)).tobytes() + GLOBAL_NAME.encode()
-        mapping = {
-            "pName": f"{GLOBAL_NAME}@global_id_mapping",
-            "type": "BYTE_ARRAY",
-            "size": len(symbol),
-            "value": {"pData": symbol},
-        }
-        program = self.kernels.unbuilt("order_global", pProperties={"count": 1, "pMetadatas": [mapping]})
-        ur.urProgramBuild(self.context, program)
+        program = self.kernels.with_variables("order_global", [GLOBAL_NAME])
         whole = (program, GLOBAL_NAME, False, SIZE, 0)
         return Place(
             program,

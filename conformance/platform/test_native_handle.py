@@ -1,6 +1,6 @@
 """urPlatformCreateWithNativeHandle, which takes the adapter."""
 
-from fixtures import check, checks, raises, unsupported
+from fixtures import check, checks, raises, skip
 
 MAY_REFUSE = "PROG, Native Handles: where a backend has no such object, the call returns UNSUPPORTED_FEATURE"
 
@@ -24,7 +24,7 @@ def test_round_trip(ur, adapter, platform):
 @checks("urPlatformCreateWithNativeHandle", returns="UNSUPPORTED_FEATURE", prose=MAY_REFUSE)
 def test_backend_with_no_native_platform_refuses(ur, adapter, platform):
     if ur.result("urPlatformGetNativeHandle", platform) != "UNSUPPORTED_FEATURE":
-        unsupported("no native platform", "the backend has native platforms, so there is nothing to refuse")
+        skip("needs a backend with no native platforms")
 
     with raises("UNSUPPORTED_FEATURE"):
         ur.urPlatformCreateWithNativeHandle(0, adapter)

@@ -132,11 +132,9 @@ def test_program_links_after_its_build_failed(ur, context, device, queue, memory
 
 @checks("urProgramDynamicLinkExp", says=["Creates dynamic links", "all external symbols resolved"])
 @pytest.mark.parametrize("order", ["caller_first", "callee_first"])
-def test_dynamic_link(ur, context, device, queue, memory, kernels, order):
+def test_dynamic_link(ur, context, queue, memory, kernels, order):
     needs("DYNAMIC_LINK_SUPPORT_EXP")
-    caller, callee = programs = [kernels.unbuilt("link_caller"), kernels.unbuilt("link_callee")]
-    for program in programs:
-        Steps(ur, context, device, "Exp").build(program, flags="ALLOW_UNRESOLVED_SYMBOLS")
+    caller, callee = programs = [kernels.for_dynamic_link(file) for file in ("link_caller", "link_callee")]
 
     ur.urProgramDynamicLinkExp(context, phPrograms=programs if order == "caller_first" else [callee, caller])
 
@@ -144,11 +142,9 @@ def test_dynamic_link(ur, context, device, queue, memory, kernels, order):
 
 
 @checks("urProgramDynamicLinkExp", returns="PROGRAM_LINK_FAILURE")
-def test_dynamic_link_with_an_undefined_symbol(ur, context, device, kernels):
+def test_dynamic_link_with_an_undefined_symbol(ur, context, kernels):
     needs("DYNAMIC_LINK_SUPPORT_EXP")
-    programs = [kernels.unbuilt("link_caller"), kernels.unbuilt("link_bystander")]
-    for program in programs:
-        Steps(ur, context, device, "Exp").build(program, flags="ALLOW_UNRESOLVED_SYMBOLS")
+    programs = [kernels.for_dynamic_link(file) for file in ("link_caller", "link_bystander")]
 
     with raises("PROGRAM_LINK_FAILURE"):
         ur.urProgramDynamicLinkExp(context, phPrograms=programs)

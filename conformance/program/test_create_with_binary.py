@@ -7,6 +7,7 @@ from conformance.program.metadata import METADATA
 from fixtures import UrError, check, checks, pattern, raises, skip
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
+from fixtures.peers import peers
 
 COUNT = 48
 
@@ -46,8 +47,8 @@ def test_program_from_a_binary_is_an_object_or_a_library(ur, device, kernels):
 
 
 @checks("urProgramCreateWithBinary", says="loaded for devices specified")
-def test_binaries_for_several_devices(ur, platform):
-    devices = ur.fetch("urDeviceGet", hPlatform=platform, DeviceType="ALL")[:4]
+def test_binaries_for_several_devices(ur, platform, device):
+    devices = [device, *peers(ur, platform, 3)]
     if len(devices) < 2:
         skip("needs a second device on the platform")
     binaries = []

@@ -4,7 +4,7 @@ import pytest
 
 from conformance.lifetime.references import Counts, release
 from conformance.program.steps import check_runs
-from fixtures import check, checks, raises
+from fixtures import check, checks, goes_without, raises
 
 
 @checks("urProgramLink", says=["Produces an executable program", "will contain a binary of the"])
@@ -54,6 +54,8 @@ def test_failed_link_leaves_a_log_or_no_program(ur, context, device, kernels, fi
     elif linked.value and raised.code != "SUCCESS":
         log = ur.query("urProgramGetBuildInfo", "LOG", linked.value, device)
         check(log.strip(), "the failed link left a program with an empty log")
+    elif raised.code != "SUCCESS":
+        goes_without("a failed link gives no program and no log")
 
 
 @checks("urProgramLink")

@@ -26,6 +26,13 @@ def known(options):
     return options or skip("the suite knows no such option for this backend")
 
 
+@pytest.fixture
+def unknown_option(ur, context, kernels, native):
+    if not native.refuses(ur, context, kernels.code("link_bystander"), known(native.unknown_option)):
+        skip("the driver's compiler ignores an option that it does not know")
+    return native.unknown_option
+
+
 def padded(options):
     """Longer than a fixed buffer is likely to be."""
     return " ".join([options] + [options.split()[0]] * (1100 // len(options.split()[0])))
@@ -83,10 +90,10 @@ def test_link_options(ur, context, device, queue, memory, kernels, native, expec
 
 
 @each_form("Build", returns="PROGRAM_BUILD_FAILURE")
-def test_build_with_an_unknown_option(ur, context, device, queue, memory, kernels, native, form):
+def test_build_with_an_unknown_option(ur, context, device, queue, memory, kernels, unknown_option, form):
     steps, refused = Steps(ur, context, device, form), kernels.unbuilt("link_bystander")
 
-    steps.fails_to("Build", refused, known(native.unknown_option))
+    steps.fails_to("Build", refused, unknown_option)
 
     check(steps.ask(refused, "LOG").strip(), "the refused option left an empty log")
     for label, program in {"another program": kernels.unbuilt("link_bystander"), "again": refused}.items():
@@ -96,10 +103,10 @@ def test_build_with_an_unknown_option(ur, context, device, queue, memory, kernel
 
 
 @each_form("Compile", returns="PROGRAM_BUILD_FAILURE")
-def test_compile_with_an_unknown_option(ur, context, device, kernels, native, form):
+def test_compile_with_an_unknown_option(ur, context, device, kernels, unknown_option, form):
     steps, program = Steps(ur, context, device, form), kernels.unbuilt("link_bystander")
 
-    steps.fails_to("Compile", program, known(native.unknown_option))
+    steps.fails_to("Compile", program, unknown_option)
 
     steps.expect(program, "after a failed compile", status="ERROR", binary_type="NONE")
     check(steps.ask(program, "LOG").strip(), "the refused option left an empty log")

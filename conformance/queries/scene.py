@@ -1,6 +1,7 @@
 """Makes one object of any kind on demand, so that a table of cases pays only for what each case uses."""
 
 from fixtures import OUT, current_spec, launch_arguments, needs, supports, unsupported
+from urcts.runtime.names import require_known
 
 RGBA8 = {"channelOrder": "RGBA", "channelType": "UNSIGNED_INT8"}
 SMALL_IMAGE = {"type": "IMAGE2D", "width": 12, "height": 5}
@@ -8,9 +9,11 @@ SMALL_IMAGE = {"type": "IMAGE2D", "width": 12, "height": 5}
 
 def declared(function, **arguments):
     """The arguments that this release's function has."""
-    return {
-        key: value for key, value in arguments.items() if current_spec().functions[function].parameter(key)
-    }
+    parameters = [parameter.name for parameter in current_spec().functions[function].parameters]
+    for key in arguments.keys() - parameters:
+        if not any(other.parameter(key) for other in current_spec().functions.values()):
+            require_known(key, parameters, function)
+    return {key: value for key, value in arguments.items() if key in parameters}
 
 
 def partition(kind, member, *values):

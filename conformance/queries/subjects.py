@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from conformance.queries.scene import RGBA8, declared
 from fixtures import OUT, needs, skip, supports, unsupported
 from fixtures.memory import USM_KINDS
+from fixtures.peers import peers
 from fixtures.sources import source
+from urcts.runtime.values import UnknownName
 
 SUBJECTS = {}
 
@@ -66,7 +68,7 @@ def subjects_of(*functions):
 
 def subjects(scene, function, query):
     if function not in SUBJECTS:
-        skip(f"the suite has no object to ask {function} about")
+        raise UnknownName(f"there is no object to ask {function} about", "Add one to this file")
     return list(SUBJECTS[function](scene, query))
 
 
@@ -359,9 +361,9 @@ def profiled_events(scene, query):
 
 
 @subjects_of("urUsmP2PPeerAccessGetInfoExp")
-def peers(scene, query):
+def peer_pairs(scene, query):
     needs("USM_P2P_SUPPORT_EXP")
-    others = [each for each in scene.devices() if each != scene.device]
+    others = peers(scene.ur, scene.platform, 1)
     if not others:
         skip("needs a second device")
     yield Subject("peer", {"commandDevice": scene.device, "peerDevice": others[0]})

@@ -6,6 +6,7 @@ import pytest
 
 from conformance.queries.scene import Scene
 from fixtures import OUT, check, checks, current_spec, skip, variation
+from urcts.runtime.values import UnknownName
 
 ARGUMENTS = {
     "urPlatformGet": lambda scene: {"hAdapter": scene.adapter},
@@ -28,7 +29,7 @@ def every_list():
 @pytest.mark.parametrize("function", list(every_list()))
 def test_every_amount_of_room(request, ur, function):
     if function not in ARGUMENTS:
-        skip(f"the suite has no arguments for {function}")
+        raise UnknownName(f"there are no arguments for {function}", "Add them to ARGUMENTS")
     arguments = ARGUMENTS[function](Scene(request))
     *_, items, count = ur.spec.functions[function].parameters
     total = ur.call(function, **arguments, **{count.name: OUT})

@@ -6,7 +6,8 @@ import pytest
 
 from conformance.queries.scene import Scene
 from conformance.shapes.kinds import KINDS, use_device
-from fixtures import check, checks, current_spec, skip
+from fixtures import check, checks, current_spec
+from urcts.runtime.values import UnknownName
 
 #: More than a count of eight bits can hold.
 MANY = 300
@@ -52,7 +53,7 @@ def settled_count(ur, handle):
 @pytest.mark.parametrize(("retain", "release", "kind"), list(every_pair()))
 def test_count_moves_by_one_and_the_last_reference_works(request, ur, retain, release, kind):
     if kind not in COUNTED:
-        skip(f"the suite cannot make a {kind}")
+        raise UnknownName(f"nothing makes a {kind}", "Add it to conformance/shapes/kinds.py")
     scene, (_, make, use) = Scene(request), COUNTED[kind]
     handle, bystander = make(scene), make(scene)
     start, others = settled_count(ur, handle), settled_count(ur, bystander)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from conformance.lifetime.references import eventually, native_of, release
-from conformance.program.steps import Steps, check_runs
+from conformance.program.steps import check_runs
 from conformance.queries.scene import Scene, declared
 from conformance.shapes.kinds import KINDS, use_device, use_kernel
 from conformance.shapes.test_native_round_trip import TRIPS, wrapper
@@ -206,12 +206,9 @@ def test_compiling(ur, context, device, kernels, functions):
 
 
 @marked("urProgramDynamicLinkExp")
-def test_dynamic_links(ur, context, device, queue, memory, kernels):
+def test_dynamic_links(ur, context, queue, memory, kernels):
     needs("DYNAMIC_LINK_SUPPORT_EXP")
-    pairs = [[kernels.unbuilt("link_caller"), kernels.unbuilt("link_callee")] for _ in range(2)]
-    for pair in pairs:
-        for program in pair:
-            Steps(ur, context, device, "Exp").build(program, flags="ALLOW_UNRESOLVED_SYMBOLS")
+    pairs = [[kernels.for_dynamic_link(file) for file in ("link_caller", "link_callee")] for _ in range(2)]
 
     together(lambda pair: ur.urProgramDynamicLinkExp(context, phPrograms=pair), pairs)
 

@@ -10,6 +10,7 @@ from fixtures import (
     check,
     checks,
     current_spec,
+    goes_without,
     needs,
     pattern,
     raises,
@@ -125,6 +126,7 @@ def test_location_gives_working_memory_or_is_refused(memory, kind):
     except UrError as error:
         listed = error.code in current_spec().functions[error.function].codes
         check.should(listed, "a location is refused with a code that the header does not list", error.code)
+        goes_without("an allocation at a location is refused")
     else:
         located.expect(pattern(SIZE))
     filled(memory, kind, SIZE, 2).expect(pattern(SIZE, 2), "a later allocation does not work")

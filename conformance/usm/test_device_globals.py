@@ -18,23 +18,10 @@ STARTS = {"table": 0, "other": SIZE}
 RANGES = [("table", 0, SIZE), ("other", 13, 101), ("table", SIZE - 1, 1), ("other", 0, 3), ("table", 300, 7)]
 
 
-def id_mapping(name):
-    """Adapters that look a variable up through metadata expect the symbol after its length in bits."""
-    data = np.uint64(8 * len(name)).tobytes() + name.encode()
-    return {
-        "pName": f"{name}@global_id_mapping",
-        "type": "BYTE_ARRAY",
-        "size": len(data),
-        "value": {"pData": data},
-    }
-
-
 class Globals:
     def __init__(self, memory, kernels):
         self._ur, self._memory = memory.ur, memory
-        metadata = [id_mapping(name) for name in STARTS]
-        self.program = kernels.unbuilt("device_globals", pProperties={"count": 2, "pMetadatas": metadata})
-        self._ur.urProgramBuild(memory.context, self.program)
+        self.program = kernels.with_variables("device_globals", list(STARTS))
         self._kernels = {name: self._ur.urKernelCreate(self.program, name) for name in ("load", "store")}
 
     def _run(self, kernel, contents):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.buffer.transfers import styles
-from fixtures import UrError, checks, current_spec, pattern, variation
+from fixtures import UrError, checks, current_spec, goes_without, pattern, variation
 from fixtures.memory import USM_KINDS
 
 PREFETCH, ADVISE = "urEnqueueUSMPrefetch", "urEnqueueUSMAdvise"
@@ -30,6 +30,7 @@ def test_hint_keeps_the_data_and_leaves_the_memory_usable(ur, queue, memory, ker
                 except UrError as error:
                     if (hint, error.code) != (ADVISE, "ADAPTER_SPECIFIC"):  # which the details permit
                         raise
+                    goes_without(f"the advice {flag.short} is refused")
                 else:
                     style.wait(ur, queue, event)
             data.expect(model, "a hint changed the data")

@@ -19,8 +19,9 @@ from tests.faulty import Fault, build, catalogue
 from tests.faulty.bench import Bench, with_bench
 from tests.faulty.trial import CAUGHT, DEPTHS, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
 from tests.matrix import pocl
+from urcts.cache import cache_bytecode_apart, cache_folder
 from urcts.errors import UrctsError, UsageError
-from urcts.paths import EXPECTATIONS, cache_bytecode_apart, cache_folder
+from urcts.paths import EXPECTATIONS
 from urcts.results import expectations, gate, store, text
 from urcts.results.model import Results
 from urcts.runner.survey import Survey

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from tests.conda import prefix_with
+from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError, UrctsError
-from urcts.paths import cache_folder
 from urcts.runtime.locate import locate
 
 PACKAGE = "pocl-cpu=7.1"

@@ -12,8 +12,9 @@ import sys
 import venv
 from pathlib import Path
 
+from tests.matrix import names
+from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError, UrctsError, UsageError
-from urcts.paths import cache_folder
 from urcts.results.patterns import release_numbers
 from urcts.runtime.releases import RELEASES
 
@@ -79,6 +80,9 @@ def main(words=None):
             raise UsageError(f"{option} names one runtime; choose releases with --release")
         codes = run_each(releases, options.out, rest)
         compare_neighbours(releases, options.out)
+        whole = releases == KNOWN and not rest and max(codes.values()) <= 1
+        if whole and names.write([options.out / release for release in releases]):
+            print("\nThe list of the releases' names has changed: run this again, and commit names.txt")
     except (UrctsError, OSError) as error:
         print(f"urcts: {error}", file=sys.stderr)
         return UsageError.exit_code

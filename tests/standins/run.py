@@ -9,8 +9,8 @@ from tests.conda import prefix_with
 from tests.standins import capture
 from tests.standins.hip import build as hip
 from tests.standins.level_zero import build as level_zero
+from urcts.cache import cache_folder
 from urcts.errors import UrctsError, UsageError
-from urcts.paths import cache_folder
 
 
 def prepare(options):

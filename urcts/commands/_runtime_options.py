@@ -1,6 +1,7 @@
 """The options of every command that loads a runtime."""
 
 import argparse
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,6 +43,12 @@ def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--loader", type=Path, metavar="FILE", help="the libur_loader to load")
     add("--header", type=Path, metavar="FILE", help="its ur_api.h")
+    add("--label", default="", metavar="TEXT", help="what to call this build in the results")
+    add(
+        "--without-oracle",
+        action="store_true",
+        help="go without the backend's own API and compiler; the cases that need them are skipped",
+    )
     add(
         "--expectations",
         type=Path,
@@ -69,14 +76,6 @@ def _check_backends(names: list[str], header: str, expected: expectations.Expect
             raise UsageError(f"there is no backend {line(name)!r}; choose from {', '.join(sorted(known))}")
 
 
-def prepare_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
-
-
 def require_devices(survey: Survey) -> None:
     """With nothing to run, say why. With something, it runs, and the gate reports what is absent."""
     if not survey.targets and not survey.mishaps:
@@ -94,15 +93,8 @@ def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
         processes.termination_interrupts(),
         tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,
     ):
-        survey = Survey(
-            installation, expected, Path(folder), arguments.timeout, arguments.backend, arguments.emulated
-        )
-        slugs = [target.device.slug for target in survey.targets]
-        for slug in arguments.device:
-            if slug not in slugs:
-                raise NoRuntimeError(
-                    f"there is no device {line(slug)!r}; found: {', '.join(slugs) or 'none'}"
-                )
-        if arguments.device:
-            survey.targets = [target for target in survey.targets if target.device.slug in arguments.device]
+        asked = arguments.backend, arguments.emulated, arguments.device, line(arguments.label, 100)
+        survey = Survey(installation, expected, Path(folder), arguments.timeout, *asked)
+        for note in survey.notes:
+            print(f"urcts: {line(note)}", file=sys.stderr, flush=True)
         yield survey

@@ -1,14 +1,14 @@
 """Show what broke, what was fixed, what was lost and what is new between two runs.
 
 The exit code suits `git bisect run`: 1 if a case broke or a passing case was lost, 125 if there is
-nothing to compare or the second run did not finish, and 0 otherwise.
+nothing to compare or the second run did not finish, and 0 otherwise. A known flake counts neither way.
 """
 
 import argparse
 from pathlib import Path
 
 from urcts.commands import _stored
-from urcts.results import compare_text, store
+from urcts.results import compare_text, expectations, store
 from urcts.results.compare import compare
 from urcts.results.model import Case
 from urcts.results.patterns import matches_any
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             option, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated"
         )
     _stored.add_backend(parser)
+    _stored.add_expectations(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -42,6 +43,6 @@ def main(arguments: argparse.Namespace) -> int:
         ]
         return all(any(matches_any(asked, value) for value in values) for asked, values in filters if asked)
 
-    comparison = compare(before, after, wanted)
+    comparison = compare(before, after, expectations.load(arguments.expectations), wanted)
     print(_FORMATS[arguments.format](comparison))
     return comparison.exit_code

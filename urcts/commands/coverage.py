@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=[*ledger.STATES, "all"],
         help="list the statements in this state; can be repeated (default: untested; for JSON, all)",
     )
+    parser.add_argument(
+        "--fail-on-untested", action="store_true", help="exit with 1 if a statement is untested"
+    )
 
 
 def _read_header(path: Path) -> Spec:
@@ -71,4 +74,4 @@ def main(arguments: argparse.Namespace) -> int:
         print(ledger_text.as_markdown(whole, listed))
     else:
         print(ledger_text.as_text(whole, listed))
-    return 0
+    return int(arguments.fail_on_untested and any(entry.state == "untested" for entry in whole.entries))

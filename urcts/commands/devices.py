@@ -14,8 +14,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     with surveyed(arguments) as survey:
         runtime = survey.runtime
-        print(f"Unified Runtime {runtime.release or 'build ' + runtime.id} (API {runtime.api_version})")
-        print(f"  loader: {line(runtime.loader)}\n  header: {line(runtime.header)}\n")
+        print(f"Unified Runtime {runtime.description} (API {runtime.api_version})")
+        print(f"  loader: {line(runtime.loader)}\n  header: {line(runtime.header)}")
+        for file, digest in runtime.libraries.items():
+            print(f"  {digest[:12]} {line(file)}")
+        print()
         for target in survey.targets:
             device = target.device
             print(f"{device.slug}{' (emulated)' if device.emulated else ''}")
@@ -28,5 +31,5 @@ def main(arguments: argparse.Namespace) -> int:
             )
         if survey.mishaps:
             return 1
-        missing = not survey.targets or any(absence.requested for absence in survey.absent)
+        missing = not survey.targets or any(absence.requested or absence.broken for absence in survey.absent)
         return NoRuntimeError.exit_code if missing else 0

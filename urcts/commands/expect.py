@@ -1,8 +1,8 @@
 """Rewrite the expectations from results.
 
-New failures become untriaged entries; fixed entries are narrowed or removed. Give the results of every
-configuration that the file describes, so that what one of them still needs is kept. Exits with 1 if
-the gate would still fail, for a reason that no entry can accept.
+New failures become untriaged entries, and an inferred entry that the results show is confirmed. A fixed
+entry is narrowed by what the results cover, and removed if nothing is left of it. Exits with 1 if the
+gate would still fail, for a reason that no entry can accept.
 """
 
 import argparse
@@ -69,4 +69,4 @@ def _list_changes(old: list[Deviation], new: list[Deviation]) -> None:
         if entry.id not in before:
             print(f"added {entry.id} ({counted(len(entry.cases), 'case')}, untriaged)")
         elif entry != before[entry.id]:
-            print(f"narrowed {entry.id}")
+            print(f"{'narrowed' if entry.seen_on == before[entry.id].seen_on else 'confirmed'} {entry.id}")

@@ -14,10 +14,11 @@ from pathlib import Path
 
 import msgspec
 
-from urcts.commands._runtime_options import add_runtime_arguments, prepare_folder, require_devices, surveyed
+from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
 from urcts.paths import SUITE
 from urcts.report import repro, rerun
+from urcts.report.folder import claimed
 from urcts.results import gate, store
 from urcts.results.model import Case, Results
 from urcts.results.patterns import matches
@@ -28,6 +29,7 @@ from urcts.runner.hunt import HUNT_VARIABLE, REPLAY_VARIABLE, Hunt
 from urcts.runner.plan import Selection
 from urcts.runner.run import Options, run
 from urcts.runner.survey import Survey
+from urcts.runner.workers import default_workers
 
 _HUNTING = "conformance/generated/hunt.py"
 _REPLAYING = "conformance/generated/test_programs.py::test_saved"
@@ -78,9 +80,10 @@ def _print_problems(verdict: Verdict, printed: list[Case]) -> None:
             print(f"! {line(problem.text, 300)}")
 
 
-def _replay(survey: Survey, files: list[Path], out: Path) -> int:
+def _replay(survey: Survey, files: list[Path], out: Path, without_oracle: bool) -> int:
     os.environ[REPLAY_VARIABLE] = "\n".join(map(str, files))
-    results = run(survey, Options(Selection(cases=[_REPLAYING]), pytest_arguments=["-n", "1"]))
+    selection = Selection(cases=[_REPLAYING])
+    results = run(survey, Options(selection, pytest_arguments=["-n", "1"], without_oracle=without_oracle))
     verdict = gate.judge(results, survey.expectations)
     store.save(results, out / "results.json")
     print()
@@ -146,7 +149,7 @@ def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:
 def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
     hunt = Hunt(
         seed=random.randrange(10**6) if arguments.seed is None else arguments.seed,
-        workers=arguments.workers or min(len(os.sched_getaffinity(0)), _MOST_WORKERS_BY_DEFAULT),
+        workers=arguments.workers or min(default_workers(survey.targets), _MOST_WORKERS_BY_DEFAULT),
         seconds=60 * arguments.minutes / max(1, len(survey.targets)),
         limit=survey.timeout,
         folder=str(survey.folder / "hunt"),
@@ -155,7 +158,8 @@ def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
     os.environ[HUNT_VARIABLE] = msgspec.json.encode(hunt).decode()
     survey.timeout = hunt.timeout
     print(f"Hunting for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
-    results = run(survey, Options(pytest_arguments=["-n", str(hunt.workers), _HUNTING]))
+    words = ["-n", str(hunt.workers), str(SUITE / _HUNTING)]
+    results = run(survey, Options(pytest_arguments=words, without_oracle=arguments.without_oracle))
     with processes.uninterrupted():
         return _report(hunt, results, survey, arguments.out)
 
@@ -164,10 +168,7 @@ def main(arguments: argparse.Namespace) -> int:
     files = [file.absolute() for file in arguments.replay or []]
     if files:
         _check_saved(files)
-    with surveyed(arguments) as survey:
+    out = arguments.out / "replay" if files else arguments.out
+    with claimed(out), surveyed(arguments) as survey:
         require_devices(survey)
-        prepare_folder(arguments.out)
-        if files:
-            (arguments.out / "replay").mkdir(exist_ok=True)
-            return _replay(survey, files, arguments.out / "replay")
-        return _hunt(survey, arguments)
+        return _replay(survey, files, out, arguments.without_oracle) if files else _hunt(survey, arguments)

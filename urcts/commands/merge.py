@@ -4,12 +4,14 @@ The whole is judged, and the exit code is the gate's. A missing shard fails it.
 """
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
 from urcts.commands import _stored
+from urcts.errors import UsageError
+from urcts.report.folder import claimed
 from urcts.report.summary import summary
 from urcts.results import expectations, store
-from urcts.results.gate import judge
 from urcts.results.merge import merge
 
 
@@ -23,10 +25,17 @@ def main(arguments: argparse.Namespace) -> int:
     # The templates' library is slow to import, and `urcts --help` imports every command.
     from urcts.report.outputs import write_all
 
-    known = expectations.load(arguments.expectations)
-    results = merge([store.load(path) for path in arguments.results])
-    verdict = judge(results, known)
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    write_all(results, known, arguments.out)
+    try:
+        known = expectations.load(arguments.expectations)
+        results = merge([store.load(path) for path in arguments.results])
+    except UsageError:
+        # An earlier merge's files must not pass for this one's. A part that lies there stays.
+        inputs = {each for path in arguments.results for each in (path.resolve(), path.resolve().parent)}
+        if arguments.out.is_dir() and arguments.out.resolve() not in inputs:
+            with suppress(UsageError), claimed(arguments.out):
+                pass
+        raise
+    with claimed(arguments.out):
+        verdict = write_all(results, known, arguments.out)
     print(summary(results, verdict))
     return verdict.exit_code

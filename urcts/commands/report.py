@@ -10,6 +10,7 @@ from urcts.commands import _stored
 from urcts.errors import UsageError
 from urcts.paths import write_atomically
 from urcts.report import page
+from urcts.report.folder import refuse_foreign
 from urcts.report.runs import judge_all
 from urcts.results import expectations, store
 from urcts.results.text import line
@@ -35,6 +36,7 @@ def main(arguments: argparse.Namespace) -> int:
     target = out if out.suffix in (".html", ".htm") and not out.is_dir() else out / "index.html"
     if target.parent.is_file():
         raise UsageError(f"--out {out}: name a folder, or a file that ends in .html")
+    refuse_foreign(target, "index.html")
     known = expectations.load(arguments.expectations)
     sources = {str(path): store.load(path) for path in arguments.results}
     baseline = store.load(arguments.baseline) if arguments.baseline else None

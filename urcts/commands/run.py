@@ -6,18 +6,18 @@ Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conforman
 import argparse
 import difflib
 import re
-import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from urcts.commands._runtime_options import add_runtime_arguments, prepare_folder, require_devices, surveyed
+from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
+from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.summary import summary
 from urcts.results import store
 from urcts.results.columns import only_backends
 from urcts.results.model import Results
-from urcts.results.patterns import Index
 from urcts.results.text import line
 from urcts.runner import processes
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection
@@ -28,7 +28,7 @@ from urcts.runtime.releases import spelled
 
 _CASE_ID = re.compile(r"conformance/\S+::\w+\[.*\]")
 _ONLY_COLLECTING = {"--collect-only", "--collectonly", "--co"}
-_MOST_NAMED = 10
+_OUT = Path("reports")
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -70,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="give up on a device after so many unexpected crashes; 0 for never (default: %(default)s)",
     )  # fmt: skip
     add("--baseline", type=Path, metavar="RESULTS", help="also fail cases that passed there and are lost now")
-    add("--out", type=Path, default=Path("reports"), metavar="DIR", help="default: reports")
+    add("--out", type=Path, default=_OUT, metavar="DIR", help="default: reports")
     parser.set_defaults(pytest_arguments=[])
 
 
@@ -94,7 +94,9 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
         cases += listed
     entry_points = _entry_points(arguments.entry_point, survey.installation.header)
     selection = Selection(entry_points, cases, arguments.shard, arguments.shuffle)
-    return Options(selection, arguments.layers, arguments.max_crashes, arguments.retries, rest)
+    return Options(
+        selection, arguments.layers, arguments.max_crashes, arguments.retries, rest, arguments.without_oracle
+    )
 
 
 def _asked_of(baseline: Results, arguments: argparse.Namespace, selection: Selection) -> Results:
@@ -107,35 +109,39 @@ def _asked_of(baseline: Results, arguments: argparse.Namespace, selection: Selec
     return replace(baseline, devices=devices, cases=cases)
 
 
-def _warn_of_unmatched(selection: Selection, results: Results) -> None:
-    """Only a warning, since a list of cases may serve several backends and releases."""
-    if not selection.cases or selection.shard or not results.complete:
-        return
-    index = Index(name for case in results.cases for name in (case.id, case.id.partition("[")[0]))
-    unmatched = [pattern for pattern in dict.fromkeys(selection.cases) if not index.matching(pattern)]
-    for pattern in unmatched[:_MOST_NAMED]:
-        print(f"urcts: warning: no case of this run matches {line(pattern, 300)}", file=sys.stderr)
-    if len(unmatched) > _MOST_NAMED:
-        print(f"urcts: warning: nor {len(unmatched) - _MOST_NAMED:,} more", file=sys.stderr)
+def _is_replaced(baseline: Path | None, out: Path) -> bool:
+    folder = out.resolve()
+    return baseline is not None and baseline.resolve() in (folder, folder / "results.json", folder / PREVIOUS)
+
+
+def retire_outputs(words: list[str]) -> None:
+    """After arguments that cannot be parsed: the last run's files must not pass for this one's."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--out", type=Path, nargs="?", default=_OUT)
+    parser.add_argument("--baseline", type=Path, nargs="?")
+    known = parser.parse_known_args([word for word in words if word != "--"])[0]
+    if known.out and known.out.is_dir() and not _is_replaced(known.baseline, known.out):
+        with suppress(UsageError), claimed(known.out):
+            pass
 
 
 def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
-    baseline = store.load(arguments.baseline) if arguments.baseline else None
-    if baseline and arguments.baseline.resolve() in (out := arguments.out.resolve(), out / "results.json"):
+    if _is_replaced(arguments.baseline, arguments.out):
         raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")
-    with surveyed(arguments) as survey:
-        options = _options(arguments, survey)
-        require_devices(survey)
-        prepare_folder(arguments.out)
-        results = run(survey, options)
-        if _ONLY_COLLECTING.intersection(options.pytest_arguments):
+    only_collecting = bool(_ONLY_COLLECTING.intersection(arguments.pytest_arguments))
+    with nullcontext() if only_collecting else claimed(arguments.out):
+        baseline = store.load(arguments.baseline) if arguments.baseline else None
+        with surveyed(arguments) as survey:
+            options = _options(arguments, survey)
+            require_devices(survey)
+            results = run(survey, options)
+        if only_collecting:
             return 0 if results.cases else 1
         with processes.uninterrupted():
             baseline = baseline and _asked_of(baseline, arguments, options.selection)
             verdict = write_all(results, survey.expectations, arguments.out, baseline)
-    _warn_of_unmatched(options.selection, results)
     print(f"\n{summary(results, verdict)}")
     print(line(f"Report: {arguments.out / 'index.html'}"))
     return verdict.exit_code

@@ -84,6 +84,7 @@ class Causes:
                     "symptom": self._strings(failure.symptom),
                     "where": self._strings(failure.where),
                     "should": should,
+                    "inferred": failure.inferred,
                 }
             )
         if not failures:

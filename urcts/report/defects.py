@@ -15,6 +15,7 @@ _SECTIONS = {
     "loader": ("Loader bugs", "The loader, or one of its layers, breaks a statement of the spec."),
     "driver": ("Driver bugs", "The cause is in the driver below the adapter."),
     "spec": ("Where the spec is unclear", "These accuse no adapter: the spec needs a decision."),
+    "suite": ("Where the suite is out of date", "A test does not fit the header, and waits for an edit."),
     "untriaged": ("Not yet triaged", "These were recorded from a run, and not yet checked against the spec."),
     "older": ("Only in older releases", "Each shows with `--runtime` naming one of its releases."),
 }
@@ -32,17 +33,22 @@ def _section(entry: Deviation, releases: Sequence[str]) -> str:
     return "untriaged" if entry.untriaged else entry.kind
 
 
+def _is_emulated(entry: Deviation) -> bool:
+    seen = [place.startswith("stand-in") or "(emulated)" in place for place in entry.seen_on]
+    return entry.emulated is True or (bool(seen) and all(seen))
+
+
 def _adapters(entry: Deviation) -> str:
     names = "every adapter" if "*" in entry.adapters else ", ".join(entry.adapters)
     return names + (
-        " (emulated: seen over a stand-in driver, not on hardware)" if entry.emulated is True else ""
+        " (emulated: seen over a stand-in driver, not on hardware)" if _is_emulated(entry) else ""
     )
 
 
 def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
     name = entry.adapters[0]
     backend = expectations.adapters[name].backend if name in expectations.adapters else name
-    words = rerun.command(entry.emulated is True)
+    words = rerun.command(_is_emulated(entry))
     if backend != "*":
         words += ["--backend", backend]
     words += ["--case", entry.cases[0]]
@@ -50,7 +56,7 @@ def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
         words += ["--layers", entry.layers[0]]
     if older:
         words += ["--runtime", "DIR"]
-    return " ".join(map(shell, words))
+    return " ".join(map(shell, [*words, *rerun.OUT]))
 
 
 def _paragraph(text: str) -> str:
@@ -68,6 +74,8 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
         "Releases": ", ".join(map(markdown_code, entry.releases)),
         "Platforms": ", ".join(map(markdown_code, entry.platforms)),
         "Drivers": ", ".join(map(markdown_code, entry.drivers)),
+        "Seen on": entry.seen_on and ", ".join(map(markdown_code, entry.seen_on)) + "; inferred elsewhere",
+        "Undefined behaviour": _paragraph(entry.undefined),
         "Does not always show": _paragraph(entry.may_pass),
         "Link": entry.link and markdown_code(entry.link),
         "Entry": f"{markdown_code(entry.id)} ({entry.kind})",
@@ -80,7 +88,7 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
 def render(expectations: Expectations, releases: Sequence[str]) -> str:
     """`releases` are all that are known, from the oldest to today's."""
     sections = defaultdict(list)
-    for entry in sorted(expectations.deviations, key=lambda entry: (entry.emulated is True, entry.adapters)):
+    for entry in sorted(expectations.deviations, key=lambda entry: (_is_emulated(entry), entry.adapters)):
         sections[_section(entry, releases)].append(entry)
     present = [(*_SECTIONS[name], name == "older", sections[name]) for name in _SECTIONS if sections[name]]
 
@@ -93,7 +101,7 @@ def render(expectations: Expectations, releases: Sequence[str]) -> str:
         "",
     ]
     totals = [
-        [heading, str(len(entries)), str(sum(entry.emulated is True for entry in entries))]
+        [heading, str(len(entries)), str(sum(map(_is_emulated, entries)))]
         for heading, _, _, entries in present
     ]
     lines += markdown_table(["", "Causes", "Of which emulated"], totals) if totals else ["None is recorded."]

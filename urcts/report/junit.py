@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from urcts.report.wording import explain, headline
 from urcts.results.model import Case, Results
 from urcts.results.text import printable
+from urcts.results.verdict import outcome
 
 
 def _element(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
@@ -17,11 +18,11 @@ def _element(parent: Element, tag: str, text: str = "", **attributes: str) -> El
 
 
 def _outcome(case: Case) -> str | None:
-    """JUnit's word for a case. It has none for a known deviation, which must not count as a pass."""
+    """JUnit's word for a case. It has none for a known deviation or a layer's answer, which are no passes."""
     if case.status == "not_run":
         return "error"
     if case.expected:
-        return None if case.status == "passed" else "skipped"
+        return None if outcome(case) == "passed" else "skipped"
     return "error" if case.status in ("crashed", "timed_out") else "failure"
 
 
@@ -31,8 +32,8 @@ def _add_case(suite: Element, case: Case, column: str) -> None:
     element = _element(
         suite, "testcase", classname=f"{column}.{module}", name=name or path, time=f"{case.duration:.3f}"
     )
-    if outcome := _outcome(case):
-        _element(element, outcome, explain(case), type=case.status, message=headline(case))
+    if tag := _outcome(case):
+        _element(element, tag, explain(case), type=case.status, message=headline(case))
     if case.output:
         _element(element, "system-out", case.output)
 

@@ -10,12 +10,13 @@ from urcts.report.untestable import Reasons, Untestable
 from urcts.results.model import Case, Results, Runtime, Statement
 from urcts.spec.model import Spec, is_experimental
 
-State = Literal["run", "layer_only", "unsupported", "skipped", "untestable", "untested"]
+State = Literal["run", "never_worked", "layer_only", "unsupported", "skipped", "untestable", "untested"]
 #: Best first.
 STATES: tuple[State, ...] = get_args(State)
 
 STATE_LABELS: dict[State, str] = {
     "run": "tested and run here",
+    "never_worked": "called, and never succeeded",
     "layer_only": "layer only",
     "unsupported": "tested, unsupported here",
     "skipped": "tested, skipped here",
@@ -29,6 +30,7 @@ KIND_LABELS = {
     "prose": "condition in words",
     "query": "query",
     "details": "details",
+    "field": "field of a struct",
     "unread": "unread",
 }
 
@@ -64,11 +66,7 @@ class Ledger(Struct):
 
 
 def statements_of(spec: Spec) -> list[Statement]:
-    return [
-        Statement(statement.key, statement.text, statement.kind)
-        for name in spec.functions
-        for statement in spec.statements(name)
-    ]
+    return [Statement(statement.key, statement.text, statement.kind) for statement in spec.all_statements()]
 
 
 def fullest(runtimes: Iterable[Runtime]) -> list[Statement]:
@@ -101,19 +99,38 @@ def _never_met(case: Case, statement: Statement) -> bool:
     return rest.partition("/")[0] not in case.called.get(function, [])
 
 
-def _claims(cases: Iterable[Case]) -> Counter[tuple[str, State]]:
+def _claims(cases: Sequence[Case]) -> Counter[tuple[str, State]]:
     claims: Counter[tuple[str, State]] = Counter()
+    worked = {
+        function
+        for case in cases
+        for function, codes in case.called.items()
+        if "SUCCESS" in codes and not case.layer_only
+    }
     for case in cases:
         keys = {f"{function}/brief" for function in case.entry_points}
         keys.update(statement.key for statement in case.statements if not _never_met(case, statement))
         for key in keys:
-            claims[key, _state(case, _function(key))] += 1
+            # A field's rule is shown through the functions that the case checks.
+            functions = case.entry_points if "/field/" in key else [_function(key)]
+            for function in functions[:1]:
+                state = _state(case, function)
+                claims[key, "never_worked" if state == "run" and function not in worked else state] += 1
     return claims
 
 
 def _entry(statement: Statement, claims: Counter[tuple[str, State]], reasons: Reasons) -> Entry:
     key, function = statement.key, _function(statement.key)
-    entry = Entry(key, function, is_experimental(function), statement.kind, statement.text, "untested", 0, "")
+    entry = Entry(
+        key,
+        function,
+        is_experimental(function) or "_exp_" in function,
+        statement.kind,
+        statement.text,
+        "untested",
+        0,
+        "",
+    )
     for state in STATES[: STATES.index("untestable")]:
         if (key, state) in claims:
             entry.state, entry.cases = state, claims[key, state]
@@ -124,7 +141,7 @@ def _entry(statement: Statement, claims: Counter[tuple[str, State]], reasons: Re
 
 
 def entries(statements: Sequence[Statement], cases: Iterable[Case], reasons: Reasons) -> list[Entry]:
-    claims = _claims(cases)
+    claims = _claims(list(cases))
     return [_entry(statement, claims, reasons) for statement in statements if statement.kind in KIND_LABELS]
 
 

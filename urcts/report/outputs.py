@@ -17,16 +17,14 @@ def write_all(
 ) -> Verdict:
     """Judge the results and write `results.json`, `junit.xml`, `index.html` and `pytest.html`."""
     folder.mkdir(parents=True, exist_ok=True)
-    run = Run(str(folder / "results.json"), results, gate.judge(results, expectations, baseline), baseline)
+    verdict = gate.judge(results, expectations, baseline)
+    run = Run(str(folder / "results.json"), results, verdict, expectations, baseline)
     store.save(results, run.source)
     renderers: dict[str, Callable[[], bytes]] = {
         "junit.xml": lambda: junit.render(results, run.problems()),
         "index.html": lambda: page.render([run], expectations),
         "pytest.html": lambda: pytest_page.render(results, run.problems()),
     }
-    # If one of them fails, an earlier run's pages must not stay beside these results.
-    for name in renderers:
-        (folder / name).unlink(missing_ok=True)
     for name, render in renderers.items():
         write_atomically(folder / name, render())
     return run.verdict

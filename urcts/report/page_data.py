@@ -16,7 +16,12 @@ from urcts.results.model import Case, Statement
 from urcts.results.text import line
 from urcts.results.verdict import outcome
 
-_OUTCOMES = {"known_deviations": "known", "failed_shoulds": "should", "not_run": "unexpected"}
+_OUTCOMES = {
+    "layer_answers": "layer",
+    "known_deviations": "known",
+    "failed_shoulds": "should",
+    "not_run": "unexpected",
+}
 
 
 def row_name(case: Case) -> str:
@@ -31,7 +36,7 @@ def _run(run: Run, tested: set[str]) -> Json:
     notes = [
         f"{a.adapter} was not tested: {a.reason.rstrip('.')}. {a.remedy}"
         for a in results.absent
-        if a.adapter not in tested and not a.requested
+        if a.adapter not in tested and not a.requested and not a.broken
     ]
     notes += [stale.text for stale in run.verdict.stale if stale.kind != "fixed"]
     return {
@@ -45,7 +50,7 @@ def _run(run: Run, tested: set[str]) -> Json:
 
 def _column(placed: Placed, run: int, several_releases: bool) -> Json:
     device, runtime = placed.column.device, placed.column.runtime
-    release = placed.release and f"UR {placed.release}"
+    release = f"UR {runtime.description}" if runtime else ""
     facts = [device.name, device.platform, device.driver and f"driver {device.driver}", release]
     detail = placed.label.removeprefix(device.adapter.replace("_", "-")).removeprefix(device.adapter)
     texts = {
@@ -59,9 +64,10 @@ def _column(placed: Placed, run: int, several_releases: bool) -> Json:
     return {name: line(text) for name, text in texts.items()} | {
         "run": run,
         "emulated": device.emulated,
+        "withoutOracle": device.without_oracle,
         "passed": placed.run.verdict.devices[device.slug].passed,
         "command": [line(word) for word in rerun.command(device.emulated)],
-        "options": [line(word) for word in rerun.options(device, runtime)],
+        "options": [line(word) for word in [*rerun.options(device, runtime), *rerun.OUT]],
     }
 
 
@@ -111,6 +117,8 @@ class _Packer:
                     case.layer_only,
                     [text(statement.text) for statement in case.statements],
                     evidence,
+                    text(" ".join(case.peers)),
+                    text("; ".join(case.unchecked)),
                 ]
             )
 

@@ -15,6 +15,7 @@ import pytest
 
 from urcts.errors import UrctsError
 from urcts.report.wording import explain, headline
+from urcts.results import verdict
 from urcts.results.acceptance import FAILING
 from urcts.results.model import Case, Results
 from urcts.results.text import printable
@@ -41,7 +42,7 @@ class _Report(pytest.TestReport):
 
 def _report(case: Case) -> _Report:
     name = f"{case.id} on {case.device}" + (" (emulated)" if case.emulated else "")
-    if case.status == "passed" and case.expected:
+    if verdict.outcome(case) == "passed":
         report = _Report(name, "passed", "", "call")
     else:
         outcome: Outcome = "skipped" if case.expected else "failed"
@@ -65,7 +66,7 @@ class _Replay:
         metadata.clear()
         metadata["Started"] = _escaped(self._results.started)
         for runtime in self._results.runtimes:
-            metadata[f"Runtime {runtime.id}"] = _escaped(f"{runtime.release} {runtime.loader}")
+            metadata[_escaped(f"UR {runtime.description}")] = _escaped(runtime.loader)
         for device in self._results.devices:
             label = "EMULATED: " if device.emulated else ""
             metadata[device.slug] = _escaped(f"{label}{device.name}, {device.adapter}, {device.driver}")

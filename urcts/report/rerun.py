@@ -3,7 +3,11 @@
 import sys
 from pathlib import PurePosixPath
 
-from urcts.results.model import Device, Runtime
+from urcts.results.columns import LOADER
+from urcts.results.model import Case, Device, Runtime
+
+#: A rerun must not replace the run that it is looking into.
+OUT = ["--out", "reports/rerun"]
 
 
 def command(emulated: bool) -> list[str]:
@@ -12,9 +16,13 @@ def command(emulated: bool) -> list[str]:
 
 
 def options(device: Device, runtime: Runtime | None) -> list[str]:
-    """What selects the runtime: nothing for the one beside urcts, and the backend for a stand-in."""
-    if device.emulated:
-        return ["--backend", device.backend]
+    """What selects the runtime, and the backend for a stand-in."""
+    backend = ["--backend", device.backend] if device.emulated else []
+    return [*backend, *(["--without-oracle"] if device.without_oracle else []), *_runtime_options(runtime)]
+
+
+def _runtime_options(runtime: Runtime | None) -> list[str]:
+    """Nothing for the runtime beside urcts."""
     if runtime is None:
         return []
     loader, header = PurePosixPath(runtime.loader), PurePosixPath(runtime.header)
@@ -24,3 +32,15 @@ def options(device: Device, runtime: Runtime | None) -> list[str]:
     if not (loader.parent.name in ("lib", "lib64") and header.is_relative_to(prefix / "include")):
         return ["--loader", runtime.loader, "--header", runtime.header]
     return [] if prefix == PurePosixPath(sys.prefix) else ["--runtime", str(prefix)]
+
+
+def selection(case: Case) -> list[str]:
+    """A mishap outside any test cannot be selected, so it takes a run of its backend."""
+    if case.area == "process":
+        return [] if case.backend == LOADER or case.emulated else ["--backend", case.backend]
+    devices = [word for slug in [case.device, *case.peers] for word in ("--device", slug)]
+    return ["--case", case.id, *devices, *(["--layers", ",".join(case.layers)] if case.layers else [])]
+
+
+def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
+    return [*command(case.emulated), *selection(case), *(options(device, runtime) if device else []), *OUT]

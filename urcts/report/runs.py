@@ -27,16 +27,19 @@ class Run:
     source: str
     results: Results
     verdict: Verdict
+    expectations: Expectations
     baseline: Results | None = None
 
     @cached_property
     def changes(self) -> dict[tuple[str, str], Change]:
         """By the key of the case. A failure that the baseline lacks, in that form, is new."""
         changes: dict[tuple[str, str], Change] = {}
-        for change in compare(self.baseline, self.results).changes if self.baseline else []:
+        for change in (
+            compare(self.baseline, self.results, self.expectations).changes if self.baseline else []
+        ):
             if change.kind in ("fixed", "lost"):
                 changes[change.id, change.device] = "fixed" if change.kind == "fixed" else "lost"
-            elif change.after.status in FAILING:
+            elif change.after.status in FAILING and change.kind != "flaky":
                 changes[change.id, change.device] = "new"
         return changes
 
@@ -63,7 +66,7 @@ class Placed:
     @property
     def release(self) -> str:
         runtime = self.column.runtime
-        return (runtime.release or f"build {runtime.id[:7]}") if runtime else ""
+        return runtime.name if runtime else ""
 
 
 def _shares(runs: Sequence[Results], baseline: Results) -> Iterator[Results]:
@@ -82,7 +85,7 @@ def _shares(runs: Sequence[Results], baseline: Results) -> Iterator[Results]:
 def judge_all(sources: dict[str, Results], expectations: Expectations, baseline: Results | None) -> list[Run]:
     baselines = _shares(list(sources.values()), baseline) if baseline else [None] * len(sources)
     return [
-        Run(source, results, gate.judge(results, expectations, share), share)
+        Run(source, results, gate.judge(results, expectations, share), expectations, share)
         for (source, results), share in zip(sources.items(), baselines, strict=True)
     ]
 
@@ -99,6 +102,7 @@ def place(runs: Sequence[Run]) -> list[Placed]:
     """Every run's columns: real devices first, and the releases of one device from new to old."""
     placed = [Placed(run, column, column.device.slug) for run in runs for column in columns(run.results)]
     _tell_apart(placed, lambda each: each.release)
+    _tell_apart(placed, lambda each: f"build {each.column.device.runtime[:7]}")
     _tell_apart(placed, lambda each: f"({each.run.source})")
     placed.sort(
         key=lambda each: release_numbers(r.release if (r := each.column.runtime) else ""), reverse=True

@@ -1,11 +1,10 @@
 """A verdict in a few lines, for a terminal or a GitHub job summary."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import astuple
 
 from urcts.report import rerun
-from urcts.results.columns import LOADER, missing_shards
+from urcts.results.columns import missing_shards
 from urcts.results.model import Device, Results
 from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, shell
 from urcts.results.verdict import AdapterVerdict, Counts, Problem, Verdict
@@ -14,8 +13,18 @@ from urcts.results.verdict import AdapterVerdict, Counts, Problem, Verdict
 LISTED = 12
 WIDTH = 400
 EMULATED = "emulated, not hardware"
+WITHOUT_ORACLE = "without the oracle"
 #: In the order of the fields of `Counts`.
-LABELS = ["passed", "known deviations", "failed shoulds", "unexpected", "unsupported", "skipped", "not run"]
+LABELS = [
+    "passed",
+    "layer answers",
+    "known deviations",
+    "failed shoulds",
+    "unexpected",
+    "unsupported",
+    "skipped",
+    "not run",
+]
 
 
 def summary(results: Results, verdict: Verdict) -> str:
@@ -74,6 +83,7 @@ def _heading(adapter: AdapterVerdict) -> str:
 
 def _label(device: Device) -> str:
     facts = [device.name, device.driver and f"driver {device.driver}", EMULATED if device.emulated else ""]
+    facts.append(WITHOUT_ORACLE if device.without_oracle else "")
     described = ", ".join(line(fact, 100) for fact in facts if fact)
     return f"{device.slug} ({described})" if described else device.slug
 
@@ -107,16 +117,8 @@ def _problems(results: Results, verdict: Verdict, adapter: str) -> Iterator[tupl
 
 
 def _command(results: Results, device: Device, problem: Problem) -> str:
-    """A mishap outside any test cannot be selected, so it takes a run of its backend."""
-    case = problem.cases[0]
     runtime = next((each for each in results.runtimes if each.id == device.runtime), None)
-    words = rerun.command(device.emulated)
-    if case.area != "process":
-        words += ["--case", case.id, "--device", device.slug]
-        words += ["--layers", ",".join(case.layers)] if case.layers else []
-    elif case.backend != LOADER and not device.emulated:  # a stand-in's options name its backend
-        words += ["--backend", case.backend]
-    return " ".join(map(shell, words + rerun.options(device, runtime)))
+    return " ".join(map(shell, rerun.whole_command(problem.cases[0], device, runtime)))
 
 
 def _notes(results: Results, verdict: Verdict) -> list[str]:
@@ -128,19 +130,28 @@ def _notes(results: Results, verdict: Verdict) -> list[str]:
         notes.append(
             f"{counted(len(verdict.untriaged), 'untriaged deviation')}: {', '.join(verdict.untriaged)}"
         )
-    skips = Counter(case.message for case in results.cases if case.status == "skipped")
-    notes += [f"{counted(n, 'skipped case')}: {why}" for why, n in skips.items() if "pip install" in why]
+    if inferred := {each.deviation for case in results.cases for each in case.failures if each.inferred}:
+        notes.append(
+            f"{counted(len(inferred), 'known deviation')} showed here that had only been inferred for such "
+            "a device; `urcts expect` records them as confirmed"
+        )
+    if unchecked := sum(bool(case.unchecked) for case in results.cases):
+        notes.append(
+            f"in {counted(unchecked, 'case')}, none of which is counted as passed, a check could not be made"
+        )
     for absence in results.absent:
-        if not absence.requested:
+        if not absence.requested and not absence.broken:
             notes.append(f"{absence.adapter} was not tested: {absence.reason}")
     return notes
 
 
 def _conclusion(results: Results, verdict: Verdict) -> str:
     scope = [counted(len(results.cases), "case") + " on " + counted(len(results.devices), "device")]
-    scope += [f"UR {runtime.release or 'build ' + runtime.id}" for runtime in results.runtimes]
+    scope += [f"UR {runtime.description}" for runtime in results.runtimes]
     if results.devices and all(device.emulated for device in results.devices):
         scope.append(EMULATED)
+    if any(device.without_oracle for device in results.devices):
+        scope.append(WITHOUT_ORACLE)
     if results.partial:
         scope.append("a selection of the suite")
     if missing_shards(results):

@@ -10,6 +10,9 @@ def headline(case: Case) -> str:
     if case.status in FAILING and case.expected:
         deviations = sorted({failure.deviation for failure in case.failures if failure.deviation})
         label = f"known deviation {', '.join(deviations)}" if deviations else "failed a should"
+        label += " (inferred)" * any(failure.inferred for failure in case.failures)
+    elif case.status == "passed" and case.expected and case.layer_only:
+        label = "answered by the validation layer alone"
     elif not case.expected:
         label = f"unexpected: {label}"
     summary = case.message.partition("\n")[0]
@@ -22,6 +25,8 @@ def explain(case: Case) -> str:
     for failure in case.failures:
         lines = [f"{failure.level}: {failure.symptom}", failure.detail, failure.where]
         paragraphs.append("\n".join(line for line in lines if line))
+    paragraphs += [f"not checked: {why}" for why in case.unchecked]
+    paragraphs += [f"goes without: {what}" for what in case.lacks]
     if case.status in FAILING:
         paragraphs += [f"The spec: {statement.text}" for statement in case.statements]
     return "\n\n".join(paragraphs if case.failures else [case.message, *paragraphs]).strip()

@@ -1,23 +1,29 @@
 """Whether one case is as expected."""
 
+from urcts.results.columns import Column
 from urcts.results.expectations import Deviation, Expectations
-from urcts.results.model import Case, Device, Failure, Runtime
-from urcts.results.patterns import matches_any
+from urcts.results.losses import losses
+from urcts.results.model import OUT_OF_DATE, Case, Device, Failure, Runtime
 
 FATAL = ("crashed", "timed_out")
 FAILING = ("failed", *FATAL)
 UNSTEADY = ("flaky", "order_dependent")
-QUERY_PREFIX = "UR_DEVICE_INFO_"
 
 
 def accept(case: Case, device: Device, runtime: Runtime | None, expectations: Expectations) -> None:
-    """Set `Case.expected` and each `Failure.deviation`, whatever they were."""
-    unsteady = case.stability in UNSTEADY
+    """Set `Case.expected`, and each failure's `deviation` and `inferred`, whatever they were."""
+    unsteady, column = case.stability in UNSTEADY, Column(device, runtime)
     for failure in case.failures:
-        entries = covering(case, failure, device, runtime, expectations)
-        failure.deviation = next((entry.id for entry in entries if entry.may_pass or not unsteady), None)
+        entries = [
+            entry
+            for entry in describing(case, failure, column, expectations)
+            if (entry.varies or not unsteady) and not is_larger(failure, entry, column, expectations)
+        ]
+        entries.sort(key=lambda entry: not entry.is_confirmed(device))
+        failure.deviation = entries[0].id if entries else None
+        failure.inferred = bool(entries) and not entries[0].is_confirmed(device)
 
-    if case.status == "not_run" or unexcused(case) or lacking(case, device, expectations):
+    if case.status == "not_run" or unexcused(case) or any(losses(case, device, runtime, expectations)):
         case.expected = False
     elif case.status in FAILING or unsteady:
         # With no recorded failure there is nothing that an entry could have described.
@@ -26,18 +32,25 @@ def accept(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
         case.expected = True
 
 
-def covering(
-    case: Case, failure: Failure, device: Device, runtime: Runtime | None, expectations: Expectations
-) -> list[Deviation]:
-    """Every entry that describes this failure."""
+def describing(case: Case, failure: Failure, column: Column, expectations: Expectations) -> list[Deviation]:
+    """Every entry that describes this failure, whatever its size."""
     statuses = {case.status, status_of(case, failure)}
+    ours = failure.symptom.startswith(OUT_OF_DATE)
     return [
         entry
         for entry in expectations.naming(case.id, failure.symptom)
-        if statuses.intersection(entry.status)
-        and entry.applies_to_layers(case)
-        and entry.applies_to(device, runtime)
+        if (not ours if entry.undefined else statuses.intersection(entry.status))
+        and entry.applies_to_case(case, column)
     ]
+
+
+def is_larger(failure: Failure, entry: Deviation, column: Column, expectations: Expectations) -> bool:
+    """Whether a leak exceeds the entry's. Bytes depend on the driver, so they bind only where measured."""
+    exceeded = {unit for unit, most in entry.at_most.items() if failure.size.get(unit, 0) > most}
+    if exceeded != {"bytes"}:
+        return bool(exceeded)
+    profiled = any(column.device.adapter in profile.adapters for profile in expectations.profiles.values())
+    return not profiled or expectations.profile_of(column.device, column.runtime) is not None
 
 
 def status_of(case: Case, failure: Failure) -> str:
@@ -53,17 +66,3 @@ def gating(case: Case) -> list[Failure]:
 def unexcused(case: Case) -> list[Failure]:
     """The failures that need an entry and, as last judged, have none."""
     return [failure for failure in gating(case) if failure.deviation is None]
-
-
-def requirements(device: Device, expectations: Expectations) -> list[str]:
-    adapter = expectations.adapters.get(device.adapter)
-    return [name.removeprefix(QUERY_PREFIX) for name in adapter.requires] if adapter else []
-
-
-def lacking(case: Case, device: Device, expectations: Expectations) -> list[str]:
-    """What the adapter must have and the case found unsupported, even after a failed check."""
-    if case.status != "unsupported" and not (case.status == "failed" and case.feature):
-        return []
-    wanted = requirements(device, expectations)
-    names = [case.feature.removeprefix(QUERY_PREFIX)] if case.feature else []
-    return [name for name in names + case.entry_points if matches_any(wanted, name)]

@@ -1,15 +1,16 @@
-"""What differs between two runs, by status and symptom. Expectations play no part."""
+"""What differs between two runs, by status and symptom. Expectations only say what is a known flake."""
 
 from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 
-from urcts.results.acceptance import FAILING, FATAL
-from urcts.results.columns import columns, is_whole, pair
+from urcts.results.acceptance import FAILING, FATAL, describing
+from urcts.results.columns import Column, columns, is_whole, pair
+from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Results
 
-Kind = Literal["broke", "fixed", "changed", "lost", "new"]
+Kind = Literal["broke", "fixed", "changed", "lost", "new", "flaky"]
 
 #: The exit code with which `git bisect run` skips a commit.
 CANNOT_TELL = 125
@@ -62,7 +63,10 @@ class Comparison(Struct):
 
 
 def compare(
-    before: Results, after: Results, wanted: Callable[[Case], bool] = lambda case: True
+    before: Results,
+    after: Results,
+    expectations: Expectations,
+    wanted: Callable[[Case], bool] = lambda case: True,
 ) -> Comparison:
     comparison = Comparison(_runtimes(before), _runtimes(after))
     whole_before, whole_after = is_whole(before), is_whole(after)
@@ -93,19 +97,39 @@ def compare(
             if "missing" not in statuses and statuses.intersection(_EXERCISED):
                 comparison.compared += 1
             kind = _kind_of_mishap(now) if mishap else _kind(was, now)
+            if kind and _is_known_flake(case_id, was, now, [old, new], expectations):
+                kind = "flaky"
             if kind:
                 comparison.changes.append(Change(kind, case_id, column.device.slug, case.emulated, was, now))
     return comparison
 
 
 def _runtimes(results: Results) -> list[str]:
-    return [runtime.release or f"build {runtime.id}" for runtime in results.runtimes]
+    return [runtime.description for runtime in results.runtimes]
 
 
 def _outcome(case: Case | None) -> Outcome:
     if case is None:
         return Outcome("missing")
     return Outcome(case.status, tuple(sorted({failure.symptom for failure in case.failures})))
+
+
+def _is_known_flake(
+    case_id: str, was: Outcome, now: Outcome, sides: list[Column | None], expectations: Expectations
+) -> bool:
+    """Whether each symptom that only one run has is one that an entry says comes and goes."""
+    differing = set(was.symptoms) ^ set(now.symptoms)
+    return (
+        bool(differing)
+        and {was.status, now.status} <= set(_EXERCISED)
+        and all(
+            any(entry.varies for entry in describing(side.cases[case_id], failure, side, expectations))
+            for side in sides
+            if side
+            for failure in side.cases[case_id].failures
+            if failure.symptom in differing
+        )
+    )
 
 
 def _kind_of_mishap(now: Outcome) -> Kind:

@@ -1,18 +1,23 @@
 """Works out the deviations that describe a set of runs."""
 
+import dataclasses
 import itertools
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from urcts.results.acceptance import UNSTEADY, accept, status_of, unexcused
-from urcts.results.columns import Column, columns, is_whole
+from urcts.results.columns import Column, columns
 from urcts.results.expectations import Deviation, Expectations, Mishap
-from urcts.results.model import Case, Results
-from urcts.results.narrowing import applies, release_name, without
+from urcts.results.model import OUT_OF_DATE, Case, Results
+from urcts.results.narrowing import confirmed, release_name, without
 from urcts.results.staleness import Evidence, examine
 from urcts.results.text import line
+
+#: The bytes of a leak vary a little from run to run.
+_HEADROOM = {"bytes": 1.5, "count": 1}
 
 
 class _Finding(NamedTuple):
@@ -27,34 +32,41 @@ class _Finding(NamedTuple):
 
 def revised(expectations: Expectations, runs: Sequence[Results]) -> list[Deviation]:
     """The old entries in order, narrowed or dropped where fixed, and then untriaged ones for what is new."""
-    matrices = [(columns(run), is_whole(run)) for run in runs]
-    added = _new_entries(expectations, [column for matrix, _ in matrices for column in matrix])
+    matrices = [columns(run) for run in runs]
+    added = _new_entries(expectations, [column for matrix in matrices for column in matrix])
     # A new entry is narrowed like any other, since its cases may pass on another device.
-    widened = Expectations(expectations.adapters, expectations.deviations + added)
+    widened = dataclasses.replace(expectations, deviations=expectations.deviations + added)
     evidence = defaultdict(list)
-    for matrix, whole in matrices:
-        for each in examine(matrix, widened, whole):
+    for run, matrix in zip(runs, matrices, strict=True):
+        for each in examine(run, matrix, widened):
             evidence[each.entry.id].append(each)
-    return [kept for entry in widened.deviations if (kept := _narrowed(entry, evidence[entry.id]))]
+    narrowed = (_narrowed(entry, evidence[entry.id], expectations) for entry in widened.deviations)
+    return [entry for entry in narrowed if entry]
 
 
-def _narrowed(entry: Deviation, evidence: list[Evidence]) -> Deviation | None:
+def _narrowed(entry: Deviation, evidence: list[Evidence], expectations: Expectations) -> Deviation | None:
     fixed = [column for each in evidence for column in each.fixed]
     settled = {(column.device.slug, release_name(column)) for column in fixed}
-    needed = [column for each in evidence for column in each.shown]
-    needed += [
+    shown = [column for each in evidence for column in each.shown]
+    needed = shown + [
         column
         for each in evidence
         for column in each.unproven
         if column.discovered and (column.device.slug, release_name(column)) not in settled
     ]
+    narrower: Deviation | None = confirmed(entry, shown)
     for column in fixed:
-        if applies(entry, column):
-            narrower = without(entry, column, needed)
-            if narrower is None:
-                return None
-            entry = narrower
-    return entry
+        if narrower and narrower.applies_to(column.device, column.runtime):
+            narrower = without(narrower, column, [], needed, expectations)
+    partly = {column: cases for each in evidence for column, cases in each.fixed_cases.items()}
+    for column, cases in partly.items():
+        ids = sorted(case.id for case in cases if narrower and narrower.applies_to_case(case, column))
+        if narrower and ids:
+            others = [
+                other for other in needed if not set(ids) <= {case.id for case in partly.get(other, [])}
+            ]
+            narrower = without(narrower, column, ids, others, expectations)
+    return narrower
 
 
 def _new_entries(expectations: Expectations, matrix: list[Column]) -> list[Deviation]:
@@ -76,10 +88,14 @@ def _new_entries(expectations: Expectations, matrix: list[Column]) -> list[Devia
 
 def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) -> Deviation:
     releases = {column.runtime.release if column.runtime else "" for column, _ in seen}
+    at_most: dict[Any, float] = {}
+    for failure in (each for _, case in seen for each in case.failures if each.symptom == finding.symptom):
+        for unit, amount in failure.size.items():
+            at_most[unit] = max(at_most.get(unit, 0), math.ceil(amount * _HEADROOM[unit]))
     return Deviation(
         id=_fresh_id(finding, taken),
         adapters=[finding.adapter],
-        kind="adapter",
+        kind="suite" if finding.symptom.startswith(OUT_OF_DATE) else "adapter",
         title=line(finding.symptom, 100),
         cases=sorted({case.id for _, case in seen}),
         symptoms=[finding.symptom],
@@ -87,6 +103,7 @@ def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) 
         # The id of a development build changes with its header, and the bug would outlive it.
         releases=sorted(releases) if all(releases) else [],
         emulated=finding.emulated,
+        at_most=at_most,
         may_pass="It did not fail again when it was retried alone." if finding.unsteady else "",
         untriaged=True,
     )

@@ -10,14 +10,18 @@ from typing import Literal
 from msgspec import Struct
 
 from urcts.results import patterns
-from urcts.results.model import Case, Device, Runtime
+from urcts.results.columns import Column
+from urcts.results.model import STAND_IN, Case, Device, Runtime
 from urcts.results.patterns import matches_any
 from urcts.results.toml_source import Source
 
 FORMAT = 1
 NO_LAYER = "none"
 
-Kind = Literal["adapter", "loader", "driver", "spec"]
+#: The most cases that an entry for undefined behaviour may name.
+FEW = 12
+
+Kind = Literal["adapter", "loader", "driver", "spec", "suite"]
 Mishap = Literal["failed", "crashed", "timed_out"]
 
 
@@ -29,9 +33,54 @@ class Adapter(Struct):
     single_platform: bool = False
     #: Patterns over device queries and entry points that may not be `unsupported`.
     requires: list[str] = []
+    #: Patterns over what else it may not go without on any device, though the spec would let it.
+    keeps: list[str] = []
 
 
-class Deviation(Struct, kw_only=True):
+class Scope(Struct, kw_only=True, omit_defaults=True):
+    """Some devices with some runtimes. An empty list sets no limit."""
+
+    adapters: list[str] = []
+    platforms: list[str] = []
+    drivers: list[str] = []
+    devices: list[str] = []
+    releases: list[str] = []
+    emulated: bool | str = False
+
+    def applies_to(self, device: Device, runtime: Runtime | None) -> bool:
+        return (
+            (not self.adapters or device.adapter in self.adapters or "*" in self.adapters)
+            and self.emulated in ("any", device.emulated)
+            and (not self.platforms or matches_any(self.platforms, device.platform))
+            and (not self.devices or matches_any(self.devices, device.slug))
+            and (not self.drivers or any(patterns.matches_driver(t, device.driver) for t in self.drivers))
+            and (not self.releases or any(patterns.matches_release(t, runtime) for t in self.releases))
+        )
+
+
+class Profile(Scope, kw_only=True):
+    """Devices that the file describes exactly."""
+
+    #: Patterns over all that they are known to go without.
+    lacks: list[str] = []
+
+
+class Exemption(Scope, kw_only=True):
+    """Where an entry is known not to show: at all, or in these cases."""
+
+    emulated: bool | str = "any"
+    cases: list[str] = []
+
+
+def place_of(device: Device) -> tuple[str, str]:
+    """What `seen_on` calls a device: without and with its driver's version."""
+    place = device.platform
+    if device.emulated:
+        place = "stand-in" if STAND_IN in device.name else f"{place} (emulated)"
+    return place, f"{place} / {device.driver}"
+
+
+class Deviation(Scope, kw_only=True):
     """One root cause."""
 
     id: str
@@ -44,29 +93,38 @@ class Deviation(Struct, kw_only=True):
     cases: list[str]
     symptoms: list[str]
     status: list[Mishap] = []
-    platforms: list[str] = []
-    drivers: list[str] = []
-    devices: list[str] = []
-    releases: list[str] = []
     layers: list[str] = []
-    emulated: bool | str = False
+    seen_on: list[str] = []
+    not_on: list[Exemption] = []
+    at_most: dict[Literal["bytes", "count"], float] = {}
     may_pass: str = ""
+    undefined: str = ""
     untriaged: bool = False
 
     def __post_init__(self) -> None:
         self.status = self.status or ["failed"]
 
+    @property
+    def varies(self) -> bool:
+        return bool(self.may_pass or self.undefined)
+
     def applies_to(self, device: Device, runtime: Runtime | None) -> bool:
-        narrowings = [
-            (self.platforms, device.platform),
-            (self.drivers, device.driver),
-            (self.devices, device.slug),
-        ]
+        return Scope.applies_to(self, device, runtime) and not any(
+            not each.cases and each.applies_to(device, runtime) for each in self.not_on
+        )
+
+    def is_confirmed(self, device: Device) -> bool:
+        """Elsewhere it is inferred: it accepts its failures, and is not missed."""
+        return not self.seen_on or any(matches_any(self.seen_on, name) for name in place_of(device))
+
+    def applies_to_case(self, case: Case, column: Column) -> bool:
         return (
-            (device.adapter in self.adapters or "*" in self.adapters)
-            and self.emulated in ("any", device.emulated)
-            and all(not wanted or matches_any(wanted, value) for wanted, value in narrowings)
-            and (not self.releases or any(patterns.matches_release(term, runtime) for term in self.releases))
+            self.applies_to_layers(case)
+            and self.applies_to(column.device, column.runtime)
+            and not any(
+                matches_any(each.cases, case.id) and each.applies_to(column.device, column.runtime)
+                for each in self.not_on
+            )
         )
 
     def applies_to_layers(self, case: Case) -> bool:
@@ -80,10 +138,14 @@ class Expectations:
     path: Path = Path("adapters.toml")
     #: The file as it was read.
     text: str = field(default="", repr=False, compare=False)
+    profiles: dict[str, Profile] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._by_symptom: dict[str, list[Deviation]] = {}
         self._by_test: dict[tuple[str, str], list[tuple[Deviation, set[str], list[str]]]] = {}
+
+    def profile_of(self, device: Device, runtime: Runtime | None) -> str | None:
+        return next((name for name, each in self.profiles.items() if each.applies_to(device, runtime)), None)
 
     def naming(self, case_id: str, symptom: str) -> Iterator[Deviation]:
         """The entries whose `cases` and `symptoms` match, in the file's order.
@@ -99,7 +161,11 @@ class Expectations:
 
     def _candidates(self, test: str, symptom: str) -> Iterator[tuple[Deviation, set[str], list[str]]]:
         if symptom not in self._by_symptom:
-            self._by_symptom[symptom] = [e for e in self.deviations if matches_any(e.symptoms, symptom)]
+            # Undefined behaviour comes last, as it explains only what nothing else does.
+            worded = [entry for entry in self.deviations if matches_any(entry.symptoms, symptom)]
+            self._by_symptom[symptom] = worded + [
+                e for e in self.deviations if e.undefined and e not in worded
+            ]
         for entry in self._by_symptom[symptom]:
             near = [p for p in entry.cases if p.startswith(test) or test.startswith(p.partition("*")[0])]
             if near:
@@ -116,12 +182,13 @@ def parse(source: Source) -> Expectations:
     if type(version) is int and version > FORMAT:
         message = f"format {version} is newer than this urcts reads ({FORMAT}); upgrade urcts"
         raise source.error(("format",), message)
-    source.check_keys((), document, ["format", "adapters", "deviation"])
+    source.check_keys((), document, ["format", "adapters", "profiles", "deviation"])
     if type(version) is not int or version != FORMAT:
         raise source.error(("format",), f"the file must start with `format = {FORMAT}`")
     tables, entries = document.get("adapters", {}), document.get("deviation", [])
-    if not isinstance(tables, dict):
-        raise source.error(("adapters",), "write each adapter as a table, [adapters.NAME]")
+    for key in ("adapters", "profiles"):
+        if not isinstance(document.get(key, {}), dict):
+            raise source.error((key,), f"write each {key[:-1]} as a table, [{key}.NAME]")
     if not isinstance(entries, list):
         raise source.error(("deviation",), "write each deviation as [[deviation]], with double brackets")
 
@@ -129,6 +196,11 @@ def parse(source: Source) -> Expectations:
     for name, adapter in adapters.items():
         for keys, message in _mistakes_of_table(name, adapter):
             raise source.error(("adapters", name, *keys), message)
+    profiles = {}
+    for name, table in document.get("profiles", {}).items():
+        profiles[name] = source.convert(("profiles", name), table, Profile)
+        for key, message in _mistakes_of_scope(profiles[name], adapters):
+            raise source.error(("profiles", name, key), message)
     deviations: dict[str, Deviation] = {}
     for position, table in enumerate(entries):
         entry = source.convert(("deviation", position), table, Deviation)
@@ -137,7 +209,7 @@ def parse(source: Source) -> Expectations:
         for key, message in _mistakes(entry, adapters):
             raise source.error(("deviation", position, key), message)
         deviations[entry.id] = entry
-    return Expectations(adapters, list(deviations.values()), source.path, source.text)
+    return Expectations(adapters, list(deviations.values()), source.path, source.text, profiles)
 
 
 def _mistakes_of_table(name: str, adapter: Adapter) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -164,18 +236,25 @@ def _mistakes(entry: Deviation, adapters: dict[str, Adapter]) -> Iterator[tuple[
         yield "title", "a title is one line"
     if entry.link and not re.fullmatch(r"https?://\S+", entry.link):
         yield "link", "a link is an http or https address"
-    for name in set(entry.adapters) - set(adapters):
+    yield from _mistakes_of_scope(entry, adapters)
+    for each in entry.not_on:
+        yield from (("not_on", message) for _, message in _mistakes_of_scope(each, adapters))
+    if "*" in entry.adapters and entry.kind not in ("loader", "spec", "suite"):
+        yield "adapters", 'only the kinds "loader", "spec" and "suite" may name every adapter with "*"'
+    if entry.emulated == "any" and not (entry.kind == "loader" or "*" in entry.adapters or entry.seen_on):
+        yield "emulated", 'emulated = "any" needs seen_on, since a stand-in alone says nothing of hardware'
+    if entry.undefined and (len(entry.cases) > FEW or any("*" in case for case in entry.cases)):
+        yield "undefined", f"it accepts any failure, so name at most {FEW} cases, each without *"
+
+
+def _mistakes_of_scope(scope: Scope, adapters: dict[str, Adapter]) -> Iterator[tuple[str, str]]:
+    for name in set(scope.adapters) - set(adapters):
         # Any other name is the backend of an adapter that has no table.
         for close in difflib.get_close_matches(name[:100].lower(), adapters, n=1, cutoff=0.6):
             yield "adapters", f"there is no table [adapters.{name}]; did you mean {close!r}?"
-    if "*" in entry.adapters and entry.kind not in ("loader", "spec"):
-        yield "adapters", 'only the kinds "loader" and "spec" may name every adapter with "*"'
-    if entry.emulated not in (True, False, "any"):
-        yield "emulated", f'emulated cannot be {entry.emulated!r}; write true, false or "any"'
-    shared = entry.kind == "loader" or (entry.kind == "spec" and "*" in entry.adapters)
-    if entry.emulated == "any" and not shared:
-        yield "emulated", 'emulated = "any" is for the kind "loader": a stand-in says nothing of hardware'
-    for term in entry.releases:
+    if scope.emulated not in (True, False, "any"):
+        yield "emulated", f'emulated cannot be {scope.emulated!r}; write true, false or "any"'
+    for term in scope.releases:
         if not patterns.is_valid_release(term):
             yield (
                 "releases",

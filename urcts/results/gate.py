@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from urcts.results.acceptance import UNSTEADY, accept, lacking, requirements, unexcused
+from urcts.results.acceptance import UNSTEADY, accept, describing, is_larger, unexcused
 from urcts.results.columns import LOADER, Column, columns, in_shards, is_whole, missing_shards, pair
 from urcts.results.expectations import Expectations
-from urcts.results.model import Case, Results
+from urcts.results.losses import losses, requirements
+from urcts.results.model import OUT_OF_DATE, Case, Failure, Results
 from urcts.results.patterns import matches
 from urcts.results.staleness import Evidence, examine
 from urcts.results.text import counted
@@ -36,26 +37,35 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
         problems += _regressions(columns(share), matrix)
 
     stale: list[Stale] = []
-    untriaged = []
-    for evidence in examine(matrix, expectations, whole):
+    untriaged, unshown = [], []
+    for evidence in examine(results, matrix, expectations):
         for column in evidence.fixed:
             advice = _advice_on_fixed(evidence, column, expectations)
             problems.append(Problem(column.device.adapter, "fixed", advice, column.device.slug))
             stale.append(Stale(evidence.entry.id, "fixed", advice))
+        for column, cases in evidence.fixed_cases.items():
+            advice = (
+                f"the deviation {evidence.entry.id!r} is fixed in these cases on {column.device.slug}: "
+                f"take them out of its entry in {expectations.path.name}"
+            )
+            problems.append(Problem(column.device.adapter, "fixed", advice, column.device.slug, cases))
+            stale.append(Stale(evidence.entry.id, "fixed", advice))
         stale += _unmatched(evidence)
+        unshown += evidence.unshown
         if evidence.entry.untriaged and evidence.shown:
             untriaged.append(evidence.entry.id)
     if whole:
         stale += _unmatched_requirements(matrix, expectations)
 
     devices = {column.device.slug: _device_verdict(column, problems) for column in matrix}
-    return Verdict(problems, _adapter_verdicts(devices, problems), devices, stale, untriaged)
+    return Verdict(problems, _adapter_verdicts(devices, problems), devices, stale, untriaged, unshown)
 
 
 def _run_problems(results: Results) -> Iterator[Problem]:
     for absence in results.absent:
-        if absence.requested:
-            message = f"asked for, but absent: {absence.reason} {absence.remedy}"
+        if absence.requested or absence.broken:
+            state = "asked for, but absent" if absence.requested else "absent"
+            message = f"{state}: {absence.reason.rstrip('.')}. {absence.remedy}"
             yield Problem(absence.adapter, "absent", message.strip())
     if not results.devices:
         yield Problem("", "empty", "no device was tested")
@@ -85,11 +95,20 @@ def _unexpected(column: Column, expectations: Expectations) -> Iterator[Problem]
 def _complaints(case: Case, column: Column, expectations: Expectations) -> set[str]:
     if case.status == "not_run":
         return {"not run"}
-    if names := lacking(case, column.device, expectations):
-        return {f"unsupported, but the adapter requires {names[0]}", *(f.symptom for f in unexcused(case))}
     suffix = f" ({case.stability.replace('_', ' ')})" if case.stability in UNSTEADY else ""
-    symptoms = [failure.symptom for failure in unexcused(case)] or [f"{case.status} with no recorded symptom"]
-    return {symptom + suffix for symptom in symptoms}
+    symptoms = [_symptom(case, failure, column, expectations) + suffix for failure in unexcused(case)]
+    symptoms += losses(case, column.device, column.runtime, expectations)
+    return set(symptoms or [f"{case.status} with no recorded symptom{suffix}"])
+
+
+def _symptom(case: Case, failure: Failure, column: Column, expectations: Expectations) -> str:
+    if failure.symptom.startswith(OUT_OF_DATE):
+        return f"{failure.where}: {failure.symptom}. {failure.detail}".strip()
+    for entry in describing(case, failure, column, expectations):
+        if is_larger(failure, entry, column, expectations):
+            size = ", ".join(f"{amount:g} {unit}" for unit, amount in failure.size.items())
+            return f"{failure.symptom}: {size} a turn is more than the entry {entry.id!r} allows"
+    return failure.symptom
 
 
 def _device_problems(column: Column, expectations: Expectations, whole: bool) -> Iterator[Problem]:

@@ -1,14 +1,17 @@
 """Joins the shards of one run, or runs on different devices, into one set of results."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import asdict, replace
 
 from urcts.errors import UsageError
 from urcts.results.columns import missing_shards
-from urcts.results.model import FORMAT, Absence, Case, Device, Results
+from urcts.results.model import FORMAT, Absence, Case, Device, Results, Runtime
 from urcts.results.text import line
 
+#: Variables that change what an adapter does. The others name files or devices, which differ by machine.
+_MODE = re.compile("SYCL_|UR_(?!ADAPTERS_|LOG_)")
 _SEVERITY = {"failed": 1, "timed_out": 2, "crashed": 3}
 
 
@@ -19,6 +22,7 @@ def merge(parts: Sequence[Results]) -> Results:
     versions = sorted({part.urcts_version for part in parts if part.shards})
     if len(versions) > 1:
         raise _conflict(f"the shards were cut by different versions of urcts: {', '.join(versions)}")
+    _refuse_other_builds(parts)
     devices = _devices(parts)
     shards = _shards(parts)
     merged = Results(
@@ -41,6 +45,22 @@ def merge(parts: Sequence[Results]) -> Results:
 
 def _conflict(message: str) -> UsageError:
     return UsageError(f"cannot merge: {line(message, 600)}")
+
+
+def _refuse_other_builds(parts: Sequence[Results]) -> None:
+    """Runs on one device are parts of one run, so the build and its modes must be the same."""
+    first: dict[str, Runtime] = {}
+    for part in parts:
+        runtimes = {runtime.id: runtime for runtime in part.runtimes}
+        for device in part.devices:
+            if runtime := runtimes.get(device.runtime):
+                other = first.setdefault(device.slug, runtime)
+                if other.id != runtime.id:
+                    builds = f"UR {other.description} and UR {runtime.description}"
+                    raise _conflict(f"{device.slug} ran with two runtimes: {builds}")
+                for name in sorted({*runtime.environment, *other.environment}):
+                    if _MODE.match(name) and runtime.environment.get(name) != other.environment.get(name):
+                        raise _conflict(f"the runs on {device.slug} differ in {name}")
 
 
 def _devices(parts: Sequence[Results]) -> list[Device]:
@@ -97,7 +117,7 @@ def _absences(parts: Sequence[Results], devices: list[Device]) -> list[Absence]:
     found = {device.adapter for device in devices}
     absences: dict[str, Absence] = {}
     for absence in (absence for part in parts for absence in part.absent):
-        if absence.requested:
+        if absence.requested or absence.broken:
             absences[absence.adapter] = absence
         elif absence.adapter not in found:
             absences.setdefault(absence.adapter, absence)

@@ -5,6 +5,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 FORMAT = 1
+#: A driver with this in its device's name is one of the suite's stand-ins.
+STAND_IN = "urcts stand-in"
+#: Starts the symptom of a test that does not fit the header, which is no fault of an adapter.
+OUT_OF_DATE = "the test does not fit the header: "
 
 Status = Literal["passed", "failed", "crashed", "timed_out", "unsupported", "skipped", "not_run"]
 Level = Literal["must", "should"]
@@ -26,6 +30,10 @@ class Failure(Struct, omit_defaults=True):
     where: str = ""
     #: The id of the entry of `adapters.toml` that accepts it. Set by the gate.
     deviation: str | None = None
+    #: That entry has not been confirmed on such a device. Set by the gate.
+    inferred: bool = False
+    #: For a leak, how much each turn of the loop loses: `bytes` or `count`.
+    size: dict[str, float] = {}
 
 
 class Statement(Struct, omit_defaults=True):
@@ -57,6 +65,12 @@ class Case(Struct, omit_defaults=True):
     layer_only: bool = False
     #: For `unsupported`: the device query or the entry point that is missing.
     feature: str | None = None
+    #: What else the adapter went without, as the spec permits: further features, refusals, calls that block.
+    lacks: list[str] = []
+    #: Why some of its checks could not be made. Such a case is never `passed`.
+    unchecked: list[str] = []
+    #: The slugs of the other devices that it used.
+    peers: list[str] = []
     #: Every function that was really called, with the results that it gave.
     called: dict[str, list[str]] = {}
     duration: float = 0.0
@@ -95,24 +109,55 @@ class Device(Struct, omit_defaults=True):
     features: list[str] = []
     #: What selects this adapter, beside the runtime's environment.
     environment: dict[str, str] = {}
+    #: The layers of its behaviour tests, and of its argument checks.
+    layers: list[list[str]] = []
+    #: The user chose to run without the backend's own API and compiler.
+    without_oracle: bool = False
 
 
 class Runtime(Struct, omit_defaults=True):
-    """One UR installation. The API version does not tell releases apart, so the header does."""
+    """One build of UR. The API version does not tell releases apart, so the header does."""
 
-    #: The first 12 hex digits of the SHA-256 of the header.
+    #: 12 hex digits of a digest of the loader, the adapters and the header.
     id: str
     #: The release with this header, such as `2026.2.1`; empty for any other build.
     release: str
     api_version: str
     loader: str
     header: str
+    #: The first 12 hex digits of the SHA-256 of the header.
+    header_id: str = ""
+    #: What the user calls it.
+    label: str = ""
+    #: Of the checkout that it was built from.
+    commit: str = ""
+    #: The SHA-256 of the loader and of each adapter that was loaded, by path.
+    libraries: dict[str, str] = {}
+    #: For a static loader, the libraries that it needs.
+    linked_with: list[str] = []
     #: UR's and the drivers' variables, as they were for the run.
     environment: dict[str, str] = {}
+    #: The names of variables that only look like those. Their values may be secret.
+    other_variables: list[str] = []
+    #: The entry points and queries that no supported release has.
+    new_names: list[str] = []
     #: All that the header says, for the coverage ledger.
     statements: list[Statement] = []
     #: The result codes that the header lists for each function.
     codes: dict[str, list[str]] = {}
+
+    @property
+    def name(self) -> str:
+        """Short, for a column's heading."""
+        if self.commit:
+            return self.label or f"commit {self.commit[:9]}{self.commit[40:]}"
+        return self.label or self.release or f"build {self.id[:7]}"
+
+    @property
+    def description(self) -> str:
+        """Tells any two builds apart."""
+        commit = self.commit and f"commit {self.commit[:9]}{self.commit[40:]}"
+        return ", ".join(filter(None, [self.label, self.release, commit, f"build {self.id}"]))
 
 
 class Absence(Struct):
@@ -123,6 +168,8 @@ class Absence(Struct):
     remedy: str
     #: It was asked for with `--backend`.
     requested: bool = False
+    #: Its library is there, and cannot be loaded.
+    broken: bool = False
 
 
 class Results(Struct):
@@ -135,6 +182,8 @@ class Results(Struct):
     complete: bool = True
     #: True if arguments narrowed the run to some of the cases.
     partial: bool = False
+    #: For a selection, the other cases of the tests that it holds. None if that is not known.
+    left_out: list[str] | None = None
     #: The shards that these results hold, as `I/N`; empty for an unsharded run.
     shards: list[str] = []
     #: ISO 8601, UTC.

@@ -1,69 +1,80 @@
-"""Takes a column on which a deviation is fixed out of its entry, and as little else as it can."""
-
-from collections.abc import Iterator
+"""Takes what a run has disproved out of an entry, and nothing of which the run says nothing."""
 
 from msgspec.structs import replace
 
 from urcts.results.columns import Column
-from urcts.results.expectations import Deviation
-from urcts.results.patterns import matches, matches_release, release_numbers
-
-#: The keys that narrow an entry by a field of the device.
-_DEVICE_KEYS = {"platforms": "platform", "drivers": "driver", "devices": "slug"}
-
-
-def applies(entry: Deviation, column: Column) -> bool:
-    return entry.applies_to(column.device, column.runtime)
-
-
-def without(entry: Deviation, fixed: Column, needed: list[Column]) -> Deviation | None:
-    """An entry that still applies to the `needed` columns, but not to `fixed`.
-
-    None if nothing is left of it. The entry itself if no key tells those columns apart.
-    """
-    candidates = [*_dropping_what_is_named(entry, fixed)]
-    if needed:
-        candidates += _keeping_what_is_needed(entry, fixed, needed)
-    elif fixed.runtime and any(term != release_name(fixed) for term in entry.releases):
-        # The entry speaks of other releases too, and these results say nothing of them.
-        candidates.append(_bounded(entry, fixed, f"!={release_name(fixed)}"))
-    for candidate in candidates:
-        if not applies(candidate, fixed) and all(applies(candidate, column) for column in needed):
-            return candidate
-    return entry if needed else None
+from urcts.results.expectations import Deviation, Exemption, Expectations, place_of
+from urcts.results.patterns import UNRELEASED
 
 
 def release_name(column: Column) -> str:
-    return (column.runtime.release or column.runtime.id) if column.runtime else ""
+    return (column.runtime.release if column.runtime else "") or UNRELEASED
 
 
-def _dropping_what_is_named(entry: Deviation, fixed: Column) -> Iterator[Deviation]:
-    if rest := [name for name in entry.adapters if name != fixed.device.adapter]:
-        yield replace(entry, adapters=rest)
-    if rest := [term for term in entry.releases if term != release_name(fixed)]:
-        yield replace(entry, releases=rest)
-    for key, field in _DEVICE_KEYS.items():
-        if rest := [each for each in getattr(entry, key) if not matches(each, getattr(fixed.device, field))]:
-            yield replace(entry, **{key: rest})
+def _values(column: Column) -> dict[str, str]:
+    """By the key of an entry that limits it."""
+    device = column.device
+    return {
+        "adapters": device.adapter,
+        "platforms": device.platform,
+        "drivers": device.driver,
+        "devices": device.slug,
+        "releases": release_name(column),
+    }
 
 
-def _keeping_what_is_needed(entry: Deviation, fixed: Column, needed: list[Column]) -> Iterator[Deviation]:
-    if fixed.runtime:
-        release = fixed.runtime.release
-        others = [release_numbers(column.runtime.release if column.runtime else "") for column in needed]
-        if release and max(others) < release_numbers(release):
-            yield _bounded(entry, fixed, f"<{release}")
-        if release and min(others) > release_numbers(release):
-            yield _bounded(entry, fixed, f">{release}")
-        yield _bounded(entry, fixed, f"!={release_name(fixed)}")
-    if entry.emulated == "any":
-        yield replace(entry, emulated=not fixed.device.emulated)
-    if "*" in entry.adapters and (entry.kind == "loader" or entry.emulated != "any"):
-        yield replace(entry, adapters=sorted({column.device.adapter for column in needed}))
-    for key, field in _DEVICE_KEYS.items():
-        yield replace(entry, **{key: sorted({getattr(column.device, field) for column in needed})})
+def _is_only_witness(entry: Deviation, column: Column) -> bool:
+    """What is inferred from this column alone falls with it."""
+    return len(entry.seen_on) == 1 and entry.is_confirmed(column.device)
 
 
-def _bounded(entry: Deviation, fixed: Column, bound: str) -> Deviation:
-    terms = [f"{term},{bound}" if matches_release(term, fixed.runtime) else term for term in entry.releases]
-    return replace(entry, releases=terms or [bound])
+def _open_keys(entry: Deviation, fixed: Column, expectations: Expectations) -> set[str]:
+    """The keys along which the entry reaches further than this column."""
+    values, adapter = _values(fixed), fixed.device.adapter
+    keys = {key for key, value in values.items() if getattr(entry, key) not in ([], [value])}
+    if any(other.releases and adapter in other.adapters for other in expectations.deviations):
+        keys.update([] if entry.releases else ["releases"])  # the file describes several releases
+    if not _is_only_witness(entry, fixed):
+        table = expectations.adapters.get(adapter)
+        if not entry.platforms and not (table and table.single_platform):
+            keys.update(["platforms"] if entry.drivers else ["platforms", "drivers"])
+        if not entry.drivers and entry.kind == "driver":
+            keys.add("drivers")
+    return keys
+
+
+def without(
+    entry: Deviation, fixed: Column, cases: list[str], needed: list[Column], expectations: Expectations
+) -> Deviation | None:
+    """The entry less these cases on the column, or with no cases less the whole column.
+
+    It still applies to the `needed` columns. None if nothing is left of it.
+    """
+    values, keys = _values(fixed), _open_keys(entry, fixed, expectations)
+    both_kinds = entry.emulated == "any" and not _is_only_witness(entry, fixed)
+    for other in needed:
+        differing = [key for key, value in _values(other).items() if value != values[key]]
+        if other.device.emulated != fixed.device.emulated:
+            both_kinds = True
+        elif not differing:
+            return entry  # two runs of one device disagree
+        elif keys.isdisjoint(differing):
+            keys.add(differing[0])
+    if not keys and not both_kinds:
+        if not cases:
+            return None
+        if set(cases) < set(entry.cases):
+            return replace(entry, cases=[case for case in entry.cases if case not in cases])
+    elif len(keys) == 1 and not both_kinds and not cases:
+        (key,) = keys
+        narrower = replace(entry, **{key: [each for each in getattr(entry, key) if each != values[key]]})
+        if not narrower.applies_to(fixed.device, fixed.runtime) and getattr(narrower, key):
+            return narrower
+    exemption = Exemption(emulated=fixed.device.emulated if both_kinds else "any", cases=cases)
+    return replace(entry, not_on=[*entry.not_on, replace(exemption, **{key: [values[key]] for key in keys})])
+
+
+def confirmed(entry: Deviation, shown: list[Column]) -> Deviation:
+    """The entry with the places that have shown it, where it was only inferred."""
+    places = (place_of(column.device)[1] for column in shown if not entry.is_confirmed(column.device))
+    return replace(entry, seen_on=[*entry.seen_on, *dict.fromkeys(places)])

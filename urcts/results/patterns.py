@@ -1,4 +1,4 @@
-"""The patterns of `adapters.toml`: text in which only `*` is special, and ranges of releases."""
+"""The patterns of `adapters.toml`: text in which only `*` is special, and ranges of versions."""
 
 import operator
 import re
@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from urcts.results.model import Runtime
+
+#: Stands for a release's number in a build that is no known release.
+UNRELEASED = "unreleased"
 
 _BOUND = re.compile(r"\s*(<=|>=|<|>)\s*([0-9]{1,9}(?:\.[0-9]{1,9})*)\s*")
 _RELEASE = re.compile(r"(!= *)?[\w.*+-]+")
@@ -74,15 +77,23 @@ def release_numbers(release: str) -> tuple[int, ...]:
 
 def matches_release(term: str, runtime: Runtime | None) -> bool:
     """A term is bounds, patterns and `!=` patterns, joined by commas. All of them must hold."""
-    release, identity = (runtime.release, runtime.id) if runtime else ("", "")
-    return all(_holds(part.strip(), release, identity) for part in term.split(","))
+    release, *ids = (runtime.release, runtime.id, runtime.header_id or runtime.id) if runtime else ("",)
+    return all(_holds(part.strip(), release, [release or UNRELEASED, *ids]) for part in term.split(","))
 
 
-def _holds(part: str, release: str, identity: str) -> bool:
+def matches_driver(term: str, version: str) -> bool:
+    """A pattern, or bounds joined by commas."""
+    parts = term.split(",")
+    if all(map(_BOUND.fullmatch, parts)):
+        return all(_holds(part, version, []) for part in parts)
+    return matches(term, version)
+
+
+def _holds(part: str, version: str, names: list[str]) -> bool:
     if part.startswith("!="):
-        return not _holds(part[2:].strip(), release, identity)
+        return not _holds(part[2:].strip(), version, names)
     if found := _BOUND.fullmatch(part):
         bound = release_numbers(found[2])
-        padded = release_numbers(release) + (0,) * len(bound)
+        padded = release_numbers(version) + (0,) * len(bound)
         return bool(_COMPARISONS[found[1]](padded[: len(bound)], bound))
-    return matches(part, release) or matches(part, identity)
+    return any(matches(part, name) for name in names)

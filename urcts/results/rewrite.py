@@ -1,5 +1,8 @@
 """Edits the deviations in the text of `adapters.toml`. Whatever is not edited stays byte for byte."""
 
+from typing import Any
+
+import msgspec
 import tomlkit
 from msgspec.structs import asdict
 from tomlkit.items import Array
@@ -11,6 +14,7 @@ from urcts.results.toml_source import Source
 
 _HEADER = "[[deviation]]\n"
 _WIDTH = 100
+_FIRST_KEYS = ("id", "adapters", "kind", "title", "spec", "reason", "link", "cases", "symptoms", "status")
 
 
 def rewritten(source: Source, wanted: list[Deviation]) -> Source:
@@ -77,7 +81,11 @@ def _edited(body: str, old: Deviation, new: Deviation) -> str:
         if value == getattr(old, key):
             continue
         current = table.get(key)
-        if isinstance(current, Array) and [item for item in current if item in value] == value:
+        if (
+            key != "not_on"
+            and isinstance(current, Array)
+            and [item for item in current if item in value] == value
+        ):
             # Deleting in place keeps the comments beside the other items.
             for position in reversed(range(len(current))):
                 if current[position] not in value:
@@ -89,19 +97,28 @@ def _edited(body: str, old: Deviation, new: Deviation) -> str:
 
 def _written(entry: Deviation) -> str:
     """Defaults are left out, but `spec` and `reason` stand empty, for whoever triages the entry."""
-    shown = {key: value for key, value in asdict(entry).items() if value or key in ("spec", "reason")}
+    values = {**dict.fromkeys(_FIRST_KEYS), **asdict(entry)}
+    shown = {key: value for key, value in values.items() if value or key in ("spec", "reason")}
     if entry.status == ["failed"]:
         del shown["status"]
     return _HEADER + "".join(f"{key} = {_toml(value)}\n" for key, value in shown.items())
 
 
-def _toml(value: str | bool | list[str]) -> str:
+def _toml(value: Any) -> str:
     """tomlkit would write escapes of TOML 1.1, which tomllib does not read."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str):
         return toml_string(value)
-    items = [toml_string(item) for item in value]
+    if isinstance(value, int | float):
+        return str(int(value) if value == int(value) else value)
+    if not isinstance(value, list):
+        return (
+            "{ "
+            + ", ".join(f"{key} = {_toml(each)}" for key, each in msgspec.to_builtins(value).items())
+            + " }"
+        )
+    items = [_toml(item) for item in value]
     if len(items) == 1 or sum(map(len, items)) < _WIDTH:
         return f"[{', '.join(items)}]"
     return "[\n" + "".join(f"    {item},\n" for item in items) + "]"

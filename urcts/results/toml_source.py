@@ -89,6 +89,11 @@ class Source:
         if isinstance(wanted, msgspec.inspect.ListType):
             value = [value] if isinstance(value, str) else value
             wanted = wanted.item_type
+        if isinstance(wanted, msgspec.inspect.StructType):
+            return [
+                self.convert(place, item, wanted.cls)
+                for item in (value if isinstance(value, list) else [value])
+            ]
         try:
             return msgspec.convert(value, annotation)
         except msgspec.ValidationError as error:

@@ -40,6 +40,7 @@ class Counts:
     """Each case is in exactly one."""
 
     passed: int = 0
+    layer_answers: int = 0
     known_deviations: int = 0
     failed_shoulds: int = 0
     unexpected: int = 0
@@ -63,6 +64,8 @@ def outcome(case: Case) -> str:
         return "unexpected"
     if gating(case):
         return "known_deviations"
+    if case.status == "passed" and case.layer_only:
+        return "layer_answers"
     return "failed_shoulds" if case.status == "failed" else case.status
 
 
@@ -112,6 +115,8 @@ class Verdict:
     stale: list[Stale]
     #: The ids of untriaged entries that accepted a failure.
     untriaged: list[str]
+    #: The cases for which an entry is called fixed.
+    unshown: list[Case]
 
     @property
     def passed(self) -> bool:

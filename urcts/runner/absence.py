@@ -1,11 +1,19 @@
 """Says why an adapter gave no device."""
 
-import os
+import ctypes.util
 import re
 from pathlib import Path
 
-from urcts.results.expectations import Adapter
+from urcts.results.model import Absence
+from urcts.runtime import search_path
 from urcts.runtime.discovery import FoundAdapter
+from urcts.runtime.locate import Installation
+from urcts.runtime.plug_ins import adapter_files, adapter_name, selector_excludes
+
+#: An adapter that lacks one of these is on a machine without its driver. It is not broken.
+_DRIVER_LIBRARY = re.compile(
+    r"(lib(?:OpenCL|cuda|nvidia-ml|amdhip64|amd_comgr|hsa-runtime64|ze_loader)\.so\S*): cannot open shared"
+)
 
 
 def why_no_device(adapter: FoundAdapter) -> str:
@@ -14,19 +22,32 @@ def why_no_device(adapter: FoundAdapter) -> str:
     return "" if adapter.error else "the adapter loaded and found no device"
 
 
-def why_not_loaded(name: str, table: Adapter, log: str, loader: Path) -> str:
-    library = f"libur_adapter_{name}.so"
-    errors = re.findall(
-        r"(\S+): cannot open shared object file", "\n".join(row for row in log.splitlines() if library in row)
-    )
-    if lacking := [error for error in errors if library not in error]:
-        return f"its adapter needs {lacking[0]}, which is not installed"
-    selector = os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower()
-    named = table.backend in selector or "*:" in selector or selector.startswith("!")
-    if selector and (not named or f"!{table.backend}" in selector):
-        return "ONEAPI_DEVICE_SELECTOR excludes it"
-    if errors and not any(loader.parent.glob(f"{library}*")):
-        return f"this runtime has no {library}"
-    if any(loader.parent.glob(f"{library}*")):
-        return "its adapter is there and found no driver"
-    return "the runtime lacks the adapter, or the adapter found no driver"
+def not_loaded(name: str, backend: str, remedy: str, load_error: str, installation: Installation) -> Absence:
+    if selector_excludes(backend):
+        return Absence(name, "ONEAPI_DEVICE_SELECTOR excludes it", remedy)
+    if lacking := _DRIVER_LIBRARY.match(load_error):
+        return Absence(name, f"its adapter needs {lacking[1]}, which is not installed", remedy)
+    if load_error:
+        rebuild = "Rebuild it, or put what it needs on LD_LIBRARY_PATH."
+        return Absence(name, f"its adapter is there and cannot be loaded: {load_error}", rebuild, broken=True)
+    home, library = Path(installation.own_loader).parent, f"libur_adapter_{name}.so"
+    built_in = f"libur_adapter_{name}.a" in (Path(file).name for file in installation.linked_with)
+    if built_in or name in map(adapter_name, adapter_files(home)):
+        return Absence(name, f"its adapter is there and {_missing_driver(backend)}", remedy)
+    reason = f"this runtime has no {library}"
+    if backend in ("opencl", "level_zero") and not installation.is_static:
+        reason += f", or its loader has the adapter built in and {_missing_driver(backend)}"
+    for folder in search_path.inherited():
+        if (foreign := Path(folder, f"{library}.0")).is_file():
+            return Absence(name, f"{reason}; {foreign} belongs to another runtime, and is refused", remedy)
+    return Absence(name, reason, remedy)
+
+
+def _missing_driver(backend: str) -> str:
+    if backend != "opencl":
+        return "found no driver"
+    if search_path.user_chose_opencl_drivers():
+        return "found no OpenCL driver where OCL_ICD_FILENAMES or OCL_ICD_VENDORS points"
+    if not ctypes.util.find_library("OpenCL"):
+        return "found neither an OpenCL driver nor the ICD loader, libOpenCL.so.1"
+    return "found no OpenCL driver with a device in /etc/OpenCL/vendors"

@@ -22,6 +22,18 @@ def read_output(file: Path) -> str:
         return ""
 
 
+def failure(symptom: str, detail: str = "") -> RawStep:
+    """The step for a failure that no check of a test recorded."""
+    return {
+        "op": "failure",
+        "symptom": symptom,
+        "detail": detail,
+        "level": "must",
+        "where": "",
+        "check": None,
+    }
+
+
 def death(
     steps: list[RawStep], exit_status: int | None, otherwise: str = "between calls"
 ) -> tuple[Status, RawStep]:
@@ -37,8 +49,7 @@ def death(
         cause = f"exit({exit_status})"
     last = [step["fn"] for step in steps if step["op"] == "call"][-5:]
     detail = f"last calls: {', '.join(last)}" if last else ""
-    failure = {"symptom": f"{cause} {place}", "detail": detail, "level": "must", "where": "", "check": None}
-    return status, {"op": "failure", **failure}
+    return status, failure(f"{cause} {place}", detail)
 
 
 def called(steps: list[RawStep]) -> dict[str, list[str]]:
@@ -59,7 +70,13 @@ def with_evidence(case: Case, status: Status, steps: list[RawStep], output: str)
     """Complete a case that did not pass."""
     case.status = status
     case.failures = [
-        Failure(_text(step["symptom"]), _text(step["detail"]), step["level"], step["where"])
+        Failure(
+            _text(step["symptom"]),
+            _text(step["detail"]),
+            step["level"],
+            step["where"],
+            size=step.get("size", {}),
+        )
         for step in steps
         if step["op"] == "failure"
     ]

@@ -6,6 +6,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from urcts.errors import NoRuntimeError, UrctsError, UsageError
+from urcts.paths import write_atomically
 from urcts.results.columns import shard_of
 from urcts.results.model import Case, Device, Runtime
 from urcts.results.patterns import matches_any
@@ -16,6 +18,7 @@ PLAN_VARIABLE = "URCTS_PLAN"
 VALIDATION_LAYERS = ["UR_LAYER_PARAMETER_VALIDATION", "UR_LAYER_BOUNDS_CHECKING"]
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_MAX_CRASHES = 20
+_OBSTACLE_SIZE = 4096
 
 
 def validates(layers: list[str]) -> bool:
@@ -31,6 +34,9 @@ class Target(Struct):
     device_index: int
     #: `adapters.toml` requires one platform with all devices.
     single_platform: bool = False
+    is_cpu: bool = False
+    #: Bytes, when discovery asked.
+    free_memory: int | None = None
 
 
 class Selection(Struct):
@@ -75,6 +81,31 @@ class Plan(Struct):
     folder: str = ""
     timeout: float = DEFAULT_TIMEOUT
     max_crashes: int = DEFAULT_MAX_CRASHES
+    #: Unless pytest's `-n` says otherwise.
+    workers: int = 1
+
+    def write(self, folder: Path) -> dict[str, str]:
+        """Lay the session out in an empty folder. Gives the variables through which its processes find it."""
+        self.folder = str(folder)
+        write_atomically(self.file("plan.json"), msgspec.json.encode(self))
+        write_atomically(self.file("obstacle"), bytes(_OBSTACLE_SIZE))
+        return {**self.installation.environment, PLAN_VARIABLE: str(self.file("plan.json"))}
+
+    def halt(self, error: UrctsError | OSError) -> None:
+        """Stop the session over something that is no fault of the runtime. This needs no room on the disk."""
+        if isinstance(error, OSError):
+            error = UsageError(f"the run cannot go on: {error.filename or self.folder}: {error.strerror}")
+        if not self.obstacle():
+            with self.file("obstacle").open("r+b", buffering=0) as file:
+                file.write(f"{error.exit_code}{error}".encode(errors="replace")[:_OBSTACLE_SIZE])
+
+    def obstacle(self) -> UrctsError | None:
+        text = self.file("obstacle").read_bytes().rstrip(b"\0").decode(errors="replace")
+        return (
+            (NoRuntimeError if text[0] == str(NoRuntimeError.exit_code) else UsageError)(text[1:])
+            if text
+            else None
+        )
 
     def file(self, name: str) -> Path:
         return Path(self.folder, name)
@@ -89,6 +120,11 @@ class Plan(Struct):
         """An `Outcome` a line, appended as each case ends."""
         return self.file("outcomes.jsonl")
 
+    def left_out(self) -> list[str] | None:
+        """The cases that were collected and not selected, of the tests that have a selected one."""
+        file = self.file("left-out.json")
+        return msgspec.json.decode(file.read_bytes(), type=list[str]) if file.is_file() else None
+
     def stop_file(self, slug: str) -> Path:
         """Exists once the device has crashed too often to go on."""
         return self.file(f"stop-{slug}")
@@ -99,8 +135,13 @@ class Plan(Struct):
         return msgspec.json.decode(self.collected_file.read_bytes(), type=list[Case])
 
     def keep(self, outcome: "Outcome") -> None:
-        with self.outcomes_file.open("ab", buffering=0) as file:
-            file.write(msgspec.json.encode(outcome) + b"\n")
+        try:
+            with self.outcomes_file.open("ab", buffering=0) as file:
+                line = msgspec.json.encode(outcome) + b"\n"
+                while line:  # a full disk first cuts a write short, and fails only the next
+                    line = line[file.write(line) :]
+        except OSError as error:
+            self.halt(error)
 
     def outcomes(self) -> list["Outcome"]:
         data = self.outcomes_file.read_bytes() if self.outcomes_file.is_file() else b""
@@ -117,3 +158,5 @@ class Outcome(Struct):
     spoilt: bool = False
     #: The case asked that its process run no other.
     last_of_its_process: bool = False
+    #: What went wrong when the device was tried after the case had failed.
+    aftermath: "Outcome | None" = None

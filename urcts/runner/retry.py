@@ -1,22 +1,33 @@
-"""Reruns unexpected failures, to tell steady, flaky and order-dependent apart. The first result stands."""
+"""Reruns the cases whose results surprise."""
 
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from urcts.errors import UrctsError
+from urcts.results.acceptance import unexcused
 from urcts.results.model import Case, Stability
 from urcts.runner.plan import Outcome, Selection
 from urcts.runner.session import Session
 
 
+def _rerun(session: Session, sequence: list[Case], scratch: Path) -> list[Outcome]:
+    """Run the cases in one fresh worker. If that cannot be done, the first results stand."""
+    plan = replace(session.plan, selection=Selection(sequence=[case.key for case in sequence]))
+    rerun = Session(plan, [*session.pytest_arguments, "-n", "1", "--maxfail=0"])
+    try:
+        rerun.run(scratch, quiet=True)
+    except (UrctsError, OSError):
+        return []
+    return rerun.outcomes()
+
+
 def _fails_again(session: Session, sequence: list[Case], scratch: Path) -> bool | None:
-    """Run the cases in one fresh worker; did the last fail? None if it did not run."""
+    """Did the last of these fail? None if it did not run."""
     case = sequence[-1]
-    plan = replace(session.plan, selection=Selection(sequence=[earlier.key for earlier in sequence]))
-    files = list(dict.fromkeys(earlier.id.partition("::")[0] for earlier in sequence))
-    rerun = Session(plan, ["-n", "1", *files])
-    rerun.run(scratch, quiet=True)
-    again = next((outcome.case for outcome in rerun.outcomes() if outcome.case.key == case.key), None)
+    again = next(
+        (each.case for each in _rerun(session, sequence, scratch) if each.case.key == case.key), None
+    )
     if again is None or again.status == "not_run":
         return None
     return bool(
@@ -35,8 +46,8 @@ def _stability(session: Session, history: list[Case], scratch: Path) -> Stabilit
 
 
 def retry(session: Session, outcomes: list[Outcome], scratch: Path, most: int) -> None:
-    """Set `stability` on up to `most` unexpected cases, different symptoms first."""
-    failed = [o for o in outcomes if o.case.failures and not o.case.expected and o.case.area != "process"]
+    """Set `stability` on up to `most` unexpected cases, different symptoms first. The first result stands."""
+    failed = [o for o in outcomes if unexcused(o.case) and o.process and o.case.area != "process"]
     first_of_kind = {outcome.case.message: outcome for outcome in reversed(failed)}
     failed.sort(key=lambda outcome: first_of_kind[outcome.case.message] is not outcome)
     # Every retry of a hang costs a whole timeout.
@@ -48,3 +59,16 @@ def retry(session: Session, outcomes: list[Outcome], scratch: Path, most: int) -
         earlier = [other.case for other in outcomes if other.process == outcome.process]
         history = earlier[: [case.key for case in earlier].index(outcome.case.key) + 1]
         outcome.case.stability = _stability(session, history, scratch)
+
+
+def recheck(session: Session, outcomes: list[Outcome], scratch: Path, unshown: list[Case]) -> None:
+    """Give a known bug a second chance to show before it is called fixed: a busy machine can hide one."""
+    cases = list({case.key: case for case in unshown}.values())
+    if cases:
+        print(f"Running {len(cases)} cases again that did not show their known deviation", flush=True)
+        shown = {
+            each.case.key: each
+            for each in _rerun(session, cases, scratch)
+            if each.case.expected and any(failure.deviation for failure in each.case.failures)
+        }
+        outcomes[:] = [shown.get(outcome.case.key, outcome) for outcome in outcomes]

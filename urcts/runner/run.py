@@ -1,10 +1,8 @@
 """One `urcts run`: a pytest session, then retries, gathered into one result."""
 
-import contextlib
 import difflib
 import os
 import re
-import sys
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -18,9 +16,10 @@ from urcts.results import gate
 from urcts.results.merge import worse
 from urcts.results.model import FORMAT, Case, Results
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection
-from urcts.runner.retry import retry
+from urcts.runner.retry import recheck, retry
 from urcts.runner.session import Session
 from urcts.runner.survey import Survey
+from urcts.runner.workers import default_workers
 
 
 @dataclass
@@ -31,6 +30,7 @@ class Options:
     max_crashes: int = DEFAULT_MAX_CRASHES
     retries: int = 0
     pytest_arguments: list[str] = field(default_factory=list)
+    without_oracle: bool = False
 
 
 def _inherited_layers() -> list[str]:
@@ -58,16 +58,23 @@ def make_plan(survey: Survey, options: Options) -> Plan:
     expectations = survey.folder / "adapters.toml"
     write_atomically(expectations, survey.expectations.text.encode())
     validation = [name for name in VALIDATION_LAYERS if name in survey.layers]
+    layers = [
+        _with_inherited(options.layers or []),
+        _with_inherited(validation if options.layers is None else options.layers),
+    ]
+    for target in survey.targets:
+        target.device.layers, target.device.without_oracle = layers, options.without_oracle
     return Plan(
         survey.installation,
         replace(survey.runtime, statements=[], codes={}),
         survey.targets,
-        _with_inherited(options.layers or []),
-        _with_inherited(validation if options.layers is None else options.layers),
+        layers[0],
+        layers[1],
         options.selection,
         str(expectations),
         timeout=survey.timeout,
         max_crashes=options.max_crashes,
+        workers=default_workers(survey.targets),
     )
 
 
@@ -103,20 +110,25 @@ def run(survey: Survey, options: Options) -> Results:
             finally:
                 outcomes = session.outcomes()
             if options.retries:
-                gate.judge(gather(survey, outcomes), survey.expectations)
+                results = scoped(gather(survey, outcomes), session)
+                verdict = gate.judge(results, survey.expectations)
                 retry(session, outcomes, survey.folder, options.retries)
-    except KeyboardInterrupt:
+                recheck(session, outcomes, survey.folder, verdict.unshown)
+    except (KeyboardInterrupt, BrokenPipeError):
         interrupted = True
-    except OSError as error:
-        interrupted = True
-        with contextlib.suppress(OSError):  # the terminal may be what failed
-            print(f"urcts: the run cannot go on: {error}", file=sys.stderr, flush=True)
 
-    results = gather(survey, outcomes)
+    results = scoped(gather(survey, outcomes), session)
     results.started = started.isoformat(timespec="seconds")
     results.duration = round(time.monotonic() - clock, 2)
-    results.complete = not interrupted and (session.finished or not survey.targets)
-    results.partial = bool(session.plan.folder) and session.plan.file("partial").exists()
-    shard = options.selection.shard
+    results.complete = results.complete and not interrupted
+    return results
+
+
+def scoped(results: Results, session: Session) -> Results:
+    """The results, with how much of the suite they hold."""
+    plan, shard = session.plan, session.plan.selection.shard
+    results.complete = session.finished or not plan.targets
+    results.partial = bool(plan.folder) and plan.file("partial").exists()
+    results.left_out = plan.left_out() if results.partial and not shard else None
     results.shards = [f"{shard[0]}/{shard[1]}"] if shard else []
     return results

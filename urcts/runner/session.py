@@ -5,12 +5,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from urcts.errors import UsageError
-from urcts.paths import SUITE
+from urcts.paths import SUITE, require_room
 from urcts.runner import processes
-from urcts.runner.plan import PLAN_VARIABLE, Outcome, Plan
+from urcts.runner.plan import Outcome, Plan
 
 _PYTEST_USAGE_ERROR = 4
 
@@ -21,12 +19,8 @@ class Session:
     pytest_arguments: list[str]
 
     def run(self, scratch: Path, quiet: bool = False) -> None:
-        self.plan.folder = tempfile.mkdtemp(prefix="session-", dir=scratch)
-        file = self.plan.file("plan.json")
-        file.write_bytes(msgspec.json.encode(self.plan))
         environment = {
-            **self.plan.installation.environment,
-            PLAN_VARIABLE: str(file),
+            **self.plan.write(Path(tempfile.mkdtemp(prefix="session-", dir=scratch))),
             # Other projects' plugins would cost time, and could rerun, skip or reorder cases.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTEST_ADDOPTS": "",
@@ -34,23 +28,15 @@ class Session:
             "PYTHONOPTIMIZE": "",  # which would drop the asserts of modules that pytest does not rewrite
             "OPENBLAS_NUM_THREADS": "1",
         }
-        arguments = [
-            "-m",
-            "pytest",
-            "-c",
-            str(SUITE / "pytest.ini"),
-            "-p",
-            "xdist.plugin",
-            "-q",
-            "--no-summary",
-        ]
-        with processes.python(
-            [*arguments, *self.pytest_arguments],
-            environment,
-            cwd=SUITE,
-            stdout=subprocess.DEVNULL if quiet else None,
-        ) as pytest:
+        # pytest runs in the user's folder, where paths have their meaning, and imports nothing from it.
+        arguments = ["-P", "-m", "pytest", "-c", str(SUITE / "pytest.ini"), f"--rootdir={SUITE}"]
+        arguments += ["-p", "xdist.plugin", "-q", "--no-summary", *self.pytest_arguments]
+        with processes.python(arguments, environment, stdout=subprocess.DEVNULL if quiet else None) as pytest:
             status = pytest.wait()
+        if obstacle := self.plan.obstacle():
+            raise obstacle
+        if not self.finished:
+            require_room(scratch)
         if status == _PYTEST_USAGE_ERROR:
             raise UsageError("pytest did not accept the arguments; its message is above")
         if status == 0 and not self.plan.collected_file.exists():

@@ -2,57 +2,25 @@
 
 import os
 import re
-import subprocess
-import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from urcts.errors import NoRuntimeError
 from urcts.results.columns import LOADER, UNDISCOVERED
 from urcts.results.expectations import Adapter, Expectations
-from urcts.results.model import Absence, Case, Device, Runtime, Statement
-from urcts.runner import evidence, processes
-from urcts.runner.absence import why_no_device, why_not_loaded
+from urcts.results.model import STAND_IN, Absence, Case, Device
+from urcts.results.text import line
+from urcts.runner import evidence, visibility
+from urcts.runner.absence import not_loaded, why_no_device
+from urcts.runner.identity import describe_runtime, refuse_foreign
 from urcts.runner.plan import Outcome, Target
-from urcts.runtime.binding import read_header
-from urcts.runtime.discovery import FoundAdapter, Manifest, Request
-from urcts.runtime.locate import Installation, recorded_environment
-from urcts.runtime.recorder import read_journal
-from urcts.runtime.releases import RELEASES
-
-#: A driver with this in its device's name is one of the stand-ins of tests/.
-STAND_IN = "urcts stand-in"
-_SHORTEST_WAIT = 10.0
-
-
-def describe_runtime(installation: Installation) -> Runtime:
-    spec, _ = read_header(installation.header)
-    return Runtime(
-        id=spec.digest[:12],
-        release=RELEASES.get(spec.digest[:12], ""),
-        api_version=spec.api_version,
-        loader=installation.loader,
-        header=installation.header,
-        environment=recorded_environment(installation),
-        statements=[
-            Statement(s.key, s.text, s.kind) for name in spec.functions for s in spec.statements(name)
-        ],
-        codes={name: function.codes for name, function in spec.functions.items()},
-    )
-
-
-@dataclass
-class _Probe:
-    """What one discovery process found."""
-
-    manifest: Manifest | None
-    log: str
-    folder: Path
-    #: None if it hung.
-    exit_status: int | None
+from urcts.runner.probe import Probe, probe
+from urcts.runtime import plug_ins, search_path
+from urcts.runtime.discovery import FoundAdapter
+from urcts.runtime.locate import Installation
 
 
 @dataclass
@@ -64,18 +32,27 @@ class Survey:
     #: The backends that were asked for; all if empty.
     backends: list[str] = field(default_factory=list)
     emulated: list[str] = field(default_factory=list)
+    #: The devices that were asked for; all if empty.
+    slugs: list[str] = field(default_factory=list)
+    label: str = ""
 
     def __post_init__(self) -> None:
-        self.runtime = describe_runtime(self.installation)
         self.targets: list[Target] = []
         self.absent: list[Absence] = []
         self.layers: list[str] = []
+        #: What the user should know of how the devices were reached.
+        self.notes: list[str] = []
         #: Discovery's own failures, and the columns that hold them.
         self.mishaps: list[Outcome] = []
         self.broken: list[Device] = []
         self._seen: dict[str, str] = {}
+        self._found: dict[str, int] = {}
+        self._loaded: list[str] = []
+        self._load_errors: dict[str, str] = {}
 
         whole = self._probe(self.backends, {})
+        if whole.manifest and self._borrow_opencl_driver(whole):
+            whole = self._probe(self.backends, {})
         tables = {
             n: t
             for n, t in self.expectations.adapters.items()
@@ -86,44 +63,81 @@ class Survey:
         else:
             self._isolate(self.backends or list(dict.fromkeys(t.backend for t in tables.values())), whole)
         self._find_other_versions(tables)
-        self._explain_absences(tables, whole.log)
+        self._explain_absences(tables)
+        self._keep_the_named()
+        self._hide_other_gpus(whole.manifest.backends if whole.manifest else [])
+        self.runtime = describe_runtime(self.installation, self._loaded, self.label)
+        for device in [*(target.device for target in self.targets), *self.broken]:
+            device.runtime = self.runtime.id
 
-    def _probe(self, backends: list[str], environment: dict[str, str]) -> _Probe:
-        folder = Path(tempfile.mkdtemp(prefix="discovery-", dir=self.folder))
-        (folder / "request.json").write_bytes(msgspec.json.encode(Request(self.installation, backends)))
-        logging = (
-            {} if "UR_LOG_LOADER" in os.environ else {"UR_LOG_LOADER": "level:info;flush:info;output:stderr"}
+    def _probe(self, backends: list[str], environment: dict[str, str]) -> Probe:
+        found = probe(self.installation, backends, environment, self.folder, self.timeout)
+        if found.manifest:
+            refuse_foreign(self.installation, found.manifest.libraries)
+            self._loaded += found.manifest.libraries
+        return found
+
+    def _borrow_opencl_driver(self, whole: Probe) -> bool:
+        """Give a runtime that has the OpenCL adapter and no driver for it the `intel` extra's."""
+        variables = self.installation.environment
+        wanted = "opencl" in (self.backends or ["opencl"]) and not plug_ins.selector_excludes("opencl")
+        chosen = "OCL_ICD_FILENAMES" in variables or search_path.user_chose_opencl_drivers()
+        if not wanted or chosen or whole.has_device("opencl"):
+            return False
+        borrowed = search_path.with_extras_driver(variables)
+        if not borrowed or not self._probe(["opencl"], borrowed).has_device("opencl"):
+            return False
+        self.installation = replace(self.installation, environment=borrowed)
+        driver = borrowed["OCL_ICD_FILENAMES"]
+        self.notes.append(f"The system has no OpenCL device, so the `intel` extra's driver is used: {driver}")
+        return True
+
+    def _keep_the_named(self) -> None:
+        slugs = [target.device.slug for target in self.targets]
+        for slug in self.slugs:
+            if slug not in slugs:
+                raise NoRuntimeError(
+                    f"there is no device {line(slug)!r}; found: {', '.join(slugs) or 'none'}"
+                )
+        self.targets = [target for target in self.targets if target.device.slug in (self.slugs or slugs)]
+
+    def _hide_other_gpus(self, present: list[str]) -> None:
+        """Another backend may reach the same card, so a variable is set only if no target is lost by it."""
+        for backend, variables in visibility.hidings(self.targets, present, self._found):
+            moved = [replace(target, device=replace(target.device)) for target in self.targets]
+            for index, target in enumerate(each for each in moved if each.device.backend == backend):
+                target.device_index = index
+            for target in moved:
+                target.device.environment = {**target.device.environment, **variables}
+            if all(map(self._still_has, _by_environment(moved))):
+                self.targets = moved
+
+    def _still_has(self, targets: list[Target]) -> bool:
+        backends = list({target.device.backend for target in targets})
+        manifest = self._probe(backends, targets[0].device.environment).manifest
+        there = {
+            (adapter.backend, found.platform_index, found.index, found.name)
+            for adapter in (manifest.adapters if manifest else [])
+            for found in adapter.devices
+        }
+        return all(
+            (t.device.backend, t.platform_index, t.device_index, t.device.name) in there for t in targets
         )
-        variables = {**self.installation.environment, **logging, **environment}
-        arguments = ["-m", "urcts.runtime.discovery", str(folder)]
-        with (
-            (folder / "output").open("wb") as log,
-            processes.python(arguments, variables, stdout=log, stderr=log, cwd=folder) as child,
-        ):
-            try:
-                status = child.wait(max(self.timeout, _SHORTEST_WAIT))
-            except subprocess.TimeoutExpired:
-                status = None
-        file = folder / "manifest.json"
-        manifest = msgspec.json.decode(file.read_bytes(), type=Manifest) if file.is_file() else None
-        if manifest and manifest.error:
-            raise NoRuntimeError(manifest.error)
-        return _Probe(manifest, evidence.read_output(folder / "output"), folder, status)
 
-    def _isolate(self, backends: list[str], whole: _Probe) -> None:
+    def _isolate(self, backends: list[str], whole: Probe) -> None:
         """Discovery died. Load one backend at a time, so that the sound ones still run."""
-        steps = read_journal(whole.folder / "journal")
+        steps = whole.steps
         if not any(step["op"] == "call" for step in steps):
             symptom = evidence.death(steps, whole.exit_status, "while loading")[1]["symptom"]
             raise NoRuntimeError(f"{self.installation.loader}: {symptom}. {whole.log[-300:]}")
         for backend in backends:
             environment = {"ONEAPI_DEVICE_SELECTOR": f"{backend}:*"}
-            probe = self._probe([backend], environment)
-            if probe.manifest:
-                self._admit(probe, environment)
+            probed = self._probe([backend], environment)
+            if probed.manifest:
+                self._admit(probed, environment)
             else:
-                self._record_death(probe, self._placeholder(backend, backend))
-                if probe.exit_status is None and evidence.called(steps).keys() <= _BEFORE_ADAPTERS:
+                self._record_death(probed, self._placeholder(backend, backend))
+                if probed.exit_status is None and evidence.called(steps).keys() <= _BEFORE_ADAPTERS:
                     break  # the loader itself hangs, and would for every backend
         if not self.mishaps:  # each is sound alone, and they die together
             self._record_death(whole, self._placeholder(LOADER, LOADER))
@@ -136,11 +150,11 @@ class Survey:
             if name in self._seen or table.backend not in present or not table.environment or chosen_by_user:
                 continue
             environment = {**present[table.backend], **table.environment}
-            probe = self._probe([table.backend], environment)
-            if probe.manifest:
-                self._admit(probe, environment)
+            probed = self._probe([table.backend], environment)
+            if probed.manifest:
+                self._admit(probed, environment)
             else:
-                self._record_death(probe, self._placeholder(name, table.backend))
+                self._record_death(probed, self._placeholder(name, table.backend))
 
     def _table(self, adapter: FoundAdapter) -> tuple[str, Adapter]:
         for name, table in self.expectations.adapters.items():
@@ -148,20 +162,22 @@ class Survey:
                 return name, table
         return adapter.backend, Adapter(adapter.backend)
 
-    def _admit(self, probe: _Probe, environment: dict[str, str]) -> None:
-        assert probe.manifest
-        self.layers = probe.manifest.layers
-        for adapter in probe.manifest.adapters:
+    def _admit(self, probed: Probe, environment: dict[str, str]) -> None:
+        assert probed.manifest
+        self.layers = probed.manifest.layers
+        self._load_errors |= probed.manifest.load_errors
+        for adapter in probed.manifest.adapters:
             name, table = self._table(adapter)
             if name in self._seen:
                 continue
             targets = self._targets(name, table, adapter, environment)
             self.targets += targets
+            self._found[adapter.backend] = len(adapter.devices)
             self._seen[name] = "" if targets else why_no_device(adapter)
             if adapter.error:
-                self._record_error(probe, self._placeholder(name, adapter.backend), adapter.error)
-            elif probe.exit_status != 0 and targets:
-                self._record_death(probe, targets[0].device)
+                self._record_error(probed, self._placeholder(name, adapter.backend), adapter.error)
+            elif probed.exit_status != 0 and targets:
+                self._record_death(probed, targets[0].device)
 
     def _targets(
         self, name: str, table: Adapter, adapter: FoundAdapter, environment: dict[str, str]
@@ -174,59 +190,58 @@ class Survey:
             ordinals[stem] += 1
             emulated = STAND_IN in found.name or adapter.backend in self.emulated
             device = Device(
-                slug, name, adapter.backend, found.name, found.platform, found.driver, self.runtime.id,
+                slug, name, adapter.backend, found.name, found.platform, found.driver, "",
                 emulated, found.features, environment,
             )  # fmt: skip
             if found.selected:
-                targets.append(
-                    Target(device, adapter.version, found.platform_index, found.index, table.single_platform)
-                )
+                place = adapter.version, found.platform_index, found.index
+                targets.append(Target(device, *place, table.single_platform, found.is_cpu, found.free_memory))
         return targets
 
     def _placeholder(self, adapter: str, backend: str) -> Device:
         self._seen[adapter] = ""
-        device = Device(
-            adapter + UNDISCOVERED, adapter, backend, "no device was reached", "", "", self.runtime.id
-        )
+        device = Device(adapter + UNDISCOVERED, adapter, backend, "no device was reached", "", "", "")
         self.broken.append(device)
         return device
 
-    def _record_death(self, probe: _Probe, device: Device) -> None:
-        steps = read_journal(probe.folder / "journal")
+    def _record_death(self, probed: Probe, device: Device) -> None:
+        steps = probed.steps
         status, failure = evidence.death(
-            steps, probe.exit_status, "at exit" if probe.manifest else "between calls"
+            steps, probed.exit_status, "at exit" if probed.manifest else "between calls"
         )
         self.mishaps.append(
             evidence.with_evidence(
-                process_case("discovery", device, []), status, [*steps, failure], probe.log
+                process_case("discovery", device, []), status, [*steps, failure], probed.log
             )
         )
 
-    def _record_error(self, probe: _Probe, device: Device, error: str) -> None:
-        failure = {
-            "op": "failure",
-            "symptom": error,
-            "detail": "",
-            "level": "must",
-            "where": "",
-            "check": None,
-        }
-        steps = [*read_journal(probe.folder / "journal"), failure]
+    def _record_error(self, probed: Probe, device: Device, error: str) -> None:
+        steps = [*probed.steps, evidence.failure(error)]
         self.mishaps.append(
-            evidence.with_evidence(process_case("discovery", device, []), "failed", steps, probe.log)
+            evidence.with_evidence(process_case("discovery", device, []), "failed", steps, probed.log)
         )
 
-    def _explain_absences(self, tables: dict[str, Adapter], log: str) -> None:
-        reached = {target.device.backend for target in self.targets} | {
-            device.backend for device in self.broken
+    def _explain_absences(self, tables: dict[str, Adapter]) -> None:
+        reached = {device.backend for device in [*(each.device for each in self.targets), *self.broken]}
+        listed = {*tables, *(table.backend for table in tables.values())}
+        unlisted = {
+            name: Adapter(name) for name in [*self.backends, *self._load_errors] if name not in listed
         }
-        unlisted = {b: Adapter(b) for b in self.backends if all(t.backend != b for t in tables.values())}
         for name, table in {**tables, **unlisted}.items():
             if self._seen.get(name) == "":
                 continue
-            reason = self._seen.get(name) or why_not_loaded(name, table, log, Path(self.installation.loader))
-            requested = table.backend in self.backends and table.backend not in reached
-            self.absent.append(Absence(name, reason, table.remedy, requested))
+            error = self._load_errors.get(name, "")
+            absence = not_loaded(name, table.backend, table.remedy, error, self.installation)
+            absence.reason = self._seen.get(name, absence.reason)
+            absence.requested = table.backend in self.backends and table.backend not in reached
+            self.absent.append(absence)
+
+
+def _by_environment(targets: list[Target]) -> list[list[Target]]:
+    groups: dict[str, list[Target]] = {}
+    for target in targets:
+        groups.setdefault(str(target.device.environment), []).append(target)
+    return list(groups.values())
 
 
 _BEFORE_ADAPTERS = {"urLoaderConfigCreate", "urLoaderConfigGetInfo"}

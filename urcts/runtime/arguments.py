@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from urcts.runtime import names
 from urcts.runtime.data import as_bytes
 from urcts.runtime.outputs import Output, address_space
 from urcts.runtime.recorder import describe_data
@@ -71,7 +72,7 @@ class Converter:
         for name in value.split("|") if isinstance(value, str) else sorted(value):
             member = enum.find(name.strip())
             if member is None:
-                raise NotInRelease(f"this release's {enum.name} has no {name.strip()}")
+                raise names.lacking_enumerator(name.strip(), enum)
             members.append(member)
         number = 0
         for member in members:
@@ -100,8 +101,10 @@ class Converter:
                 }
             else:
                 members[member.name], traced[member.name] = self.convert(member.base, member.depth, given)
-        if lacking := [member for member, given in values.items() if given]:
-            raise NotInRelease(f"this release's {name} has no {lacking[0]}")
+        for field, given in values.items():
+            error = names.lacking(field, [member.name for member in declared.members], name)
+            if given or not isinstance(error, NotInRelease):
+                raise error
         return members, {"struct": name, "fields": traced}
 
     def _callback(self, ctype: str, function: Any) -> Converted:
@@ -146,7 +149,7 @@ class Converter:
 
     def _require_struct(self, name: str) -> None:
         if name not in self._spec.structs:
-            raise NotInRelease(f"this release has no {name}")
+            raise names.lacking(name, self._spec.structs)
 
     def _keep(self, memory: Any, keeper: list[Any]) -> Any:
         keeper.append(memory)

@@ -1,7 +1,5 @@
 """Binds a loader with cffi, from that runtime's own header."""
 
-import contextlib
-import hashlib
 import io
 import pickle
 from functools import cache
@@ -11,8 +9,8 @@ from typing import Any
 import _cffi_backend
 
 from urcts import spec as spec_package
+from urcts.cache import cached
 from urcts.errors import NoRuntimeError
-from urcts.paths import cache_folder, write_atomically
 from urcts.runtime.releases import rename_enumerators
 from urcts.spec import Spec, parse
 
@@ -40,17 +38,14 @@ def read_header(header: str) -> tuple[Spec, Any]:
     if Path(header).stat().st_size > _LARGEST_HEADER:
         raise NoRuntimeError(f"{header} is not a ur_api.h: it is larger than 16 MiB")
     text = Path(header).read_bytes()
-    key = hashlib.sha256(text + _cffi_backend.__version__.encode())
-    for source_file in sorted(Path(spec_package.__file__).parent.glob("*.py")):
-        key.update(source_file.read_bytes())
-    cached = cache_folder() / f"header-{key.hexdigest()[:24]}.pickle"
-    try:
-        spec, source = pickle.loads(cached.read_bytes())
-    except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+    parser = [file.read_bytes() for file in sorted(Path(spec_package.__file__).parent.glob("*.py"))]
+
+    def parsed() -> bytes:
         spec = parse(text.decode(errors="replace"), header)
-        source = _generate(spec, header)
-        with contextlib.suppress(OSError):
-            write_atomically(cached, pickle.dumps((spec, source)))
+        return pickle.dumps((spec, _generate(spec, header)))
+
+    key = b"".join([text, _cffi_backend.__version__.encode(), *parser])
+    spec, source = pickle.loads(cached("header", key, parsed))
     module: dict[str, Any] = {}
     exec(source, module)
     rename_enumerators(spec)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from urcts.runtime import queries, releases
+from urcts.runtime import names, queries, releases
 from urcts.runtime.arguments import Converter, fill_counts
 from urcts.runtime.binding import open_loader, read_header
 from urcts.runtime.launch import LAUNCH, launch_arguments
@@ -15,7 +15,7 @@ from urcts.runtime.outputs import Output
 from urcts.runtime.ownership import Debt, Ownership
 from urcts.runtime.prepared import Prepared
 from urcts.runtime.recorder import Recorder
-from urcts.runtime.values import OUT, Handle, NotInRelease, UrError
+from urcts.runtime.values import OUT, Handle, UnknownName, UrError
 from urcts.spec import Function, Parameter
 
 
@@ -39,7 +39,10 @@ class Ur:
 
     def has(self, function: str) -> bool:
         """Whether this release has the entry point, under this name or an older one."""
-        return releases.spelled(self.spec, function) is not None
+        found = releases.spelled(self.spec, function)
+        if not found:
+            names.require_known(function, self.spec.functions)
+        return found is not None
 
     def call(self, function: str, /, *positional: Any, **values: Any) -> Any:
         """Call, and return the outputs that the test did not supply. Raises `UrError` unless it succeeds."""
@@ -76,15 +79,15 @@ class Ur:
         """This release's function. `values` becomes all of the arguments, under its names."""
         name = releases.spelled(self.spec, function)
         if name is None:
-            raise NotInRelease(f"this release has no {function}")
+            raise names.lacking(function, self.spec.functions)
         declared = self.spec.functions[name]
-        names = [parameter.name for parameter in declared.parameters]
+        parameters = {parameter.name for parameter in declared.parameters}
         places = releases.positions(declared, function) if positional else []
         if len(positional) > len(places):
             raise TypeError(f"{name} takes {len(places)} arguments")
         values.update(zip(places, positional, strict=False))
-        if not values.keys() <= set(names):
-            releases.adapt(self.spec, self.call, name, values)
+        if not values.keys() <= parameters:
+            releases.adapt(self.spec, self.call, name, values, function)
         return declared
 
     def _complete(self, declared: Function, values: dict[str, Any]) -> list[tuple[Parameter, Output]]:
@@ -101,7 +104,7 @@ class Ur:
                 elif parameter.optional or parameter.name in counts or parameter.base.endswith("_flags_t"):
                     values[parameter.name] = 0
                 else:
-                    raise TypeError(f"{declared.name} needs {parameter.name}")
+                    raise UnknownName(f"{declared.name} needs {parameter.name}", "The test gives it no value")
             if values[parameter.name] is OUT:
                 count = values[parameter.count] if parameter.count else 1
                 ctype = parameter.base + " *" * (parameter.depth - 1)
@@ -162,6 +165,8 @@ class Ur:
 
     def fetch(self, function: str, /, **values: Any) -> list[Any]:
         """Count, then fetch: the list that `urDeviceGet` and its like give."""
+        if function not in self.spec.functions:
+            raise names.lacking(function, self.spec.functions)
         parameters = self.spec.functions[function].parameters
         items = next(p for p in parameters if p.output and p.count)
         total = self.call(function, **values, **{parameters[-1].name: OUT})

@@ -1,5 +1,6 @@
 """Enumerates adapters, platforms and devices. Runs in a child process, which a bad adapter may kill."""
 
+import contextlib
 import os
 import sys
 from pathlib import Path
@@ -9,10 +10,12 @@ from msgspec import Struct
 
 from urcts.errors import UrctsError
 from urcts.paths import write_atomically
+from urcts.runtime import plug_ins
 from urcts.runtime.calls import UnwrittenOutput, Ur
 from urcts.runtime.locate import Installation
 from urcts.runtime.recorder import Recorder
-from urcts.runtime.values import Handle, NotInRelease, UrError
+from urcts.runtime.values import Handle, NotInRelease, UnknownName, UrError
+from urcts.spec import Enumerator
 
 
 class Request(Struct):
@@ -30,6 +33,8 @@ class FoundDevice(Struct):
     features: list[str]
     #: `ONEAPI_DEVICE_SELECTOR` admits it.
     selected: bool
+    is_cpu: bool
+    free_memory: int | None
 
 
 class FoundAdapter(Struct):
@@ -43,6 +48,12 @@ class FoundAdapter(Struct):
 class Manifest(Struct):
     adapters: list[FoundAdapter] = []
     layers: list[str] = []
+    #: Of every adapter that the loader has, asked for or not.
+    backends: list[str] = []
+    #: The files of the loader and the adapters in the process.
+    libraries: list[str] = []
+    #: By adapter, why its library cannot be loaded.
+    load_errors: dict[str, str] = {}
     #: Why the runtime cannot be used at all.
     error: str = ""
 
@@ -67,19 +78,24 @@ def _text(ur: Ur, handle: Handle, query: str) -> str:
         return "unknown"  # the query's own case reports it
 
 
+def _free_memory(ur: Ur, device: Handle) -> int | None:
+    for query in ("GLOBAL_MEM_FREE", "GLOBAL_MEM_SIZE"):
+        with contextlib.suppress(UrError):
+            return int(ur.info(device, query))
+    return None
+
+
+def is_capability(query: Enumerator) -> bool:
+    words = ("SUPPORT", "CAPABILIT", "AVAILABLE", "EXPORTABLE", "_SET_")
+    return bool(query.type and "[" not in query.type) and any(word in query.short for word in words)
+
+
 def _features(ur: Ur, device: Handle) -> list[str]:
     features = []
-    for query in ur.spec.queries("urDeviceGetInfo"):
-        if (
-            query.type
-            and "[" not in query.type
-            and any(w in query.short for w in ("SUPPORT", "CAPABILIT", "AVAILABLE", "EXPORTABLE", "_SET_"))
-        ):
-            try:
-                if ur.info(device, query.short):
-                    features.append(query.short)
-            except UrError:
-                continue
+    for query in filter(is_capability, ur.spec.queries("urDeviceGetInfo")):
+        with contextlib.suppress(UrError):
+            if ur.info(device, query.short):
+                features.append(query.short)
     return features
 
 
@@ -94,19 +110,44 @@ def _devices(ur: Ur, adapter: Handle, selecting: bool) -> list[FoundDevice]:
                 _text(ur, platform, "NAME"),
                 _text(ur, device, "DRIVER_VERSION"),
             )
+            size = _text(ur, device, "TYPE") == "CPU", _free_memory(ur, device)
             found.append(
-                FoundDevice(platform_index, index, *names, _features(ur, device), device in selected)
+                FoundDevice(platform_index, index, *names, _features(ur, device), device in selected, *size)
             )
     return found
 
 
-def discover(ur: Ur, backends: list[str], selecting: bool) -> Manifest:
+def _load_errors(ur: Ur, request: Request) -> dict[str, str]:
+    errors = {}
+    for file in plug_ins.adapter_files(Path(request.installation.own_loader).parent):
+        name = plug_ins.adapter_name(file)
+        backend = name.removesuffix("_v2")
+        if backend in (request.backends or [backend]) and not plug_ins.selector_excludes(backend):
+            errors[name] = plug_ins.why_unloadable(file, ur.spec.api_version)
+    return {name: error for name, error in errors.items() if error}
+
+
+def _adapters(ur: Ur, config: Handle) -> list[Handle]:
+    """A loader with no adapter, or whose only adapter has no driver, says so with this code."""
+    try:
+        ur.urLoaderInit(hLoaderConfig=config)
+        return ur.fetch("urAdapterGet")
+    except UrError as error:
+        if error.code != "UNINITIALIZED":
+            raise
+        return []
+
+
+def discover(ur: Ur, request: Request, selecting: bool) -> Manifest:
     config = ur.urLoaderConfigCreate()
     manifest = Manifest(layers=[name for name in ur.info(config, "AVAILABLE_LAYERS").split(";") if name])
-    ur.urLoaderInit(hLoaderConfig=config)
-    for handle in ur.fetch("urAdapterGet"):
+    handles = _adapters(ur, config)
+    manifest.libraries = plug_ins.loaded_libraries()
+    manifest.load_errors = _load_errors(ur, request)
+    for handle in handles:
         adapter = FoundAdapter(*identify(ur, handle))
-        if backends and adapter.backend not in backends:
+        manifest.backends.append(adapter.backend)
+        if request.backends and adapter.backend not in request.backends:
             continue
         try:
             adapter.devices = _devices(ur, handle, selecting)
@@ -121,7 +162,11 @@ def main(folder: Path) -> None:
     request = msgspec.json.decode((folder / "request.json").read_bytes(), type=Request)
     try:
         ur = Ur(request.installation, Recorder(folder / "journal"))
-        manifest = discover(ur, request.backends, selecting="ONEAPI_DEVICE_SELECTOR" in os.environ)
+        manifest = discover(ur, request, selecting="ONEAPI_DEVICE_SELECTOR" in os.environ)
+    except UnknownName as error:
+        manifest = Manifest(
+            error=f"urcts cannot list devices with this header: {error.missing}. {error.advice}"
+        )
     except (UrctsError, UrError, UnwrittenOutput, AssertionError) as error:
         manifest = Manifest(error=str(error))
     write_atomically(folder / "manifest.json", msgspec.json.encode(manifest))

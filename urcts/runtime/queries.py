@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from urcts.runtime import names
 from urcts.runtime.values import OUT, NotInRelease
 from urcts.spec import Enumerator
 
@@ -29,11 +30,13 @@ GET_INFO = {
 
 def find_query(ur: "Ur", function: str, name: str) -> Enumerator:
     if not ur.has(function):
-        raise NotInRelease(f"this release has no {function}")
+        raise names.lacking(function, ur.spec.functions)
     parameter = ur.spec.functions[function].parameter("propName")
     assert parameter, f"{function} is not a query"
     query = ur.spec.enums[parameter.base].find(name)
-    if query is None or query.type is None:
+    if query is None:
+        raise names.lacking_enumerator(name, ur.spec.enums[parameter.base])
+    if query.type is None:
         raise NotInRelease(f"this release's {function} has no query {name}")
     return query
 

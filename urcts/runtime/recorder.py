@@ -37,24 +37,35 @@ def place_in_test(frames: Iterator[tuple[str, int]]) -> str:
     for file, line in frames:
         if _CONFORMANCE in file:
             return f"conformance/{file.rpartition(_CONFORMANCE)[2]}:{line}"
+        if os.path.basename(file).startswith("test_"):  # a user's own, anywhere
+            return f"{file}:{line}"
     return ""
 
 
-def _stack() -> Iterator[tuple[str, int]]:
+def stack() -> Iterator[tuple[str, int]]:
     frame: Any = sys._getframe()
     while frame:
         yield frame.f_code.co_filename, frame.f_lineno
         frame = frame.f_back
 
 
+def reserve_journal(file: Path) -> None:
+    """Make an empty journal before the process that fills it starts, so that a full disk is not its death."""
+    # Written out, not sparse: on a full disk a hole in a mapping is a SIGBUS.
+    with file.open("wb") as opened:
+        try:
+            os.posix_fallocate(opened.fileno(), 0, _CAPACITY)
+        except OSError as error:
+            error.filename = str(file)
+            raise
+
+
 class Recorder:
-    """The steps, failures and calls of the case that is running."""
+    """The steps, failures and calls of the case that is running. `file` is from `reserve_journal`."""
 
     def __init__(self, file: Path | None = None) -> None:
         if file:
-            # Written out, not sparse: on a full disk a hole in a mapping is a SIGBUS.
-            with file.open("w+b") as opened:
-                os.posix_fallocate(opened.fileno(), 0, _CAPACITY)
+            with file.open("r+b") as opened:
                 self._journal = mmap.mmap(opened.fileno(), _CAPACITY)
         else:
             self._journal = mmap.mmap(-1, _CAPACITY)
@@ -67,10 +78,12 @@ class Recorder:
         #: Labels of the loop variations that are running, which a failure's symptom names.
         self.variations: list[str] = []
         self.last_function = ""
+        #: The latest call, until it returns.
+        self.unreturned = ""
         #: The address and the bytes of the memory that the test has read since its latest call.
         self.latest_read: tuple[int, Bytes] | None = None
         self._thread = threading.get_ident()
-        self._calls = 0
+        self.calls = 0
         self._looping = False
         #: Prepared calls are recorded in full.
         self.spelling_out = False
@@ -101,18 +114,19 @@ class Recorder:
 
     def begin_call(self, function: str, arguments: list[Any]) -> int:
         with self._lock:
-            self._calls += 1
+            self.calls += 1
+            self.unreturned = function
             self.latest_read = None
             if self._looping:
                 self._rewind(self._loop_start)
-            step = {"op": "call", "id": self._calls, "fn": function, "args": arguments}
+            step = {"op": "call", "id": self.calls, "fn": function, "args": arguments}
             if threading.get_ident() != self._thread:
                 step["threaded"] = True
             self.add(step)
-            return self._calls
+            return self.calls
 
     def end_call(self, call: int, function: str, code: str, outputs: dict[str, Any]) -> None:
-        self.last_function = function
+        self.last_function, self.unreturned = function, ""
         self.called.setdefault(function, set()).add(code)
         self.add({"op": "return", "id": call, "result": code, "outputs": outputs})
 
@@ -139,6 +153,9 @@ class Recorder:
         finally:
             self.spelling_out = False
 
+    def labelled(self, symptom: str) -> str:
+        return f"{symptom} ({', '.join(self.variations)})" if self.variations else symptom
+
     def fail(
         self,
         symptom: str,
@@ -147,10 +164,10 @@ class Recorder:
         level: str = "must",
         check: dict[str, Any] | None = None,
         where: str | None = None,
+        size: dict[str, float] | None = None,
     ) -> None:
         """Record a failed check and go on. A symptom that repeats within a case is kept once."""
-        if self.variations:
-            symptom = f"{symptom} ({', '.join(self.variations)})"
+        symptom = self.labelled(symptom)
         if any(known["symptom"] == symptom and known["level"] == level for known in self.failures):
             return
         step = {
@@ -158,8 +175,9 @@ class Recorder:
             "symptom": str(symptom),
             "detail": str(detail)[:4000],
             "level": level,
-            "where": place_in_test(_stack()) if where is None else where,
+            "where": place_in_test(stack()) if where is None else where,
             "check": check,
+            **({"size": size} if size else {}),
         }
         self.add_failure(step)
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from urcts.runtime import names
 from urcts.runtime.launch import LAUNCH
 from urcts.runtime.values import NotInRelease, Typed
 from urcts.spec import Function, Spec
@@ -91,12 +92,12 @@ def rename_enumerators(spec: Spec) -> None:
 def positions(declared: Function, function: str) -> list[str]:
     """The parameters that a test's positional arguments to `function` stand for."""
     today = _POSITIONS.get(function, "").split()
-    names = [parameter.name for parameter in declared.parameters]
-    return names if set(today) <= set(names) else today
+    own = [parameter.name for parameter in declared.parameters]
+    return own if set(today) <= set(own) else today
 
 
-def adapt(spec: Spec, call: Call, function: str, values: Values) -> None:
-    """Rewrite `values`, which name a parameter that this release's `function` lacks.
+def adapt(spec: Spec, call: Call, function: str, values: Values, today: str) -> None:
+    """Rewrite `values`, which name a parameter that this release's `function`, today's `today`, lacks.
 
     Where one call of today was several, this makes all but the last.
     """
@@ -105,8 +106,11 @@ def adapt(spec: Spec, call: Call, function: str, values: Values) -> None:
         if new in values and not declared.parameter(new):
             rewrite(call, declared, values)
     for name in [name for name in values if not declared.parameter(name)]:
-        if values.pop(name):
-            raise NotInRelease(f"this release's {function} has no parameter {name}")
+        error = names.lacking(name, [parameter.name for parameter in declared.parameters], today)
+        if function != today and names.is_known(name, today):
+            error = NotInRelease(f"this release's {function} has no {name}")
+        if values.pop(name) or not isinstance(error, NotInRelease):
+            raise error
 
 
 def _set_argument(call: Call, kernel: int, argument: Values) -> None:

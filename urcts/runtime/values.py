@@ -19,7 +19,15 @@ class UrError(Exception):
 
 
 class NotInRelease(Exception):
-    """This runtime's header has no such function, parameter, struct or enumerator."""
+    """The header, like some supported release, has no such function, parameter, struct or enumerator."""
+
+
+class UnknownName(Exception):
+    """A test needs something of the header that is not there, and no release excuses that."""
+
+    def __init__(self, missing: str, advice: str = "") -> None:
+        super().__init__(missing, advice)
+        self.missing, self.advice = missing, advice
 
 
 class Handle(int):
@@ -36,19 +44,44 @@ class Handle(int):
         return f"<{self.ctype} {int(self):#x}>"
 
 
+def _is_no_slip(enum: Enum, name: object) -> bool:
+    """False, the answer to a comparison that failed. With a misspelt enumerator it could never succeed."""
+    from urcts.runtime import names  # which imports this module
+
+    if (
+        type(name) is str
+        and name.isupper()
+        and name.isidentifier()
+        and not names.is_enumerator_of_a_release(name)
+    ):
+        names.require_known(name, enum.members, enum.name)
+    return False
+
+
 class Name(str):
     """An enumerator by its short name, such as `COMPLETE`. Any other number is not `known`."""
 
     value: int
     known: bool
     enum: str
+    _declared: Enum
 
     @classmethod
     def of(cls, enum: Enum, value: int) -> Self:
         member = next((m for m in enum.members.values() if m.value == value), None)
         name = cls(member.short if member else str(value))
-        name.value, name.known, name.enum = value, member is not None, enum.name
+        name.value, name.known, name.enum, name._declared = value, member is not None, enum.name, enum
         return name
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, str):
+            return NotImplemented
+        return str.__eq__(self, other) or _is_no_slip(self._declared, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
 
 
 class Flags(frozenset[str]):
@@ -57,6 +90,7 @@ class Flags(frozenset[str]):
     value: int
     known: bool
     enum: str
+    _declared: Enum
 
     @classmethod
     def of(cls, enum: Enum, value: int) -> Self:
@@ -65,8 +99,11 @@ class Flags(frozenset[str]):
         rest = value
         for member in members:
             rest &= ~member.value
-        flags.value, flags.known, flags.enum = value, rest == 0, enum.name
+        flags.value, flags.known, flags.enum, flags._declared = value, rest == 0, enum.name, enum
         return flags
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or _is_no_slip(self._declared, name)
 
     def __repr__(self) -> str:
         return "|".join(sorted(self)) if self and self.known else hex(self.value)

@@ -11,8 +11,9 @@ class Statement(NamedTuple):
     """One thing that the spec says. The key is the same in every release that words it the same."""
 
     key: str
+    #: For a field, its struct.
     function: str
-    #: brief, details, parameter, expression, prose (a return condition in words), query or unread
+    #: brief, details, parameter, expression, prose (a return condition in words), query, field or unread
     kind: str
     text: str
 
@@ -121,6 +122,14 @@ class Struct:
     #: The enumerator that `stype` must hold.
     stype: str | None
 
+    def statements(self) -> Iterator[Statement]:
+        """The rule of each field, apart from those that every extensible struct has."""
+        for member in self.members:
+            if member.name not in ("stype", "pNext"):
+                yield Statement(
+                    f"{self.name}/field/{member.name}", self.name, "field", f"{member.name}: {member.doc}"
+                )
+
 
 @dataclass
 class Spec:
@@ -150,6 +159,12 @@ class Spec:
             return []
         enum = next((self.enums[p.base] for p in parameters if p.base.endswith("_info_t")), None)
         return list(enum.members.values()) if enum else []
+
+    def all_statements(self) -> Iterator[Statement]:
+        for name in self.functions:
+            yield from self.statements(name)
+        for struct in self.structs.values():
+            yield from struct.statements()
 
     def statements(self, name: str) -> Iterator[Statement]:
         """Everything that the header says of one function."""

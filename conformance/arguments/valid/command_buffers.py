@@ -28,7 +28,7 @@ def command(scene):
 def command_with_events(scene):
     needs(UPDATES, EVENTS)
     if "EVENTS" not in scene.ur.info(scene.get(device), UPDATES):
-        unsupported("COMMAND_BUFFER_UPDATE_CAPABILITY_FLAG_EVENTS", "the device cannot update events")
+        unsupported("EVENTS", "the device cannot update events")
     return _finalized_launch(scene, phEvent=OUT)
 
 

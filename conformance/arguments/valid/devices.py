@@ -3,6 +3,7 @@
 from conformance.arguments.objects import device, platform
 from conformance.arguments.recipes import Made, Undo, Valid, result_of
 from fixtures import needs, skip, unsupported
+from fixtures.peers import peers
 
 
 @Made
@@ -26,8 +27,7 @@ half_of_the_compute_units.placeholder = 1
 
 @Made
 def other_device(scene):
-    devices = scene.ur.fetch("urDeviceGet", hPlatform=scene.get(platform), DeviceType="ALL")
-    other = next((each for each in devices if each != scene.get(device)), None) or skip("needs two devices")
+    (other,) = peers(scene.ur, scene.get(platform), 1) or skip("needs two devices")
     needs("USM_P2P_SUPPORT_EXP")  # EXP-USM-P2P forbids any of its calls without that
     return other
 

@@ -1,6 +1,5 @@
 """Builds the stand-in, and says how to run the Level Zero adapters over it."""
 
-import hashlib
 import json
 import os
 import re
@@ -8,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from urcts.cache import is_built, mark_built
 from urcts.errors import NoRuntimeError
 
 SOURCES = Path(__file__).parent
@@ -26,6 +26,9 @@ NEWER_FUNCTIONS = (
     "zeMemPutIpcHandle",
     "zePhysicalMemGetProperties",
 )
+
+# The features that the stand-in lacks, by words of their functions' names. Only these may make a case skip.
+MISSING_FEATURES = re.compile("Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalSemaphore|^zes")
 
 
 def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr/include")) -> dict[str, str]:
@@ -50,14 +53,13 @@ def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr
         "-ldl",
     ]
     sources = [path.read_text() for path in sorted(SOURCES.glob("*.[ch]pp"))]
-    digest = hashlib.sha256(json.dumps([command, generated, sources]).encode()).hexdigest()
-    stamp = out / "built-from"
-    if not ((out / LIBRARY).exists() and stamp.exists() and stamp.read_text() == digest):
+    inputs = json.dumps([command, generated, sources])
+    if not is_built(out / LIBRARY, inputs):
         out.mkdir(parents=True, exist_ok=True)
         for name, text in generated.items():
             (out / name).write_text(text)
         _compile(command, out)
-        stamp.write_text(digest)
+        mark_built(out / LIBRARY, inputs)
 
     search_path = filter(None, [str(out), os.environ.get("LD_LIBRARY_PATH")])
     return {"LD_LIBRARY_PATH": os.pathsep.join(search_path)}
@@ -87,12 +89,11 @@ def _stubs(headers: Path) -> str:
     """
     tables = _declared(headers, "ze_ddi.h", "zes_ddi.h", "zet_ddi.h", "layers/zel_tracing_ddi.h")
     functions = _declared(headers, "ze_api.h", "zes_api.h").union(NEWER_FUNCTIONS)
-    lines = ["namespace standin { unsigned refuse_function(const char *name); }"]
+    lines = ["namespace standin { unsigned refuse_function(const char *), unlisted_function(const char *); }"]
     lines += [f'extern "C" unsigned {name}() {{ return 0; }}' for name in sorted(tables)]
-    lines += [
-        f'extern "C" [[gnu::weak]] unsigned {name}() {{ return standin::refuse_function("{name}"); }}'
-        for name in sorted(functions)
-    ]
+    for name in sorted(functions):
+        answer = "refuse_function" if MISSING_FEATURES.search(name) else "unlisted_function"
+        lines.append(f'extern "C" [[gnu::weak]] unsigned {name}() {{ return standin::{answer}("{name}"); }}')
     return "\n".join(lines) + "\n"
 
 

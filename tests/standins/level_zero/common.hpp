@@ -30,10 +30,17 @@ constexpr uint32_t MAX_GROUP_SIZE = 1024;
 constexpr uint32_t MAX_ARGUMENTS_SIZE = 2048;
 constexpr uint32_t MAX_LOCAL_MEMORY = 64 << 10;
 
-// The suite reads this line, and reports a case that fails after it as skipped.
+// For a feature that the stand-in lacks. The suite reads this line, and does not blame the adapter for
+// the call that is refused.
 inline ze_result_t refuse(const char *what) {
   std::fprintf(stderr, "urcts-stand-in: refused %s\n", what);
   return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+}
+
+// For a call that no correct adapter makes. The suite reads this line, and fails the case.
+inline ze_result_t misuse(const char *what, ze_result_t result) {
+  std::fprintf(stderr, "urcts-stand-in: misuse: %s\n", what);
+  return result;
 }
 
 // The structure of the given type in a pNext chain, or null.

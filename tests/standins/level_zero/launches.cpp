@@ -76,7 +76,7 @@ ze_result_t append_launch(ze_command_list_handle_t list, const _ze_kernel_handle
     return refuse("a cooperative launch of several groups");
   for (const Argument &argument : kernel.arguments)
     if (!argument.is_set)
-      return refuse("a launch with an argument that was never set");
+      return misuse("a launch with an argument that was never set", ZE_RESULT_ERROR_INVALID_ARGUMENT);
 
   const auto launch = std::make_shared<Launch>(Launch{kernel, groups});
   if (const ze_result_t error = append(list, UNORDERED, events, [launch] { run(snapshot(*launch)); }))

@@ -8,6 +8,11 @@
 namespace standin {
 // Called by the definitions that build.py generates for every function that is not implemented.
 unsigned refuse_function(const char *name) { return refuse(name); }
+
+unsigned unlisted_function(const char *name) {
+  const std::string what = std::string(name) + ", which belongs to no feature that is listed as missing";
+  return misuse(what.c_str(), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+}
 } // namespace standin
 
 extern "C" {

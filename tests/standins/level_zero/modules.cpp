@@ -12,6 +12,9 @@ struct _ze_module_build_log_handle_t {
 
 namespace {
 
+constexpr const char *GLOBALS_FLAG = "-ze-take-global-address";
+constexpr const char *LIBRARY_FLAG = "-library-compilation";
+
 // One SPIR-V input of a module.
 struct Source {
   const uint8_t *code;
@@ -43,7 +46,7 @@ std::string opencl_flags(const char *flags) {
   for (std::string word; words >> word;) {
     if (word == "-igc_opts")
       words >> word;
-    else if (word.rfind("-ze-", 0) != 0)
+    else if (word.rfind("-ze-", 0) != 0 && word != LIBRARY_FLAG)
       kept += " " + word;
   }
   return kept;
@@ -111,6 +114,13 @@ std::vector<Source> sources_of(const ze_module_desc_t &desc,
 
 ze_result_t build(_ze_module_handle_t &module, const std::vector<Source> &sources,
                   std::string &log) {
+  const auto given = [&](const char *flag) {
+    return std::any_of(sources.begin(), sources.end(), [flag](const Source &source) {
+      return source.flags && std::strstr(source.flags, flag);
+    });
+  };
+  module.exports_globals = given(GLOBALS_FLAG);
+  module.exports_functions = given(LIBRARY_FLAG);
   for (const Source &source : sources) {
     module.objects.push_back(compile(source, log));
     if (!module.objects.back())
@@ -159,7 +169,8 @@ ze_result_t resolve_imports(_ze_module_handle_t &module, uint32_t count,
     const auto &more = modules[index]->objects;
     if (more.empty())
       return refuse("a dynamic link with a native binary");
-    objects.insert(objects.end(), more.begin(), more.end());
+    if (modules[index] == &module || modules[index]->exports_functions)
+      objects.insert(objects.end(), more.begin(), more.end());
   }
   const Program executable = link(objects, log);
   if (!executable)
@@ -258,8 +269,10 @@ ze_result_t zeModuleGetGlobalPointer(ze_module_handle_t module, const char *name
           "clGetDeviceGlobalVariablePointerINTEL");
   size_t found_size;
   void *found;
+  if (!module->exports_globals)
+    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   if (get(cl().device, module->executable.get(), name, &found_size, &found) != CL_SUCCESS)
-    return ZE_RESULT_ERROR_INVALID_ARGUMENT; // What Intel's driver says of an unknown name.
+    return ZE_RESULT_ERROR_INVALID_GLOBAL_NAME;
   if (size)
     *size = found_size;
   if (pointer)

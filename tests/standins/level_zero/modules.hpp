@@ -15,4 +15,6 @@ struct _ze_module_handle_t {
   std::vector<standin::Program> objects; // Kept for dynamic links. A native binary has none.
   std::vector<std::string> kernel_names;
   bool has_imports = false;
+  // Intel's compiler keeps these symbols only when it is told to. A native binary has what it has.
+  bool exports_globals = true, exports_functions = true;
 };

@@ -45,6 +45,10 @@ class Reproducer:
 
     def save(self, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
+        report = folder / "report.md"
+        ours = report.is_file() and b"With the conformance suite:" in report.read_bytes()
+        if theirs := [name for name in _FILES if not ours and (folder / name).exists()]:
+            raise UsageError(f"--out: urcts did not write {folder / theirs[0]}, and will not replace it")
         for name in _FILES:
             if name in self.files:
                 write_atomically(folder / name, self.files[name].encode(errors="backslashreplace"))

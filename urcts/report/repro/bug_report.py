@@ -25,10 +25,7 @@ def _folded(summary: str, block: str) -> str:
 
 
 def _rerun(origin: Origin) -> str:
-    case, device = origin.case, origin.device
-    words = [*rerun.command(case.emulated), "--case", case.id, "--device", case.device]
-    words += ["--layers", ",".join(case.layers)] if case.layers else []
-    return shlex.join(map(line, [*words, *(rerun.options(device, origin.runtime) if device else [])]))
+    return shlex.join(map(line, rerun.whole_command(origin.case, origin.device, origin.runtime)))
 
 
 def _program(program: str, script: str) -> list[str]:

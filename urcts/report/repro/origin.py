@@ -54,5 +54,5 @@ class Origin:
             facts.append(("Device", f"{device.name}, on {device.platform}{stand_in}"))
             facts.append(("Driver", device.driver))
         if runtime:
-            facts.append(("Runtime", f"UR {runtime.release or 'build'}, header {runtime.id}"))
+            facts.append(("Runtime", f"UR {runtime.description}"))
         return [*facts, ("Layers", ", ".join(case.layers) or "none")]

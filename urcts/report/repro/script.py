@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from urcts.report.repro.origin import Origin
 from urcts.report.repro.replay import Replay
+from urcts.results import variables
 from urcts.results.text import shell
 
 _TEMPLATE = """\
@@ -17,7 +18,7 @@ loader=${{1:-$loader}} header=${{2:-$header}} here=$(dirname -- "$0")
 
 export LD_LIBRARY_PATH="$(dirname -- "$loader")"{folders}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
 ${{CC:-cc}} -std=gnu2x -g -Wall -Wextra -Wno-deprecated-declarations $CFLAGS -I "$(dirname -- "$header")" \\
-  "$here/repro.c"{thin} "$loader" -pthread -ldl -o "$here/repro" || exit 125
+  "$here/repro.c" {inputs} -pthread -ldl -o "$here/repro" || exit 125
 
 {variables}{run}
 [ $status = 0 ] || [ $status = 1 ] || exit 125
@@ -44,6 +45,13 @@ def _library_folders(loader: PurePosixPath, header: PurePosixPath) -> list[PureP
     if prefix and prefix.parent.name == "compiler":  # oneAPI keeps these beside the compiler
         folders += [prefix.parent.parent / part / "latest/lib" for part in ("umf", "tbb", "tcm")]
     return folders
+
+
+def _link_inputs(loader: PurePosixPath, needed: list[str], folders: list[PurePosixPath]) -> str:
+    if loader.suffix == ".a":
+        return " ".join(['-Wl,--start-group "$loader"', *map(shell, needed), "-Wl,--end-group -lstdc++ -lm"])
+    # A thin loader may leave most functions to the library that it depends on.
+    return '"$loader"' if loader.parent in folders else '-Wl,--copy-dt-needed-entries "$loader"'
 
 
 def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[str]:
@@ -73,12 +81,13 @@ def shell_script(origin: Origin, replay: Replay) -> str:
     header = PurePosixPath(runtime.header if runtime else "ur_api.h")
     folders = _library_folders(loader, header)
     needed = {**(origin.device.environment if origin.device else {}), **replay.environment}
+    # Results of an earlier release may hold any variable.
+    recorded = variables.sorted_out(runtime.environment)[0] if runtime else {}
     return _TEMPLATE.format(
         loader=shell(str(loader)),
         header=shell(str(header)),
         folders="".join(f":{shell(str(folder))}" for folder in folders),
-        variables="".join(f"{line}\n" for line in _variables(runtime.environment if runtime else {}, needed)),
+        variables="".join(f"{line}\n" for line in _variables(recorded, needed)),
         run=_REPEATEDLY if _may_be_a_race(origin, replay) else _ONCE,
-        # A thin loader may leave most functions to the library that it depends on.
-        thin="" if loader.parent in folders else " -Wl,--copy-dt-needed-entries",
+        inputs=_link_inputs(loader, runtime.linked_with if runtime else [], folders),
     )

@@ -17,7 +17,8 @@ function command(label, words) {
 function commands(result) {
   const { column } = result;
   const layers = result.layers ? ["--layers", result.layers] : [];
-  const rerun = [...column.command, "--case", result.id, "--device", column.slug, ...layers, ...column.options];
+  const devices = [column.slug, ...result.peers.split(" ").filter(Boolean)].flatMap((slug) => ["--device", slug]);
+  const rerun = [...column.command, "--case", result.id, ...devices, ...layers, ...column.options];
   const repro = ["urcts", "repro", result.id, "--device", column.slug, "--results", column.run.source];
   return [
     el("h3", result.failing ? "Run it again, or get it as a C program" : "Run it again"),
@@ -44,6 +45,12 @@ function callsBlock(lines) {
   return block;
 }
 
+function inferredTag() {
+  const label = tag("inferred");
+  label.title = "The entry was seen elsewhere, and has not been confirmed on such a device";
+  return label;
+}
+
 function failureBlock(failure) {
   const cause = causes[failure.cause];
   return [
@@ -51,6 +58,7 @@ function failureBlock(failure) {
       el("b", strings[failure.symptom]),
       failure.should && tag("should", "should"),
       cause.known ? tag(cause.known, "known") : !failure.should && tag("no known deviation", "unexpected"),
+      failure.inferred && inferredTag(),
       el("span.quiet.mono", strings[failure.where])),
     strings[failure.detail] && el("pre", { tabindex: 0 }, strings[failure.detail]),
   ];
@@ -74,6 +82,7 @@ function caseDetails(result, cause) {
     ],
     failures.length > 0 && [el("h3", "Expected against observed"), failures.map(failureBlock)],
     !failures.length && result.message && [el("h3", "Message"), el("pre", result.message)],
+    result.unchecked && result.unchecked !== result.message && [el("h3", "Not checked"), el("pre", result.unchecked)],
     evidence?.calls?.length > 0 && [el("h3", "Calls"), callsBlock(texts(evidence.calls))],
     evidence && strings[evidence.log] && [el("h3", "Log"), el("pre.log", { tabindex: 0 }, strings[evidence.log])],
     evidence?.trimmed && el("p.quiet", "Some details are left out to keep this page small; results.json has them."),

@@ -5,6 +5,7 @@ const OUTCOMES = {
   known: { glyph: "◆", label: "known deviation" },
   should: { glyph: "△", label: "failed a should" },
   passed: { glyph: "✓", label: "passed" },
+  layer: { glyph: "◇", label: "answered by the validation layer alone" },
   unsupported: { glyph: "○", label: "unsupported" },
   skipped: { glyph: "–", label: "skipped" },
 };
@@ -30,11 +31,12 @@ const rows = data.rows.map(([name, area, experimental, entryPoints]) => ({
 }));
 
 const results = data.results.map((packed) => {
-  const [row, column, id, status, outcome, change, duration, message, layers, layerOnly, statements, evidence] = packed;
+  const [row, column, id, status, outcome, change, duration, message, layers, layerOnly, statements, evidence,
+    peers, unchecked] = packed;
   const result = {
     row: rows[row], column: columns[column], id: strings[id], status: strings[status], outcome: strings[outcome],
     change: strings[change], duration: duration / 1e4, message: strings[message], layers: strings[layers],
-    layerOnly, statements, evidence,
+    layerOnly, statements, evidence, peers: strings[peers], unchecked: strings[unchecked],
     failing: FAILING.has(strings[status]),
     causes: evidence ? unique(evidence.failures.map((failure) => causes[failure.cause])) : [],
   };
@@ -45,7 +47,7 @@ const results = data.results.map((packed) => {
 
 for (const row of rows) {
   const failing = row.results.filter((result) => result.failing);
-  const passing = failing.length ? row.results.filter((result) => result.status === "passed") : [];
+  const passing = failing.length ? row.results.filter((result) => result.outcome === "passed") : [];
   row.devicesDiffer = passing.length > 0;
   row.adaptersDisagree = failing.some((bad) => passing.some((good) => good.column.adapter !== bad.column.adapter));
 }
@@ -59,10 +61,14 @@ function tally(someResults) {
 /** The outcome that matters most among those counted. */
 const worst = (counts) => Object.keys(OUTCOMES).find((outcome) => counts[outcome]);
 const glyph = (outcome) => el(`b.hue.${outcome}`, { title: OUTCOMES[outcome].label }, OUTCOMES[outcome].glyph);
-const columnName = (column) => [column.label, column.emulated && [" ", tag("emulated", "emulated")]];
+const columnName = (column) => [column.label, columnTags(column)];
+const columnTags = (column) => [
+  column.emulated && [" ", tag("emulated", "emulated")],
+  column.withoutOracle && [" ", tag("without the oracle", "emulated")],
+];
 
 function statusText(result) {
   const status = result.status.replace("_", " ");
   const label = OUTCOMES[result.outcome].label;
-  return status === label || result.outcome === "should" ? label : `${status}, ${label}`;
+  return status === label || ["should", "layer"].includes(result.outcome) ? label : `${status}, ${label}`;
 }

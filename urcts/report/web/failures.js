@@ -32,6 +32,8 @@ function causeLine({ cause, members, outcome }) {
     members.some((result) => result.change === "new") && tag("new", "new"),
     cause.known && cause.untriaged && tag("untriaged", "should"),
     cause.kind && tag(cause.kind),
+    members.some((result) => result.evidence.failures.some((each) => each.inferred && causes[each.cause] === cause))
+      && inferredTag(),
     el("span.reach", reach(members)));
   const details = el("details.cause", summary);
   details.addEventListener("toggle", () => {

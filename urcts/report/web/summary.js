@@ -1,6 +1,6 @@
 // The top of the overview: can I merge, and what changed?
 
-const TOTALS = ["passed", "unexpected", "known", "should", "unsupported", "skipped"];
+const TOTALS = ["passed", "layer", "unexpected", "known", "should", "unsupported", "skipped"];
 
 function verdictPill(passed) {
   return passed ? el("span.pill.passed", "✓ pass") : el("span.pill.unexpected", "✗ fail");
@@ -26,8 +26,6 @@ function totalCells(someResults) {
   const cells = TOTALS.map((outcome) =>
     numberCell(counts[outcome], outcome));
   cells[0].classList.add("divide");
-  const layerOnly = someResults.filter((result) => result.layerOnly && result.outcome === "passed").length;
-  if (layerOnly) cells[0].title = `${number(layerOnly)} of them answered by the validation layer alone`;
   return cells;
 }
 
@@ -42,7 +40,7 @@ function verdictRows(adapter, itsColumns, byColumn) {
       el("td.device", { title: `${column.label}\n${column.description}` },
         itsColumns.length > 1 && [glyph(column.passed ? "passed" : "unexpected"), " "],
         linkToMatrix({ device: column.label },
-          shortLabel(column), column.emulated && [" ", tag("emulated", "emulated")])),
+          shortLabel(column), columnTags(column))),
       totalCells(own.filter((result) => !result.row.experimental)),
       totalCells(own.filter((result) => result.row.experimental)));
   });
@@ -56,7 +54,7 @@ function verdictTable() {
   return el("div.card.scroll", el("table.list", { id: "verdicts" },
     el("thead",
       el("tr", el("th", { rowspan: 2 }, "Adapter"), el("th", { rowspan: 2 }, "Device"),
-        ["Core", "Experimental"].map((part) => el("th.divide", { colspan: 6 }, el("b", part)))),
+        ["Core", "Experimental"].map((part) => el("th.divide", { colspan: TOTALS.length }, el("b", part)))),
       el("tr", totals(), totals())),
     [...groupBy(columns, (column) => column.adapter)].map(([adapter, itsColumns]) =>
       el("tbody", verdictRows(adapter, itsColumns, byColumn)))));

@@ -1,0 +1,48 @@
+"""What a case shows its adapter to go without, as the spec permits. It may not lose what it has."""
+
+import re
+from collections.abc import Iterator
+
+from urcts.results.expectations import Expectations
+from urcts.results.model import Case, Device, Runtime
+from urcts.results.patterns import matches_any
+
+QUERY_PREFIX = "UR_DEVICE_INFO_"
+
+
+def requirements(device: Device, expectations: Expectations) -> list[str]:
+    adapter = expectations.adapters.get(device.adapter)
+    return [name.removeprefix(QUERY_PREFIX) for name in adapter.requires] if adapter else []
+
+
+def shortfalls(case: Case) -> list[str]:
+    """Missing features, permitted refusals, and the recommendations that failed and have no entry."""
+    advice = [each.symptom for each in case.failures if each.level == "should" and not each.deviation]
+    features = [case.feature.removeprefix(QUERY_PREFIX)] if case.feature else []
+    return list(dict.fromkeys([*features, *case.lacks, *advice]))
+
+
+def losses(case: Case, device: Device, runtime: Runtime | None, expectations: Expectations) -> Iterator[str]:
+    """Each in the words of the gate's complaint."""
+    found = shortfalls(case)
+    refused = case.entry_points if case.status == "unsupported" or case.feature else []
+    required = requirements(device, expectations)
+    if names := [name for name in [*found, *refused] if " " not in name and matches_any(required, name)]:
+        yield f"unsupported, but the adapter requires {names[0]}"
+        return
+    table = expectations.adapters.get(device.adapter)
+    name = expectations.profile_of(device, runtime) if found else None
+    # Nobody can know yet what an adapter does with a name that is newer than every release.
+    if (
+        name
+        and runtime
+        and not set(runtime.new_names).isdisjoint(re.findall(r"\w+", " ".join([case.id, *found])))
+    ):
+        name = None
+    for each in found:
+        if table and matches_any(table.keeps, each):
+            yield f"lost, and [adapters.{device.adapter}] keeps it: {each}"
+        elif name:
+            lacks = expectations.profiles[name].lacks
+            if not matches_any(lacks, each) and not matches_any(lacks, f"{each} in {case.id}"):
+                yield f"lost, as [profiles.{name}] is not known to lack it: {each}"

@@ -1,0 +1,67 @@
+"""Says exactly which build is tested."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from urcts.cache import digest_of
+from urcts.errors import NoRuntimeError
+from urcts.results import variables
+from urcts.results.model import Runtime, Statement
+from urcts.runtime.binding import read_header
+from urcts.runtime.build_tree import commit_of, source_folders
+from urcts.runtime.locate import Installation
+from urcts.runtime.names import new_names
+from urcts.runtime.plug_ins import adapter_files
+from urcts.runtime.releases import RELEASES
+
+_digest = cache(digest_of)
+
+
+def refuse_foreign(installation: Installation, loaded: Iterable[str]) -> None:
+    """An adapter is the runtime's own if it lies beside its loader, or if the user named its place."""
+    files = [Path(file) for file in loaded]
+    homes = [file.parent for file in files if file.name.startswith("libur_loader")]
+    if not installation.is_thin or not homes:
+        homes.append(Path(installation.own_loader).parent)
+    own = {file.resolve() for home in homes for file in adapter_files(home)}
+    for file in files:
+        if file.name.startswith("libur_adapter_") and file.resolve() not in own:
+            raise NoRuntimeError(
+                f"the loader took {file}, which belongs to another runtime. Take its folder off "
+                "LD_LIBRARY_PATH, or put it in UR_ADAPTERS_SEARCH_PATH if you mean to test it."
+            )
+
+
+def describe_runtime(installation: Installation, loaded: Iterable[str], label: str) -> Runtime:
+    """`loaded` are UR's libraries in the processes that listed the devices."""
+    spec, _ = read_header(installation.header)
+    loader = installation.own_loader if installation.is_static else installation.loader
+    # A library that was linked here stands for the user's archives.
+    archives = [file for file in installation.linked_with if file.endswith(".a")]
+    used = [loader, *archives, *(file for file in loaded if file != installation.loader)]
+    libraries = {file: _digest(file) for file in dict.fromkeys(used)}
+    # The id must not depend on which adapters the options or the drivers let a run load.
+    home = Path(installation.own_loader).parent
+    whole = {*libraries.values(), *(_digest(str(file)) for file in adapter_files(home)), spec.digest}
+    sources = [*source_folders(home.parent), *Path(installation.header).parents[1:3]]
+    environment, withheld = variables.sorted_out({**os.environ, **installation.environment})
+    return Runtime(
+        id=hashlib.sha256(" ".join(sorted(whole)).encode()).hexdigest()[:12],
+        release=RELEASES.get(spec.digest[:12], ""),
+        api_version=spec.api_version,
+        loader=loader,
+        header=installation.header,
+        header_id=spec.digest[:12],
+        label=label,
+        commit=next((commit_of(each) for each in sources if (each / "source/loader").is_dir()), ""),
+        libraries=libraries,
+        linked_with=installation.linked_with,
+        environment=environment,
+        other_variables=withheld,
+        new_names=new_names(spec),
+        statements=[Statement(s.key, s.text, s.kind) for s in spec.all_statements()],
+        codes={name: function.codes for name, function in spec.functions.items()},
+    )

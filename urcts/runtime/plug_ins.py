@@ -1,0 +1,56 @@
+"""The adapters that are libraries of their own: where they lie, and why one does not load."""
+
+import ctypes
+import os
+import re
+from pathlib import Path
+
+import psutil
+
+_ADAPTERS = "libur_adapter_*.so.0"
+#: Every release's adapters have it, and it only fills in a table.
+_TABLE_GETTER = "urGetPlatformProcAddrTable"
+
+
+def _listed(variable: str) -> list[Path]:
+    return [Path(each) for each in os.environ.get(variable, "").split(",") if each]
+
+
+def adapter_files(home: Path) -> list[Path]:
+    """What a loader in this folder is meant to load, by its own rules and the user's variables."""
+    folders = [*_listed("UR_ADAPTERS_SEARCH_PATH"), home]
+    searched = [file for folder in folders for file in sorted(folder.glob(_ADAPTERS))]
+    forced = [file for file in _listed("UR_ADAPTERS_FORCE_LOAD") if file.is_file()]
+    return forced or [file for file in searched if adapter_name(file) != "mock"]
+
+
+def adapter_name(file: Path) -> str:
+    return file.name.removeprefix("libur_adapter_").partition(".")[0]
+
+
+def selector_excludes(backend: str) -> bool:
+    """Whether ONEAPI_DEVICE_SELECTOR keeps the loader from opening the backend's adapter."""
+    terms = [term.strip() for term in os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower().split(";")]
+    wanted = [term.partition(":")[0] for term in terms if term and not term.startswith("!")]
+    discarded = any(re.match(rf"!({backend}|\*):", term) for term in terms)
+    return discarded or bool(wanted and not {backend, "*"}.intersection(wanted))
+
+
+def loaded_libraries() -> list[str]:
+    """The loaders and adapters in this process."""
+    forced = {str(file.resolve()) for file in _listed("UR_ADAPTERS_FORCE_LOAD")}
+    paths = {mapping.path for mapping in psutil.Process().memory_maps()}
+    ours = ("libur_loader", "libur_adapter_")
+    return sorted(path for path in paths if Path(path).name.startswith(ours) or path in forced)
+
+
+def why_unloadable(file: Path, api_version: str) -> str:
+    """Repeat the loader's steps, of which it tells nobody. Empty if they succeed."""
+    try:
+        getter = getattr(ctypes.CDLL(str(file), os.RTLD_LAZY), _TABLE_GETTER)
+    except (OSError, AttributeError) as error:
+        return str(error)
+    major, minor = map(int, api_version.split("."))
+    if getter(major << 16 | minor, ctypes.create_string_buffer(4096)):
+        return f"{file} is not built for version {api_version} of the API"
+    return ""

@@ -1,0 +1,97 @@
+"""The environment in which a loader finds its own adapters and a driver, and no other runtime's adapters."""
+
+import contextlib
+import hashlib
+import os
+from importlib import metadata
+from pathlib import Path
+
+from urcts.cache import cache_folder
+
+#: What a loader opens by name alone, and so could find anywhere on the system.
+_PLUG_INS = (
+    *(
+        f"libur_adapter_{name}.so.0"
+        for name in ("opencl", "level_zero", "level_zero_v2", "cuda", "hip", "native_cpu", "offload")
+    ),
+    "libur_sanitizer_layer.so.0",
+)
+_SYSTEM_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/lib/x86_64-linux-gnu")
+_CPU_DRIVER = "libintelocl.so"
+#: The extra's ICD loader, and what that needs.
+_ICD_LOADER = ("libOpenCL.so.1", "libsvml.so", "libirng.so", "libimf.so", "libintlc.so.5")
+#: Variables that hold paths, with their separators. Cases run in a folder of their own.
+_PATHS = {
+    "UR_ADAPTERS_SEARCH_PATH": ",",
+    "UR_ADAPTERS_FORCE_LOAD": ",",
+    "OCL_ICD_VENDORS": ":",
+    "OCL_ICD_FILENAMES": ":",
+}
+
+
+def intel_extra() -> Path | None:
+    """The prefix in which the `intel` extra is installed."""
+    try:
+        files = metadata.files("intel-cmplr-lib-ur") or []
+    except metadata.PackageNotFoundError:
+        return None
+    found = next((file for file in files if file.name.startswith("libur_loader.so")), None)
+    return Path(found.locate()).resolve().parent.parent if found else None
+
+
+def inherited() -> list[str]:
+    return [
+        os.path.abspath(folder)
+        for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+        if folder
+    ]
+
+
+def user_chose_opencl_drivers() -> bool:
+    return bool({"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS"} & os.environ.keys())
+
+
+def _shadows(names: list[str]) -> Path:
+    """A folder with an empty file of each name. The dynamic linker stops its search at one, and fails."""
+    folder = cache_folder() / "shadows" / "".join(str(int(name in names)) for name in _PLUG_INS)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        (folder / name).touch()
+    return folder
+
+
+def environment(libraries: Path, prefix: Path) -> dict[str, str]:
+    """For the runtime whose loader lies in `libraries`. The loader also looks in that folder by itself."""
+    # oneAPI keeps these beside the compiler, not in it.
+    beside = [prefix.parent.parent / part / "latest/lib" for part in ("umf", "tbb", "tcm")]
+    folders = [folder for folder in dict.fromkeys([libraries, prefix / "lib", *beside]) if folder.is_dir()]
+    hidden = [name for name in _PLUG_INS if not (libraries / name).exists()]
+    if str(libraries.resolve()) in _SYSTEM_FOLDERS and not (libraries / "libur_loader.a").exists():
+        # The system's folder must not come before the user's own drivers.
+        folders, hidden = [], list(_PLUG_INS)
+    variables = {"LD_LIBRARY_PATH": os.pathsep.join(map(str, [_shadows(hidden), *folders, *inherited()]))}
+    for name in _PATHS.keys() & os.environ.keys():
+        paths = os.environ[name].split(_PATHS[name])
+        variables[name] = _PATHS[name].join(
+            os.path.abspath(each) if os.path.exists(each) else each for each in paths
+        )
+    driver = libraries / _CPU_DRIVER
+    # The wheel's own .icd file holds a path that does not exist.
+    if driver.is_file() and not user_chose_opencl_drivers():
+        variables["OCL_ICD_FILENAMES"] = str(driver)
+    return variables
+
+
+def with_extras_driver(variables: dict[str, str]) -> dict[str, str] | None:
+    """The same variables with the `intel` extra's OpenCL driver, and nothing else of the extra."""
+    prefix = intel_extra()
+    if not prefix or not (prefix / "lib" / _CPU_DRIVER).is_file():
+        return None
+    # The system may have no ICD loader, or one that does not read OCL_ICD_FILENAMES.
+    folder = cache_folder() / "icd-loader" / hashlib.sha256(bytes(prefix)).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in _ICD_LOADER:
+        with contextlib.suppress(FileExistsError):
+            (folder / name).symlink_to(prefix / "lib" / name)
+    path = os.pathsep.join([variables["LD_LIBRARY_PATH"], str(folder)])
+    return {**variables, "LD_LIBRARY_PATH": path, "OCL_ICD_FILENAMES": str(prefix / "lib" / _CPU_DRIVER)}
