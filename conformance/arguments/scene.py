@@ -160,6 +160,11 @@ class Scene:
     def run(self, call, undo=None):
         """Make a valid call. Returns its outputs by name."""
         name, arguments = call.function.name, call.arguments
+        if name in (
+            "urLoaderInit",
+            "urLoaderTearDown",
+        ):  # whose own tests show what a teardown does to others
+            running().last_of_its_process = True
         try:
             returned = self.ur.call(name, **arguments)
         except UrError as error:

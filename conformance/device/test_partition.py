@@ -88,7 +88,9 @@ def check_division_by_hardware(scene, properties):
         check_family(ur, device, parts)
         for part in parts:
             kinds = [each["type"] for each in ur.info(part, "PARTITION_TYPE")]
-            check.equal(kinds, [properties["pProperties"][0]["type"]], "PARTITION_TYPE is not what was given")
+            given = [properties["pProperties"][0]["type"]]
+            check.equal(kinds[:1], given, "PARTITION_TYPE is not what was given")
+            check(len(kinds) <= 1, "PARTITION_TYPE has more entries than were given", kinds, THE_SIZE)
         for part in parts[:1]:
             use_device(scene, part)
 

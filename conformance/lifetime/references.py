@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from conformance.queries.scene import declared
-from fixtures import UrError, cannot_check, check, current_spec
+from fixtures import UrError, cannot_check, check, current_spec, repeatable
 from fixtures.features import Skipped
 
 #: How long a driver's own thread may take to drop what a finished command held.
@@ -114,7 +114,14 @@ def expect_no_forgotten_reference(ur, context, *queues):
             ur.urQueueFinish(queue)
         if not eventually(lambda: ur.info(context, "REFERENCE_COUNT") <= start):
             count = max(ur.info(context, "REFERENCE_COUNT"), start)
-            check.equal(count, start, "released objects leave references to their context")
+            if count > start:
+                detail, again = f"expected {start}\nobserved {count}", repeatable.equality(count, start)
+                check.fail(
+                    "released objects leave references to their context",
+                    detail,
+                    again,
+                    {"count": count - start},
+                )
 
     ur.defer(judge)
     return called_off.set

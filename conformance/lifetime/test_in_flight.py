@@ -74,6 +74,7 @@ def test_wait_for_the_event_of_a_released_queue_still_waits(ur, memory, kernels,
     event = job.enqueue(queue, phEventWaitList=[gate.event], phEvent=OUT)
     ur.urEnqueueEventsWait(queue, phEventWaitList=[gate.event])  # as `retire` does
     release(ur, queue)
+    gate.held.let_go_after(PATIENCE)
 
     ur.urEventWait(phEventWaitList=[event])
 

@@ -80,9 +80,9 @@ def test_every_order_deletes_the_context_once(ur, context, device):
     for order in permutations(["context", "queue", "buffer", "event"]):
         if order[-1] != "context" and not anywhere:
             continue
+        deleted, alive, watched = [], order, False
         with variation(" ".join(order)):
             context = ur.urContextCreate(phDevices=[device])
-            deleted = []
             deleter = partial(lambda calls, _data: calls.append(1), deleted)
             watched = ur.result("urContextSetExtendedDeleter", context, deleter) == "SUCCESS"
             queue, buffer = ur.urQueueCreate(context, device), ur.urMemBufferCreate(context, "READ_WRITE", 8)
@@ -105,7 +105,7 @@ def test_every_order_deletes_the_context_once(ur, context, device):
                 if "event" in alive:
                     status = ur.info(event, "COMMAND_EXECUTION_STATUS")
                     check.equal(status, "COMPLETE", "a held event has lost its status")
-        if watched:
+        if watched and not alive:
             assert eventually(lambda deleted=deleted: len(deleted) == 1), "the context is not deleted once"
 
 

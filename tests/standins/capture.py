@@ -9,13 +9,6 @@ from urcts.errors import NoRuntimeError
 #: The column of the v1 adapter. The v2 adapter cannot create a context on Debian 12's driver.
 DEVICE = "level_zero-intel-graphics-0xff20"
 
-#: The tests of the compiler and linker that need no command to complete.
-CASES = (
-    "conformance/program/test_link.py::test_failed_link_leaves_a_log_or_no_program[*",
-    "conformance/program/test_create_with_binary.py::test_bad_binary_is_refused_at_creation_or_at_build[*",
-    "conformance/program/test_create_with_binary.py::test_program_from_a_binary_is_an_object_or_a_library[*",
-)
-
 
 def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[str]]:
     """The environment for a run over the driver of `intel-opencl-icd`, and the arguments of `urcts run`.
@@ -43,4 +36,4 @@ def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[st
         "AUBDumpCaptureFileName": str(scratch.resolve() / "commands.aub"),
     }
     arguments = ["--backend=level_zero", "--emulated=level_zero", f"--device={DEVICE}"]
-    return environment, arguments + [f"--case={case}" for case in CASES]
+    return environment, [*arguments, "--no-execution"]

@@ -26,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="list the statements in this state; can be repeated (default: untested; for JSON, all)",
     )
     parser.add_argument(
+        "--never-run", action="store_true", help="list the cases that ran on no device instead"
+    )
+    parser.add_argument(
         "--fail-on-untested", action="store_true", help="exit with 1 if a statement is untested"
     )
 
@@ -57,6 +60,11 @@ def _cases_by_header(runs: list[Results], spec: Spec | None) -> list[tuple[dict[
 def main(arguments: argparse.Namespace) -> int:
     paths = arguments.results or ([_LAST_RUN] if _LAST_RUN.exists() else [])
     runs = [store.load(path) for path in paths]
+    if arguments.never_run:
+        if not runs:
+            raise UsageError(f"there is no {_LAST_RUN}: do `urcts run` first, or name results")
+        print(ledger_text.never_run([case for run in runs for case in run.cases]))
+        return 0
     spec = _read_header(arguments.header) if arguments.header else None
     statements = _statements(runs, spec)
     reasons = untestable.load()

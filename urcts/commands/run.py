@@ -69,6 +69,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-crashes", type=_count, default=DEFAULT_MAX_CRASHES, metavar="N",
         help="give up on a device after so many unexpected crashes; 0 for never (default: %(default)s)",
     )  # fmt: skip
+    add(
+        "--no-execution",
+        action="store_true",
+        help="for an --emulated driver that runs no command: skip those",
+    )
     add("--baseline", type=Path, metavar="RESULTS", help="also fail cases that passed there and are lost now")
     add("--out", type=Path, default=_OUT, metavar="DIR", help="default: reports")
     parser.set_defaults(pytest_arguments=[])
@@ -92,10 +97,18 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
         if not listed:
             raise UsageError(f"--cases-from {arguments.cases_from}: the file lists no case")
         cases += listed
+    if arguments.no_execution and not all(target.device.emulated for target in survey.targets):
+        raise UsageError("--no-execution is for --emulated drivers: on hardware it would hide bugs")
     entry_points = _entry_points(arguments.entry_point, survey.installation.header)
     selection = Selection(entry_points, cases, arguments.shard, arguments.shuffle)
     return Options(
-        selection, arguments.layers, arguments.max_crashes, arguments.retries, rest, arguments.without_oracle
+        selection,
+        arguments.layers,
+        arguments.max_crashes,
+        arguments.retries,
+        rest,
+        arguments.without_oracle,
+        not arguments.no_execution,
     )
 
 

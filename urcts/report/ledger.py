@@ -111,11 +111,9 @@ def _claims(cases: Sequence[Case]) -> Counter[tuple[str, State]]:
         keys = {f"{function}/brief" for function in case.entry_points}
         keys.update(statement.key for statement in case.statements if not _never_met(case, statement))
         for key in keys:
-            # A field's rule is shown through the functions that the case checks.
-            functions = case.entry_points if "/field/" in key else [_function(key)]
-            for function in functions[:1]:
-                state = _state(case, function)
-                claims[key, "never_worked" if state == "run" and function not in worked else state] += 1
+            state = _state(case, _function(key))
+            claims[key, "never_worked" if state == "run" and _function(key) not in worked else state] += 1
+        claims.update((key, "run") for key in case.fields)
     return claims
 
 

@@ -1,10 +1,13 @@
 """The coverage ledger for a terminal, and as Markdown."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from urcts.report.ledger import KIND_LABELS, STATE_LABELS, STATES, Entry, Ledger
-from urcts.results.text import line, markdown, markdown_table
+from urcts.report.wording import row_name
+from urcts.results.acceptance import FAILING
+from urcts.results.model import Case
+from urcts.results.text import counted, line, markdown, markdown_table
 
 Table = list[list[str]]
 
@@ -60,3 +63,19 @@ def as_markdown(ledger: Ledger, listed: Sequence[Entry]) -> str:
     for heading, items in _sections(ledger, listed).items():
         lines += ["", f"## {heading}", "", *(f"- {markdown(item)}" for item in items)]
     return "\n".join(lines)
+
+
+def never_run(cases: Sequence[Case]) -> str:
+    """The cases that every device skipped or did not support, by what they need."""
+    ran = {row_name(case) for case in cases if case.status in ("passed", *FAILING)}
+    needs = defaultdict(set)
+    for case in cases:
+        if row_name(case) not in ran:
+            needs[row_name(case)].add(case.feature or case.message)
+    groups = defaultdict(list)
+    for name, needed in sorted(needs.items()):
+        groups[" | ".join(sorted(needed))].append(name)
+    lines = []
+    for needed, names in sorted(groups.items(), key=lambda group: -len(group[1])):
+        lines += [f"{line(needed)} ({len(names)})", *(f"  {line(name)}" for name in names)]
+    return "\n".join([*lines, f"{counted(len(needs), 'case')} ran on no device"])

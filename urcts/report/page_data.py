@@ -9,6 +9,7 @@ from urcts.report.causes import Causes, Json, clipped
 from urcts.report.runs import Placed, Run
 from urcts.report.strings import Strings
 from urcts.report.untestable import Reasons
+from urcts.report.wording import row_name
 from urcts.results.acceptance import unexcused
 from urcts.results.columns import is_whole
 from urcts.results.expectations import Expectations
@@ -22,13 +23,6 @@ _OUTCOMES = {
     "failed_shoulds": "should",
     "not_run": "unexpected",
 }
-
-
-def row_name(case: Case) -> str:
-    """The id without its backend, so that one test is one row across adapters."""
-    test, _, parameters = case.id.partition("[")
-    rest = f"-{parameters.removesuffix(']')}-".replace(f"-{case.backend}-", "-", 1)[1:-1]
-    return f"{test}[{rest}]" if rest else test
 
 
 def _run(run: Run, tested: set[str]) -> Json:

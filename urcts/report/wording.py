@@ -30,3 +30,10 @@ def explain(case: Case) -> str:
     if case.status in FAILING:
         paragraphs += [f"The spec: {statement.text}" for statement in case.statements]
     return "\n\n".join(paragraphs if case.failures else [case.message, *paragraphs]).strip()
+
+
+def row_name(case: Case) -> str:
+    """The id without its backend, so that one test is one row across adapters."""
+    test, _, parameters = case.id.partition("[")
+    rest = f"-{parameters.removesuffix(']')}-".replace(f"-{case.backend}-", "-", 1)[1:-1]
+    return f"{test}[{rest}]" if rest else test

@@ -73,6 +73,8 @@ class Case(Struct, omit_defaults=True):
     peers: list[str] = []
     #: Every function that was really called, with the results that it gave.
     called: dict[str, list[str]] = {}
+    #: The fields of structs that it set in successful calls of its entry points, by their statements' keys.
+    fields: list[str] = []
     duration: float = 0.0
     #: What the libraries printed. Kept, like `trace`, for cases that failed, crashed or timed out.
     output: str = ""

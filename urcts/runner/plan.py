@@ -83,6 +83,8 @@ class Plan(Struct):
     max_crashes: int = DEFAULT_MAX_CRASHES
     #: Unless pytest's `-n` says otherwise.
     workers: int = 1
+    #: False for a driver that compiles and answers queries, and runs no command.
+    executes: bool = True
 
     def write(self, folder: Path) -> dict[str, str]:
         """Lay the session out in an empty folder. Gives the variables through which its processes find it."""

@@ -31,6 +31,7 @@ class Options:
     retries: int = 0
     pytest_arguments: list[str] = field(default_factory=list)
     without_oracle: bool = False
+    executes: bool = True
 
 
 def _inherited_layers() -> list[str]:
@@ -74,6 +75,7 @@ def make_plan(survey: Survey, options: Options) -> Plan:
         str(expectations),
         timeout=survey.timeout,
         max_crashes=options.max_crashes,
+        executes=options.executes,
         workers=default_workers(survey.targets),
     )
 

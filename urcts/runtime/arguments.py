@@ -37,6 +37,8 @@ class Converter:
         #: Data and callbacks, which an adapter may use after the call.
         self._lasting = lasting
         self._on_error = on_error
+        #: As `struct/field/member`, the fields that were given a value.
+        self.fields: set[str] = set()
 
     def convert(self, base: str, depth: int, value: Any) -> Converted:
         spec = self._spec
@@ -91,6 +93,8 @@ class Converter:
             if member.name not in values:
                 continue
             given = values.pop(member.name)
+            if given is not None and member.name not in ("stype", "pNext"):
+                self.fields.add(f"{name}/field/{member.name}")
             if member.ctype.endswith("]"):
                 items = [self.convert(member.base, member.depth, item) for item in given]
                 members[member.name] = [item for item, _ in items]

@@ -129,6 +129,8 @@ class Ur:
         code = self._codes.get(number) or f"the undeclared code {number}"
         self.recorder.end_call(call, name, code, {key: output.after() for key, output in outputs.items()})
 
+        if converter.fields and code == "SUCCESS":
+            self.recorder.fields.setdefault(name, set()).update(converter.fields)
         for key, output in outputs.items():
             if output.overrun:
                 check = {"kind": "guard", "parameter": key}

@@ -75,6 +75,8 @@ class Recorder:
     def start(self) -> None:
         self.failures: list[RawStep] = []
         self.called: dict[str, set[str]] = {}
+        #: By function, the fields of structs that a successful call was given.
+        self.fields: dict[str, set[str]] = {}
         #: Labels of the loop variations that are running, which a failure's symptom names.
         self.variations: list[str] = []
         self.last_function = ""

@@ -41,8 +41,9 @@ hipError_t hipMemMap(void *start, size_t size, size_t offset,
                      hipMemGenericAllocationHandle_t handle, unsigned long long flags) {
   if (offset)
     return refuse("hipMemMap with an offset");
-  return FORWARD(
+  hipError_t result = FORWARD(
       cuMemMap((CUdeviceptr)start, size, offset, (CUmemGenericAllocationHandle)handle, flags));
+  return result == hipErrorNotSupported ? refuse("hipMemMap of part of the memory") : result;
 }
 
 hipError_t hipMemUnmap(void *start, size_t size) {

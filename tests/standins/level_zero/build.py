@@ -28,7 +28,9 @@ NEWER_FUNCTIONS = (
 )
 
 # The features that the stand-in lacks, by words of their functions' names. Only these may make a case skip.
-MISSING_FEATURES = re.compile("Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalSemaphore|^zes")
+MISSING_FEATURES = re.compile(
+    "Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalMemory|ExternalSemaphore|^zes"
+)
 
 
 def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr/include")) -> dict[str, str]:
