@@ -29,11 +29,21 @@ def runtime_options(session: nox.Session) -> argparse.Namespace:
     return parser.parse_known_args(session.posargs)[0]
 
 
+def lacks_opencl_driver(options: argparse.Namespace) -> bool:
+    """Whether the user's own runtime has the OpenCL adapter, and this machine no driver for it."""
+    own = Path(options.runtime or Path(options.loader).parent)
+    places = ("", "lib*/", "lib/*/", "build/lib/")
+    has_adapter = any(any(own.glob(f"{place}libur_adapter_opencl*")) for place in places)
+    wanted = "opencl" in options.backend or (has_adapter and not options.backend)
+    chosen = {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS"} & os.environ.keys()
+    return wanted and not chosen and not any(Path("/etc/OpenCL/vendors").glob("*.icd"))
+
+
 def install_for_run(session: nox.Session, *more: str) -> None:
     """Install the extras that `urcts run` needs for these arguments on this machine."""
     options = runtime_options(session)
     extras = ["opencl", *more]
-    if not options.runtime and not (options.loader and options.header):
+    if (not options.runtime and not (options.loader and options.header)) or lacks_opencl_driver(options):
         extras.append("intel")
     for backend, driver in GPU_DRIVERS.items():
         if driver.exists() and (backend in options.backend or not options.backend):
@@ -114,7 +124,7 @@ def kernels(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the suite's own tests. Takes pytest's arguments."""
-    session.install("-e", f".[{EMBEDDED},hip,dev]")
+    session.install("-e", f".[{EMBEDDED},cuda,hip,dev]")
     session.install("--no-deps", HIP_HEADERS)
     if "ROCM_PATH" not in os.environ and shutil.which("micromamba"):
         script = f"from tests.conda import prefix_with; print(prefix_with({HIP_COMPILER!r}))"

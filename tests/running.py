@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import textwrap
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -49,11 +50,11 @@ class Run:
         return sorted(case.status for case in self.results.cases)
 
 
-def urcts(*arguments, folder=None, **variables):
+def urcts(*arguments, folder=None, cwd=SUITE, **variables):
     done = subprocess.run(
         [*URCTS, *map(str, arguments)],
         env=environment(**variables),
-        cwd=SUITE,
+        cwd=cwd,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -73,3 +74,14 @@ def run_arguments(folder, cases):
 def run_with_fault(folder, fault, cases, *arguments, **variables):
     words = [*run_arguments(folder, cases), *faulty_loader(), *arguments]
     return urcts(*words, folder=folder, URCTS_FAULT=fault, **variables)
+
+
+def run_tests(folder, source, *arguments, **variables):
+    """Run a file of tests that lies outside the suite, from its own folder."""
+    (folder / "test_own.py").write_text(f"import pytest\nfrom fixtures import *\n\n{textwrap.dedent(source)}")
+    words = [*run_arguments(folder / "out", []), "test_own.py", *arguments]
+    return urcts(*words, folder=folder / "out", cwd=folder, **variables)
+
+
+def compile_c(source, *arguments):
+    subprocess.run(["cc", "-fPIC", "-x", "c", "-", *map(str, arguments)], input=source, text=True, check=True)

@@ -17,6 +17,7 @@ BY_NAME = {
     "pMemory": objects.usm,
     "pPattern": objects.host,
     "patternSize": 4,
+    "localWorkSize": 1,
     "size": 48,
     "workDim": 3,
     "numWorkDim": 3,

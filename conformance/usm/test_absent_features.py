@@ -2,7 +2,7 @@
 
 import pytest
 
-from fixtures import checks, raises, skip, supports
+from fixtures import check, checks, needs, skip, supports
 
 IMAGE = {
     "pImageFormat": {"channelOrder": "RGBA", "channelType": "FLOAT"},
@@ -47,5 +47,10 @@ def test_creation_is_refused(ur, context, device, function, arguments, queries, 
     if any(supports(query) for query in queries):
         skip(f"needs a device without {queries[-1]}")
     placement = {"hDevice": device} if ur.spec.functions[function].parameter("hDevice") else {}
-    with raises(code):
-        ur.call(function, hContext=context, **placement, **arguments)
+    if function == "urUSMPitchedAllocExp":  # which belongs to another feature too
+        needs("BINDLESS_IMAGES_SUPPORT_EXP")
+
+    result = ur.result(function, hContext=context, **placement, **arguments)
+
+    again = {"kind": "result", "accepted": [code]}
+    check(result == code, f"{function} returned {result}, expected {code}", again=again)

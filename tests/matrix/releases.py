@@ -78,7 +78,9 @@ def main(words=None):
     try:
         for option in {"--runtime", "--loader", "--header"} & {word.partition("=")[0] for word in rest}:
             raise UsageError(f"{option} names one runtime; choose releases with --release")
-        codes = run_each(releases, options.out, rest)
+        # Older Level Zero adapters cannot be loaded beside some systems' own libze_loader.
+        backend = [] if any(word.startswith("--backend") for word in rest) else ["--backend", "opencl"]
+        codes = run_each(releases, options.out, [*backend, *rest])
         compare_neighbours(releases, options.out)
         whole = releases == KNOWN and not rest and max(codes.values()) <= 1
         if whole and names.write([options.out / release for release in releases]):

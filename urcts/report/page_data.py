@@ -58,6 +58,7 @@ def _column(placed: Placed, run: int, several_releases: bool) -> Json:
     return {name: line(text) for name, text in texts.items()} | {
         "run": run,
         "emulated": device.emulated,
+        "defaultLayers": bool(device.layers) and not device.layers[0],
         "withoutOracle": device.without_oracle,
         "passed": placed.run.verdict.devices[device.slug].passed,
         "command": [line(word) for word in rerun.command(device.emulated)],

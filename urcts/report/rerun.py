@@ -34,13 +34,24 @@ def _runtime_options(runtime: Runtime | None) -> list[str]:
     return [] if prefix == PurePosixPath(sys.prefix) else ["--runtime", str(prefix)]
 
 
-def selection(case: Case) -> list[str]:
+def layers(case: Case, device: Device | None) -> str:
+    """For `--layers`. Empty if the case has its layers by default."""
+    by_default = device and device.layers and not device.layers[0]
+    return "" if by_default else ",".join(case.layers)
+
+
+def _selection(case: Case, device: Device | None) -> list[str]:
     """A mishap outside any test cannot be selected, so it takes a run of its backend."""
     if case.area == "process":
         return [] if case.backend == LOADER or case.emulated else ["--backend", case.backend]
     devices = [word for slug in [case.device, *case.peers] for word in ("--device", slug)]
-    return ["--case", case.id, *devices, *(["--layers", ",".join(case.layers)] if case.layers else [])]
+    return ["--case", case.id, *devices, *(["--layers", named] if (named := layers(case, device)) else [])]
 
 
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
-    return [*command(case.emulated), *selection(case), *(options(device, runtime) if device else []), *OUT]
+    return [
+        *command(case.emulated),
+        *_selection(case, device),
+        *(options(device, runtime) if device else []),
+        *OUT,
+    ]

@@ -35,6 +35,8 @@ class Adapter(Struct):
     requires: list[str] = []
     #: Patterns over what else it may not go without on any device, though the spec would let it.
     keeps: list[str] = []
+    #: The releases that `keeps` speaks of; all if empty.
+    keeps_in: list[str] = []
 
 
 class Scope(Struct, kw_only=True, omit_defaults=True):
@@ -63,6 +65,19 @@ class Profile(Scope, kw_only=True):
 
     #: Patterns over all that they are known to go without.
     lacks: list[str] = []
+    #: Beside what their adapter requires.
+    requires: list[str] = []
+
+
+def switches(device: Device, runtime: Runtime | None) -> list[str]:
+    """The layers and the variables that changed how this device's adapter behaved."""
+    word = "(L0|LEVEL_ZERO)" if device.backend == "level_zero" else re.escape(device.backend.upper())
+    variables = [
+        name
+        for name in (runtime.environment if runtime else {})
+        if re.match(f"(UR|SYCL_PI|SYCL_UR)_{word}_", name)
+    ]
+    return [*(device.layers[0] if device.layers else []), *variables]
 
 
 class Exemption(Scope, kw_only=True):
@@ -145,6 +160,10 @@ class Expectations:
         self._by_test: dict[tuple[str, str], list[tuple[Deviation, set[str], list[str]]]] = {}
 
     def profile_of(self, device: Device, runtime: Runtime | None) -> str | None:
+        """A profile describes its adapter as it is by default."""
+        return None if switches(device, runtime) else self.profile_by_default(device, runtime)
+
+    def profile_by_default(self, device: Device, runtime: Runtime | None) -> str | None:
         return next((name for name, each in self.profiles.items() if each.applies_to(device, runtime)), None)
 
     def naming(self, case_id: str, symptom: str) -> Iterator[Deviation]:
@@ -217,6 +236,9 @@ def _mistakes_of_table(name: str, adapter: Adapter) -> Iterator[tuple[tuple[str,
         yield (), "an adapter's name holds only letters, digits, '-', '_' and '.'"
     if not re.fullmatch(r"[a-z0-9_]+", adapter.backend):
         yield ("backend",), f"write the backend in lower case, as `--backend` takes it: {adapter.backend!r}"
+    for term in adapter.keeps_in:
+        if not patterns.is_valid_release(term):
+            yield ("keeps_in",), f'{term!r} is neither a release nor a range such as ">=2026.2"'
     for pattern in adapter.requires:
         if not re.fullmatch(r"[A-Z0-9_*]+|(ur|\*)[\w*]+", pattern):
             yield ("requires",), f"{pattern!r} is neither a device query in capitals nor an entry point"

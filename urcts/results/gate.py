@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from urcts.results.acceptance import UNSTEADY, accept, describing, is_larger, unexcused
 from urcts.results.columns import LOADER, Column, columns, in_shards, is_whole, missing_shards, pair
-from urcts.results.expectations import Expectations
+from urcts.results.expectations import Expectations, switches
 from urcts.results.losses import losses, requirements
 from urcts.results.model import OUT_OF_DATE, Case, Failure, Results
 from urcts.results.patterns import matches
@@ -54,6 +54,11 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
         unshown += evidence.unshown
         if evidence.entry.untriaged and evidence.shown:
             untriaged.append(evidence.entry.id)
+    for column in matrix:
+        profile = expectations.profile_by_default(column.device, column.runtime)
+        if profile and (changes := switches(column.device, column.runtime)):
+            text = f"{column.device.slug} is not held to [profiles.{profile}], as it ran with {', '.join(changes)}"
+            stale.append(Stale(profile, "not_applied", text))
     if whole:
         stale += _unmatched_requirements(matrix, expectations)
 
@@ -115,7 +120,7 @@ def _device_problems(column: Column, expectations: Expectations, whole: bool) ->
     device = column.device
     if whole and not any(case.status == "passed" for case in column.cases.values()):
         yield Problem(device.adapter, "empty", "no case passed on this device", device.slug)
-    for name in requirements(device, expectations):
+    for name in requirements(device, column.runtime, expectations):
         is_query = name.isupper()
         if is_query and not any(matches(name, feature) for feature in device.features):
             message = f"the adapter requires {name}, which this device does not claim"
@@ -165,7 +170,7 @@ def _unmatched_requirements(matrix: list[Column], expectations: Expectations) ->
         (column.device.adapter, name)
         for column in matrix
         if column.runtime and column.runtime.codes
-        for name in requirements(column.device, expectations)
+        for name in requirements(column.device, column.runtime, expectations)
         if not name.isupper() and not any(matches(name, function) for function in column.runtime.codes)
     }
     for adapter, name in sorted(unmatched):

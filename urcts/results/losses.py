@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Device, Runtime
-from urcts.results.patterns import matches_any
+from urcts.results.patterns import matches_any, matches_release
 
 QUERY_PREFIX = "UR_DEVICE_INFO_"
 
 
-def requirements(device: Device, expectations: Expectations) -> list[str]:
-    adapter = expectations.adapters.get(device.adapter)
-    return [name.removeprefix(QUERY_PREFIX) for name in adapter.requires] if adapter else []
+def requirements(device: Device, runtime: Runtime | None, expectations: Expectations) -> list[str]:
+    profile = expectations.profiles.get(expectations.profile_by_default(device, runtime) or "")
+    tables = [expectations.adapters.get(device.adapter), profile]
+    return [name.removeprefix(QUERY_PREFIX) for table in tables if table for name in table.requires]
 
 
 def shortfalls(case: Case) -> list[str]:
@@ -25,13 +26,16 @@ def shortfalls(case: Case) -> list[str]:
 def losses(case: Case, device: Device, runtime: Runtime | None, expectations: Expectations) -> Iterator[str]:
     """Each in the words of the gate's complaint."""
     found = shortfalls(case)
+    if not found and case.status != "unsupported":
+        return
     refused = case.entry_points if case.status == "unsupported" or case.feature else []
-    required = requirements(device, expectations)
+    required = requirements(device, runtime, expectations)
     if names := [name for name in [*found, *refused] if " " not in name and matches_any(required, name)]:
         yield f"unsupported, but the adapter requires {names[0]}"
         return
     table = expectations.adapters.get(device.adapter)
-    name = expectations.profile_of(device, runtime) if found else None
+    keeps = table.keeps if table and any(matches_release(term, runtime) for term in table.keeps_in or ["*"]) else []
+    name = expectations.profile_of(device, runtime)
     # Nobody can know yet what an adapter does with a name that is newer than every release.
     if (
         name
@@ -40,7 +44,7 @@ def losses(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
     ):
         name = None
     for each in found:
-        if table and matches_any(table.keeps, each):
+        if matches_any(keeps, each):
             yield f"lost, and [adapters.{device.adapter}] keeps it: {each}"
         elif name:
             lacks = expectations.profiles[name].lacks

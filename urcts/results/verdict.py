@@ -9,7 +9,7 @@ from urcts.results.model import Case, Device
 ProblemKind = Literal[
     "unexpected", "empty", "incomplete", "missing_shards", "missing_feature", "fixed", "regressed", "absent"
 ]
-StaleKind = Literal["fixed", "unmatched_entry", "unmatched_pattern"]
+StaleKind = Literal["fixed", "unmatched_entry", "unmatched_pattern", "not_applied"]
 
 
 @dataclass

@@ -28,7 +28,7 @@ def not_loaded(name: str, backend: str, remedy: str, load_error: str, installati
     if lacking := _DRIVER_LIBRARY.match(load_error):
         return Absence(name, f"its adapter needs {lacking[1]}, which is not installed", remedy)
     if load_error:
-        rebuild = "Rebuild it, or put what it needs on LD_LIBRARY_PATH."
+        rebuild = "Rebuild it, put what it needs on LD_LIBRARY_PATH, or leave it out with --backend."
         return Absence(name, f"its adapter is there and cannot be loaded: {load_error}", rebuild, broken=True)
     home, library = Path(installation.own_loader).parent, f"libur_adapter_{name}.so"
     built_in = f"libur_adapter_{name}.a" in (Path(file).name for file in installation.linked_with)

@@ -123,15 +123,15 @@ ze_result_t zeKernelSetGroupSize(ze_kernel_handle_t kernel, uint32_t x, uint32_t
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t zeKernelSuggestGroupSize(ze_kernel_handle_t kernel, uint32_t global_x,
+// As in Intel's driver, a size that the kernel requires plays no part.
+ze_result_t zeKernelSuggestGroupSize(ze_kernel_handle_t, uint32_t global_x,
                                      uint32_t global_y, uint32_t global_z, uint32_t *x, uint32_t *y,
                                      uint32_t *z) {
   if (!global_x || !global_y || !global_z)
     return ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION;
-  const Range &required = kernel->required_size;
-  *x = required[0] ? required[0] : largest_divisor(global_x, MAX_GROUP_SIZE);
-  *y = required[0] ? required[1] : largest_divisor(global_y, MAX_GROUP_SIZE / *x);
-  *z = required[0] ? required[2] : largest_divisor(global_z, MAX_GROUP_SIZE / *x / *y);
+  *x = largest_divisor(global_x, MAX_GROUP_SIZE);
+  *y = largest_divisor(global_y, MAX_GROUP_SIZE / *x);
+  *z = largest_divisor(global_z, MAX_GROUP_SIZE / *x / *y);
   return ZE_RESULT_SUCCESS;
 }
 

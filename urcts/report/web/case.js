@@ -16,7 +16,7 @@ function command(label, words) {
 
 function commands(result) {
   const { column } = result;
-  const layers = result.layers ? ["--layers", result.layers] : [];
+  const layers = result.layers && !column.defaultLayers ? ["--layers", result.layers] : [];
   const devices = [column.slug, ...result.peers.split(" ").filter(Boolean)].flatMap((slug) => ["--device", slug]);
   const rerun = [...column.command, "--case", result.id, ...devices, ...layers, ...column.options];
   const repro = ["urcts", "repro", result.id, "--device", column.slug, "--results", column.run.source];
