@@ -17,8 +17,8 @@ from urcts import paths
 from urcts.errors import UrctsError
 from urcts.report.repro import reproducer
 from urcts.results import expectations, gate, store
+from urcts.results.model import STAND_IN
 from urcts.results.text import line
-from urcts.runner.survey import STAND_IN
 from urcts.runtime.locate import locate
 
 BUG = 1

@@ -64,10 +64,10 @@ def urcts(*arguments, folder=None, cwd=SUITE, **variables):
     return Run(done.returncode, done.stdout, folder)
 
 
-def run_arguments(folder, cases):
+def run_arguments(folder, cases, backend="opencl"):
     """One worker, no layer and no retry, unless later arguments say otherwise."""
     selection = [word for case in cases for word in ("--case", case)]
-    quick = ["--backend", "opencl", "--layers", "none", "--retries", "0", "-n", "1"]
+    quick = ["--backend", backend, "--layers", "none", "--retries", "0", "-n", "1"]
     return ["run", *quick, "--out", str(folder), *selection]
 
 
@@ -76,10 +76,10 @@ def run_with_fault(folder, fault, cases, *arguments, **variables):
     return urcts(*words, folder=folder, URCTS_FAULT=fault, **variables)
 
 
-def run_tests(folder, source, *arguments, **variables):
+def run_tests(folder, source, *arguments, backend="opencl", **variables):
     """Run a file of tests that lies outside the suite, from its own folder."""
     (folder / "test_own.py").write_text(f"import pytest\nfrom fixtures import *\n\n{textwrap.dedent(source)}")
-    words = [*run_arguments(folder / "out", []), "test_own.py", *arguments]
+    words = [*run_arguments(folder / "out", [], backend), "test_own.py", *arguments]
     return urcts(*words, folder=folder / "out", cwd=folder, **variables)
 
 

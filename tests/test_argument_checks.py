@@ -39,7 +39,7 @@ def symptoms(case):
     return [failure.symptom for failure in case.failures]
 
 
-def test_entry_points_added_to_the_header_are_tested_or_skipped_with_a_reason(tmp_path):
+def test_entry_points_added_to_the_header_are_tested_or_fail_with_a_reason(tmp_path):
     embedded = locate()
     text = Path(embedded.header).read_text()
     end = text.index(";", text.index("UR_APICALL urLoaderTearDown")) + 1
@@ -54,7 +54,7 @@ def test_entry_points_added_to_the_header_are_tested_or_skipped_with_a_reason(tm
         "urPrintResult returned SUCCESS, expected INVALID_NULL_POINTER (pLength null)"
     ]
     unknown = run.case("urPrintFunction")
-    assert unknown.status == "skipped" and "uint32_t mystery" in unknown.message
+    assert unknown.status == "failed" and "uint32_t mystery" in run.output
 
 
 @pytest.mark.parametrize("code", ["SUCCESS", "UNSUPPORTED_FEATURE"])

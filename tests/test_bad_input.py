@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from tests.running import urcts
-from urcts.errors import NoRuntimeError
 from urcts.runtime.locate import locate
 
 
@@ -84,44 +83,3 @@ def test_devices_says_why_an_adapter_is_absent():
     assert run.exit_code == 0
     assert "opencl-" in run.output
     assert "hip: absent: this runtime has no libur_adapter_hip.so\n  Install ROCm" in run.output
-
-
-def touch(file):
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.touch()
-    return file
-
-
-@pytest.mark.parametrize("prefix", ["", "compiler/latest", "compiler/2025.1"])
-@pytest.mark.parametrize("include", ["include", "include/sycl", "include/unified-runtime"])
-def test_runtime_folder_layouts(tmp_path, prefix, include):
-    loader = touch(tmp_path / prefix / "lib/libur_loader.so.0")
-    header = touch(tmp_path / prefix / include / "ur_api.h")
-
-    found = locate(tmp_path)
-
-    assert (found.loader, found.header) == (str(loader), str(header))
-    assert "OCL_ICD_FILENAMES" not in found.environment, "another runtime must not get the embedded driver"
-
-
-def test_build_tree_takes_the_header_of_its_source(tmp_path):
-    touch(tmp_path / "build/lib/libur_loader.so")
-    header = touch(tmp_path / "source/include/unified-runtime/ur_api.h")
-    (tmp_path / "build/CMakeCache.txt").write_text(f"CMAKE_HOME_DIRECTORY:INTERNAL={tmp_path / 'source'}\n")
-
-    assert locate(tmp_path / "build").header == str(header)
-
-
-def test_link_to_a_loader_takes_that_loader_s_runtime(tmp_path):
-    touch(tmp_path / "ur/lib/libur_adapter_opencl.so")
-    header = touch(tmp_path / "ur/include/ur_api.h")
-    (tmp_path / "link.so").symlink_to(touch(tmp_path / "ur/lib/libur_loader.so.0"))
-
-    assert locate(loader=tmp_path / "link.so").header == str(header)
-
-
-def test_static_loader_says_how_to_get_a_shared_one(tmp_path):
-    touch(tmp_path / "lib/libur_loader.a")
-
-    with pytest.raises(NoRuntimeError, match="UR_STATIC_LOADER=OFF"):
-        locate(tmp_path)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import SYMPTOM, case, device, results
+from tests.builders import SYMPTOM, case, device, expectations, results
 from urcts.results.compare import compare
 
 
@@ -40,7 +40,7 @@ def on(*devices, status="passed"):
     ],
 )
 def test_changes_and_exit_codes(before, after, kind, code):
-    comparison = compare(before, after)
+    comparison = compare(before, after, expectations())
     assert [change.kind for change in comparison.changes] == ([kind] if kind else [])
     assert comparison.exit_code == code
 
@@ -49,10 +49,10 @@ def test_columns_pair_by_what_they_are_not_by_position():
     before = on(device("intel"), device("pocl", platform="Portable"), device("pocl-2", platform="Portable"))
     pocl = {"platform": "Portable", "name": "Renamed", "driver": "8"}
     after = on(device("p", **pocl), device("p-2", **pocl), device("i", driver="2.0"))
-    pairs = [(each.before, each.after) for each in compare(before, after).devices]
+    pairs = [(each.before, each.after) for each in compare(before, after, expectations()).devices]
     assert pairs == [("intel", "i"), ("pocl", "p"), ("pocl-2", "p-2")]
 
 
 @pytest.mark.parametrize("other", [device(emulated=True), device("cuda-gpu", "cuda")])
 def test_unlike_columns_are_not_compared(other):
-    assert compare(on(device()), on(other, status="failed")).exit_code == 125
+    assert compare(on(device()), on(other, status="failed"), expectations()).exit_code == 125

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.builders import case, results, runtime
+from tests.builders import case, device, results, runtime
 from urcts.cli import main
 from urcts.errors import UsageError
 from urcts.report import ledger, untestable
@@ -65,7 +65,7 @@ def test_a_claim_counts_only_as_far_as_it_ran(cases, state):
 def test_a_pass_covers_a_condition_only_with_its_code(status, code, state):
     condition = Statement("urProgramLink/returns/INVALID_SIZE/1", "`count == 0`", "expression")
     made = case("link", status, statements=[condition], called={"urProgramLink": [code]})
-    assert ledger.entries([condition], [made], Reasons([]))[0].state == state
+    assert ledger.entries([condition], [made, case("a", called=CALLED)], Reasons([]))[0].state == state
 
 
 def test_a_call_in_set_up_covers_nothing():
@@ -125,3 +125,38 @@ def test_with_no_results_and_no_header_it_says_so(tmp_path, monkeypatch, capsys)
     monkeypatch.chdir(tmp_path)
     assert main(["coverage"]) == 2
     assert "there is no reports/results.json" in capsys.readouterr().err
+
+
+def test_a_function_that_never_succeeded_is_not_called_run():
+    refused = claim("failed", called={"urProgramLink": ["UNSUPPORTED_FEATURE"]})
+    assert states(refused) == ["never_worked", "never_worked"]
+    assert states(refused, claim(called=CALLED, layer_only=True)) == ["never_worked", "never_worked"]
+    assert states(refused, case("a", called=CALLED)) == ["run", "run"]
+
+
+def test_it_can_fail_on_what_is_untested(last_run, tmp_path):
+    assert main(["coverage", "--fail-on-untested"]) == 1
+    store.save(
+        results(claim(called=CALLED), runtimes=[runtime(statements=[BRIEF, DETAIL])]), tmp_path / "all.json"
+    )
+    assert main(["coverage", "--fail-on-untested", "all.json"]) == 0
+
+
+def test_the_fields_of_structs_are_listed(last_run, tmp_path, capsys):
+    fields = "typedef struct ur_a_t {\n  /// [in] must be a power of two\n  uint32_t align;\n} ur_a_t;\n"
+    (tmp_path / "ur_api.h").write_text(HEADER + fields)
+    assert main(["coverage", "--header", "ur_api.h"]) == 0
+    assert "must be a power of two" in capsys.readouterr().out
+
+
+def test_it_lists_the_cases_that_ran_nowhere(tmp_path, capsys):
+    gpu = device("cuda-gpu", "cuda")
+    cases = [
+        *(case("image", "unsupported", on=each, feature="IMAGE_SUPPORT") for each in (device(), gpu)),
+        case("link", "skipped"),
+        case("link", "failed", on=gpu),
+    ]
+    store.save(results(*cases, devices=[device(), gpu]), tmp_path / "results.json")
+    assert main(["coverage", "--never-run", str(tmp_path)]) == 0
+    shown = capsys.readouterr().out
+    assert "IMAGE_SUPPORT (1)" in shown and "test_image" in shown and "test_link\n" not in shown

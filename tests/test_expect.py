@@ -4,12 +4,16 @@ from tests.builders import CRASH, SYMPTOM, case, case_id, deviation, device, exp
 from urcts.cli import main
 from urcts.results import store
 from urcts.results.expect import revised
-from urcts.results.expectations import load
+from urcts.results.expectations import Exemption, load
 from urcts.results.gate import judge
 
 CUDA = device("cuda-gpu", "cuda")
 POCL = device("opencl-pocl", platform="Portable")
 HEAD = '# The top.\nformat = 1\n\n[adapters.opencl]  # Beside.\nbackend = "opencl"\n'
+ONE_PLATFORM = HEAD + "single_platform = true\n"
+#: An entry that names this platform alone, and the part of a wider one that a run there disproves.
+HERE = {"platforms": ["Some OpenCL"]}
+SEEN = {**HERE, "drivers": ["1.0"]}
 
 
 def entry(name, adapters='["opencl"]'):
@@ -68,7 +72,7 @@ def test_new_failures_are_grouped_by_symptom_and_narrowed():
 
 def test_a_new_entry_spares_a_driver_that_passes():
     (new,) = revise([], run("passed"), run("failed", on=POCL))
-    assert (new.platforms, new.devices) == (["Portable"], [])
+    assert (new.platforms, new.not_on) == ([], [Exemption(**SEEN)])
 
 
 def test_a_flake_gets_may_pass():
@@ -79,17 +83,18 @@ def test_a_flake_gets_may_pass():
 @pytest.mark.parametrize(
     ("before", "runs", "after"),
     [
-        ({}, [run("passed")], None),
-        ({}, [run("passed"), run("skipped", partial=True, absent=[])], None),
-        ({"releases": ["2026.2.1"]}, [run("passed")], None),
-        ({"releases": ["2026.0.0", "2026.2.1"]}, [run("passed")], {"releases": ["2026.0.0"]}),
-        ({"releases": [">=2025.2"]}, [run("passed")], {"releases": [">=2025.2,!=2026.2.1"]}),
-        ({"adapters": ["opencl", "cuda"]}, [run("passed")], {"adapters": ["cuda"]}),
-        ({"platforms": ["Some *", "Portable"]}, [run("passed")], {"platforms": ["Portable"]}),
-        ({}, [run("passed"), run("failed", "2025.0.5")], {"releases": ["<2026.2.1"]}),
-        ({}, [run("passed", "2025.0.5"), run("failed")], {"releases": [">2025.0.5"]}),
-        ({}, [run("passed"), run("skipped", on=POCL)], {"platforms": ["Portable"]}),
-        ({"adapters": ["*"], "kind": "loader"}, [run("passed")], None),
+        (HERE, [run("passed")], None),
+        (HERE, [run("passed"), run("skipped", partial=True, absent=[])], None),
+        ({**HERE, "releases": ["2026.2.1"]}, [run("passed")], None),
+        ({**HERE, "releases": ["2026.0.0", "2026.2.1"]}, [run("passed")], {"releases": ["2026.0.0"]}),
+        ({**HERE, "releases": [">=2025.2"]}, [run("passed")], {"not_on": [Exemption(releases=["2026.2.1"])]}),
+        ({**HERE, "adapters": ["opencl", "cuda"]}, [run("passed")], {"adapters": ["cuda"]}),
+        ({**HERE, "kind": "driver"}, [run("passed")], {"not_on": [Exemption(drivers=["1.0"])]}),
+        ({"platforms": ["Some OpenCL", "Portable"]}, [run("passed")], {"platforms": ["Portable"]}),
+        (HERE, [run("passed"), run("failed", "2025.0.5")], {"not_on": [Exemption(releases=["2026.2.1"])]}),
+        ({}, [run("passed")], {"not_on": [Exemption(**SEEN)]}),
+        ({}, [run("passed"), run("skipped", on=POCL)], {"not_on": [Exemption(**SEEN)]}),
+        ({"seen_on": ["Some OpenCL"]}, [run("passed")], None),
         ({}, [run("passed", on=CUDA)], {}),
     ],
 )
@@ -110,8 +115,8 @@ def test_all_but_the_edit_stays_byte_for_byte(expect, encoding, newline):
 
     shared = '[\n    "opencl",\n    "cuda",  # Seen on a card.\n]'
     tail = "\n# The end.\n"
-    before = HEAD + entry("kept") + entry("fixed") + entry("shared", shared) + tail
-    after = HEAD + entry("kept") + entry("shared", shared.replace('    "opencl",\n', "")) + tail
+    before = ONE_PLATFORM + entry("kept") + entry("fixed") + entry("shared", shared) + tail
+    after = ONE_PLATFORM + entry("kept") + entry("shared", shared.replace('    "opencl",\n', "")) + tail
     stored = results(case("kept", "failed"), case("fixed"), case("shared"))
     assert expect(saved(before), stored) == saved(after)
 
@@ -125,7 +130,7 @@ def test_a_key_is_added_to_the_last_entry_of_a_file_with_no_final_newline(expect
     stored = results(case(), case("a", on=POCL), case("link", "failed", on=POCL), devices=[device(), POCL])
     assert (
         expect(HEAD + entry("link").rstrip(), stored).decode()
-        == f'{HEAD}{entry("link")}platforms = ["Portable"]\n'
+        == f'{HEAD}{entry("link")}not_on = [{{ platforms = ["Some OpenCL"], drivers = ["1.0"] }}]\n'
     )
 
 

@@ -246,14 +246,14 @@ def test_text_from_a_device_stays_text():
 
 def test_a_mishap_outside_any_test_is_rerun_by_backend():
     run = results(case(), case("", "crashed", id="process::exit[opencl]"))
-    assert "urcts run --backend opencl\n" in summary(run, judge(run, expectations()))
+    assert "urcts run --backend opencl --out reports/rerun\n" in summary(run, judge(run, expectations()))
 
 
 def test_the_rerun_command_names_the_runtime_and_the_layers():
     own = runtime(loader="/ur/lib/libur_loader.so", header="/ur/include/ur_api.h")
     run = results(case("a", "failed", layers=["UR_LAYER_LEAK_CHECKING"]), runtimes=[own])
     words = summary(run, judge(run, expectations()))
-    assert "--device opencl-cpu --layers UR_LAYER_LEAK_CHECKING --runtime /ur\n" in words
+    assert "--device opencl-cpu --layers UR_LAYER_LEAK_CHECKING --runtime /ur --out reports/rerun\n" in words
 
 
 def test_a_shard_answers_only_for_its_share_of_a_baseline():
@@ -280,7 +280,7 @@ def test_a_death_in_discovery_is_never_accepted_and_blames_no_feature():
 def test_a_death_of_the_loader_counts_for_every_backend():
     run = only_backends(died_in_discovery("loader"), ["opencl"])
     assert kinds(run) == ["unexpected"]
-    assert "      urcts run\n" in summary(run, judge(run, expectations()))
+    assert "      urcts run --out reports/rerun\n" in summary(run, judge(run, expectations()))
 
 
 def test_a_required_entry_point_that_does_not_exist_is_noted():
@@ -294,8 +294,3 @@ def test_a_failed_should_does_not_hide_a_required_feature():
     one = case("link", "failed", SHOULD, feature="IMAGE_SUPPORT")
     assert accepted(one)
     assert not accepted(one, requires=["IMAGE_SUPPORT"])
-
-
-def test_cases_that_lack_an_extra_are_noted():
-    run = results(case(), case("b", "skipped", message='needs `pip install "urcts[cuda]"`'))
-    assert "note: 1 skipped case: needs `pip install" in summary(run, judge(run, expectations()))

@@ -6,7 +6,7 @@ import pytest
 
 from urcts.paths import SUITE
 
-COMMON = ["urcts.errors", "urcts.paths", "urcts.__version__"]
+COMMON = ["urcts.cache", "urcts.errors", "urcts.paths", "urcts.__version__"]
 ALLOWED = {
     "conformance": ["fixtures", "urcts"],
     "fixtures": ["urcts"],

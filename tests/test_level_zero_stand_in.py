@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import urcts
+from tests.running import run_tests, urcts
 from tests.standins.level_zero.build import LIBRARY, build
 from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError
@@ -83,6 +83,55 @@ def test_a_dropped_wait_is_caught(healthy, tmp_path):
     for case in faulty.results.cases:
         assert (without_fault[case.key], case.status, case.expected) == ("passed", "failed", False), case.key
     assert faulty.exit_code == 1
+
+
+def test_a_launch_that_lacks_an_argument_fails_and_does_not_skip(tmp_path):
+    source = """
+        @checks(LAUNCH)
+        def test_launch(ur, queue, kernels, memory):
+            with raises("SUCCESS", "INVALID_ARGUMENT"):
+                ur.launch(queue, kernels("basic.fill"), 4, [memory.buffer(16)])
+    """
+    done = run_tests(
+        tmp_path, source, "--device=level_zero-urcts-stand-in-0", backend="level_zero", **build(FOLDER)
+    )
+
+    assert (done.exit_code, done.statuses()) == (1, ["failed"]), done.output
+    assert "the adapter misuses the driver: a launch with an argument that was never set" in done.output
+
+
+def test_globals_and_libraries_need_the_options_of_intels_compiler(tmp_path):
+    source = """
+        @pytest.fixture(params=["with", "without"])
+        def options(request, native, monkeypatch):
+            if request.param == "without":
+                monkeypatch.setattr(native, "globals_option", None)
+                monkeypatch.setattr(native, "library_option", None)
+
+        @checks("urProgramGetGlobalVariablePointer")
+        def test_global(ur, device, kernels, options):
+            program = kernels.with_variables("device_globals", ["table"])
+            ur.urProgramGetGlobalVariablePointer(device, program, "table")
+
+        @checks("urProgramDynamicLinkExp")
+        def test_library(ur, context, kernels, options):
+            programs = [kernels.for_dynamic_link(name) for name in ("link_caller", "link_callee")]
+            ur.urProgramDynamicLinkExp(context, phPrograms=programs)
+    """
+    done = run_tests(
+        tmp_path, source, "--device=level_zero-urcts-stand-in-0", backend="level_zero", **build(FOLDER)
+    )
+
+    for name in ("global", "library"):
+        statuses = [done.case(f"test_{name}[{option}-").status for option in ("with", "without")]
+        assert statuses == ["passed", "failed"], done.output
+
+
+def test_a_device_that_was_left_out_is_no_peer(tmp_path):
+    done = run(tmp_path, ["conformance/multi_device/test_contexts.py::*"])
+
+    assert done.results.cases and not [case.id for case in done.results.cases if case.peers]
+    assert "passed" not in done.statuses()
 
 
 def test_a_refusal_names_the_function(capfd):

@@ -34,8 +34,12 @@ def said(header, function, **values):
     """The calls that this one becomes."""
     spec, calls = parse(BASE + header), []
     name = releases.spelled(spec, function)
-    releases.adapt(spec, lambda called, **given: calls.append((called, given)), name, values)
+    releases.adapt(spec, lambda called, **given: calls.append((called, given)), name, values, function)
     return [*calls, (name, values)]
+
+
+def after_the_shadows(installation):
+    return installation.environment["LD_LIBRARY_PATH"].split(os.pathsep)[1:]
 
 
 def launched(args=(), offset="", more="", **rest):
@@ -70,7 +74,7 @@ def test_launch_properties_take_the_form_of_the_header():
         {"id": "CLUSTER_DIMENSION", "value": {"clusterDim": [2, 1, 1]}},
     ]
     assert "launchPropList" not in launched(launchPropList={"flags": 0, "pNext": None})[-1][1]
-    with pytest.raises(NotInRelease, match="no parameter launchPropList"):
+    with pytest.raises(NotInRelease, match="has no launchPropList"):
         launched(launchPropList=CHAIN)
 
 
@@ -149,10 +153,8 @@ def test_release_gets_its_own_libraries_first(tmp_path, no_overrides, monkeypatc
     found = locate(tmp_path)
 
     assert found.header == str(tmp_path / include / "ur_api.h")
-    assert found.environment == {
-        "LD_LIBRARY_PATH": f"{tmp_path}/lib{os.pathsep}/elsewhere",
-        "OCL_ICD_FILENAMES": f"{tmp_path}/lib/libintelocl.so",
-    }
+    assert after_the_shadows(found) == [f"{tmp_path}/lib", "/elsewhere"]
+    assert found.environment["OCL_ICD_FILENAMES"] == f"{tmp_path}/lib/libintelocl.so"
 
 
 def test_build_tree_gets_nothing_of_the_intel_extra(tmp_path, no_overrides):
@@ -162,7 +164,8 @@ def test_build_tree_gets_nothing_of_the_intel_extra(tmp_path, no_overrides):
     found = locate(tmp_path / "build")
 
     assert found.header == f"{tmp_path}/source/include/ur_api.h"
-    assert found.environment == {"LD_LIBRARY_PATH": f"{tmp_path}/build/lib"}
+    assert after_the_shadows(found) == [f"{tmp_path}/build/lib"]
+    assert "OCL_ICD_FILENAMES" not in found.environment
 
 
 def test_matrix_goes_on_past_a_missing_release_and_compares_only_this_run(tmp_path, monkeypatch):
@@ -188,8 +191,8 @@ def test_matrix_goes_on_past_a_missing_release_and_compares_only_this_run(tmp_pa
 
     assert code == NoRuntimeError.exit_code
     assert commands == [
-        ("run", "--runtime", first, "--out", first, "-x"),
-        ("run", "--runtime", last, "--out", last, "-x"),
+        ("run", "--runtime", first, "--out", first, "--backend", "opencl", "-x"),
+        ("run", "--runtime", last, "--out", last, "--backend", "opencl", "-x"),
         ("compare", first, last),
     ]
 

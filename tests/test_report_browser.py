@@ -63,9 +63,9 @@ def test_the_verdicts_and_what_is_new_come_first(tab, show):
     )
     totals = [row.locator("td.number").all_inner_texts() for row in tab.locator("#verdicts tbody tr").all()]
     assert [" ".join(row) for row in totals] == [
-        "59 1 · · 1 · · · · · · ·",
-        "2 · 59 · · · 1 · · · · ·",
-        "1 · · · · 1 · · · · · ·",
+        "59 · 1 · · 1 · · · · · · · ·",
+        "2 · · 59 · · · 1 · · · · · ·",
+        "1 · · · · · 1 · · · · · · ·",
     ]
     expect(tab.locator(".matrix thead th").last).to_contain_text("emulated")
 
@@ -93,7 +93,7 @@ def test_a_cause_is_one_line_that_opens_into_the_evidence(tab, show):
         expect(body).to_contain_text(text)
     name = case_id("link", "cuda")
     assert [shlex.split(text) for text in body.locator(".command pre").all_inner_texts()] == [
-        ["urcts", "run", "--case", name, "--device", "cuda-gpu"],
+        ["urcts", "run", "--case", name, "--device", "cuda-gpu", "--out", "reports/rerun"],
         ["urcts", "repro", name, "--device", "cuda-gpu", "--results", "my results.json"],
     ]
 

@@ -13,6 +13,7 @@ from urcts.cli import main
 from urcts.report import outputs, page, rerun, runs
 from urcts.report.calls import trace_text
 from urcts.report.causes import normalised
+from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.page_data import row_name
 from urcts.results import store
 from urcts.results.model import Failure
@@ -78,10 +79,10 @@ def test_every_page_says_emulated(tmp_path, emulated):
 def test_judged_results_survive_a_page_that_fails(tmp_path, monkeypatch):
     outputs.write_all(results(case()), expectations(), tmp_path)
     monkeypatch.setattr(page, "render", lambda *_: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(ZeroDivisionError), claimed(tmp_path):
         outputs.write_all(results(case("link", "failed")), expectations(deviation()), tmp_path)
     assert store.load(tmp_path).cases[0].failures[0].deviation == "link-unknown"
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["junit.xml", "results.json"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["junit.xml", "results.json", PREVIOUS]
 
 
 def test_the_users_pytest_options_do_not_reach_the_replay(tmp_path, monkeypatch):

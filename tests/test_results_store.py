@@ -120,7 +120,7 @@ def test_the_frozen_files_of_format_1_keep_their_meaning():
     verdict = judge(run, expectations.load(FROZEN / "adapters.toml"))
     assert verdict.passed
     assert verdict.adapters["opencl"].core == Counts(
-        passed=1, known_deviations=2, failed_shoulds=1, skipped=1
+        layer_answers=1, known_deviations=2, failed_shoulds=1, skipped=1
     )
     assert verdict.adapters["opencl"].experimental == Counts(unsupported=1)
     assert verdict.untriaged == ["link-crash"]

@@ -15,6 +15,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tests.faulty import Fault, build, catalogue
 from tests.faulty.bench import Bench, with_bench
 from tests.faulty.trial import CAUGHT, DEPTHS, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
@@ -159,9 +161,7 @@ def _score(options: argparse.Namespace) -> int:
         variables = {**os.environ, **real.environment, _RESTARTED: "1", "OPENBLAS_NUM_THREADS": "1"}
         os.execve(sys.executable, sys.orig_argv, variables)
 
-    faulty = Installation(
-        str(build(header, Path(real.loader), cache_folder())), real.header, real.environment
-    )
+    faulty = replace(real, loader=str(build(header, Path(real.loader), cache_folder())))
     paths = [os.path.abspath(path) for path in options.paths]
     with tempfile.TemporaryDirectory(prefix="urcts-faults-") as name:
         survey = Survey(faulty, expectations.load(EXPECTATIONS), Path(name), _TIMEOUT, ["opencl"])

@@ -76,6 +76,6 @@ def never_run(cases: Sequence[Case]) -> str:
     for name, needed in sorted(needs.items()):
         groups[" | ".join(sorted(needed))].append(name)
     lines = []
-    for needed, names in sorted(groups.items(), key=lambda group: -len(group[1])):
-        lines += [f"{line(needed)} ({len(names)})", *(f"  {line(name)}" for name in names)]
+    for need, names in sorted(groups.items(), key=lambda group: -len(group[1])):
+        lines += [f"{line(need)} ({len(names)})", *(f"  {line(name)}" for name in names)]
     return "\n".join([*lines, f"{counted(len(needs), 'case')} ran on no device"])

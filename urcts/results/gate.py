@@ -57,7 +57,8 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
     for column in matrix:
         profile = expectations.profile_by_default(column.device, column.runtime)
         if profile and (changes := switches(column.device, column.runtime)):
-            text = f"{column.device.slug} is not held to [profiles.{profile}], as it ran with {', '.join(changes)}"
+            cause = f"as it ran with {', '.join(changes)}"
+            text = f"{column.device.slug} is not held to [profiles.{profile}], {cause}"
             stale.append(Stale(profile, "not_applied", text))
     if whole:
         stale += _unmatched_requirements(matrix, expectations)

@@ -34,7 +34,8 @@ def losses(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
         yield f"unsupported, but the adapter requires {names[0]}"
         return
     table = expectations.adapters.get(device.adapter)
-    keeps = table.keeps if table and any(matches_release(term, runtime) for term in table.keeps_in or ["*"]) else []
+    kept_here = table and any(matches_release(term, runtime) for term in table.keeps_in or ["*"])
+    keeps = table.keeps if table and kept_here else []
     name = expectations.profile_of(device, runtime)
     # Nobody can know yet what an adapter does with a name that is newer than every release.
     if (

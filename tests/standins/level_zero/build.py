@@ -54,7 +54,7 @@ def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr
         *generated,
         "-ldl",
     ]
-    sources = [path.read_text() for path in sorted(SOURCES.glob("*.[ch]pp"))]
+    sources = [path.read_text("utf-8") for path in sorted(SOURCES.glob("*.[ch]pp"))]
     inputs = json.dumps([command, generated, sources])
     if not is_built(out / LIBRARY, inputs):
         out.mkdir(parents=True, exist_ok=True)
@@ -80,7 +80,7 @@ def _one_unit(driver: Path) -> str:
 
 
 def _declared(headers: Path, *names: str) -> set[str]:
-    text = "".join((headers / "level_zero" / name).read_text() for name in names)
+    text = "".join((headers / "level_zero" / name).read_text("utf-8") for name in names)
     return set(re.findall(r"ze_result_t ZE_APICALL\s+(ze\w+)\(", text))
 
 
