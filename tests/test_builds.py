@@ -93,6 +93,9 @@ def test_a_static_build_runs_and_is_named_by_its_libraries(tmp_path, build):
     urcts("repro", SHORT_BUFFER, "--results", tmp_path / "out", "--out", tmp_path / "repro")
     script = subprocess.run(["sh", tmp_path / "repro/repro.sh"], capture_output=True, text=True)
     assert script.returncode == 1, script.stderr
+    assert (
+        runtime.icd_loader_folder in (tmp_path / "repro/repro.sh").read_text() and runtime.icd_loader_folder
+    )
 
 
 def test_it_is_linked_again_only_when_an_archive_changes_or_the_cache_is_damaged(build):
@@ -213,6 +216,16 @@ def test_an_adapter_that_cannot_be_loaded_is_an_error(tmp_path, lone, source, ne
     run = urcts("devices", "--runtime", lone)
 
     assert run.exit_code == exit_code and message in run.output, run.output
+
+
+def test_no_other_adapter_takes_the_place_of_one_that_the_user_names(tmp_path):
+    arguments = run_arguments(tmp_path / "out", [LINK])
+    absent = urcts(*arguments, UR_ADAPTERS_SEARCH_PATH=tmp_path / "mine")
+    touch(tmp_path / "mine/libur_adapter_opencl.so.0").write_bytes(b"no library" * 20)
+    damaged = urcts(*arguments, UR_ADAPTERS_SEARCH_PATH=tmp_path / "mine")
+
+    assert absent.exit_code == 2 and "does not exist" in absent.output
+    assert damaged.exit_code == 3 and "cannot be loaded" in damaged.output
 
 
 def test_with_no_driver_at_all_what_is_missing_is_named(tmp_path, lone):

@@ -14,7 +14,7 @@ from urcts.report.summary import summary
 from urcts.results import store
 from urcts.results.compare import compare
 from urcts.results.expect import revised
-from urcts.results.expectations import Profile, load, parse
+from urcts.results.expectations import Profile, load, parse, switches
 from urcts.results.gate import judge
 from urcts.results.merge import merge
 from urcts.results.model import Failure
@@ -235,3 +235,28 @@ def test_one_drivers_fix_leaves_what_another_needs():
 
     assert not problems(mended, known) and not problems(pocl, known)
     assert problems(intel, known)
+
+
+@pytest.mark.parametrize(("may_pass", "red"), [("", True), ("It is a race.", False)])
+def test_a_known_deviation_may_not_spread_beyond_the_baseline(may_pass, red):
+    known = expectations(deviation(cases=["*"], may_pass=may_pass))
+    before, after = (results(case("a"), case("link", "failed"), case("b", b)) for b in ("passed", "failed"))
+
+    assert judge(before, known).passed
+    assert judge(after, known, before).passed != red
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_merge_keeps_each_devices_modes_and_no_secret(order):
+    v1, v2 = device("v1", "level_zero"), device("v2", "level_zero_v2")
+    variables = {"UR_L0_V2_FORCE_BATCHED": "1", "UR_CI_TOKEN": "hunter2"}
+    parts = [
+        results(case(on=v1), devices=[v1]),
+        results(case(on=v2), devices=[v2], runtimes=[runtime(environment=variables)]),
+    ]
+
+    merged = merge(parts[::order])
+
+    changed = {each.slug: switches(each, merged.runtimes[0]) for each in merged.devices}
+    assert changed == {"v1": [], "v2": ["UR_L0_V2_FORCE_BATCHED"]}
+    assert "hunter2" not in repr(merged)

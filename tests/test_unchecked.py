@@ -31,6 +31,12 @@ SLIPS = {
     ),
     "query": ('ur.info(device, "VENDOR_IDD")', "has no VENDOR_IDD", "VENDOR_ID"),
     "feature": ('needs("IMAGE_SUPORT")', "has no IMAGE_SUPORT", "IMAGE_SUPPORT"),
+    "later_feature": (
+        'needs("HOST_PIPE_READ_WRITE_SUPPORT", "IMAGE_SUPORT")',
+        "no IMAGE_SUPORT",
+        "IMAGE_SUPPORT",
+    ),
+    "compared_code": ('raises("SUCCESS").__enter__().code == "SUCESS"', "has no SUCESS", "SUCCESS"),
     "no_capability": ('needs("MAX_COMPUTE_UNITS")', "is not a capability", "ur.info"),
     "unsupported": ('unsupported("IMAGE_SUPORT", "why")', "there is no IMAGE_SUPORT", "IMAGE_SUPPORT"),
     "compared": ('ur.info(device, "TYPE") == "GPUU"', "has no GPUU", "GPU"),
@@ -152,6 +158,18 @@ def test_a_file_that_gives_no_cases_fails(tmp_path, source, symptom):
 
     assert run.exit_code == 1
     assert run.case("process::collection").message == f"test_own.py {symptom}"
+
+
+@pytest.mark.parametrize("slip", ["chekc(False)", "[][0]"])
+def test_an_exception_is_not_excused_by_an_unsupported_variation(tmp_path, slip):
+    source = f"""
+        @checks("urQueueFinish")
+        def test_slip(ur):
+            with variation("first"):
+                needs("HOST_PIPE_READ_WRITE_SUPPORT")
+            {slip}
+    """
+    assert run_tests(tmp_path, source).case("test_slip").message.startswith("the test raised")
 
 
 def test_a_test_that_has_lost_all_its_parameters_fails(tmp_path):

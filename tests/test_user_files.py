@@ -10,6 +10,7 @@ import pytest
 from tests import builders
 from tests.running import URCTS, environment, run_arguments, run_tests, run_with_fault, urcts
 from urcts.cli import main
+from urcts.paths import SUITE
 from urcts.report.folder import claimed
 from urcts.report.outputs import write_all
 from urcts.results import store
@@ -133,3 +134,18 @@ def test_a_disk_that_fills_during_a_case_is_no_result(tmp_path):
 
     assert run.exit_code == 2 and "No space left on device" in run.output
     assert not (tmp_path / "out/results.json").exists()
+
+
+def test_a_baseline_in_the_runs_own_folder_is_kept_and_its_pages_go(green):
+    assert urcts("run", "--baseline", green, "--out", green).exit_code == 2
+    assert [file.name for file in green.iterdir()] == ["results.json"]
+
+
+def test_a_case_is_found_by_any_path_to_its_file(tmp_path):
+    first = run_tests(tmp_path, '@checks("urQueueFinish")\ndef test_own(ur, queue): ur.urQueueFinish(queue)')
+    inside = "conformance/adapter/test_get.py::test_handles_are_stable[opencl]"
+    words = [*run_arguments(tmp_path / "again", [first.results.cases[0].id]), SUITE / inside]
+
+    again = urcts(*words, folder=tmp_path / "again", cwd=tmp_path)
+
+    assert {case.id for case in again.results.cases} == {inside, "test_own.py::test_own[opencl]"}

@@ -10,7 +10,13 @@ _PACKAGE = Path(__file__).resolve().parent
 #: Holds conformance/, fixtures/, adapters.toml and pytest.ini: inside a wheel, or the checkout.
 SUITE = _PACKAGE / "suite" if (_PACKAGE / "suite").is_dir() else _PACKAGE.parent
 EXPECTATIONS = SUITE / "adapters.toml"
+_USERS_FOLDER = Path.cwd()
 _LEAST_ROOM = 1 << 20
+
+
+def file_id(path: Path) -> str:
+    """What a case's id calls its file. One outside the suite goes by its path from the user's folder."""
+    return os.path.relpath(path, SUITE if path.is_relative_to(SUITE) else _USERS_FOLDER)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

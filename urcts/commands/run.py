@@ -5,6 +5,7 @@ Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conforman
 
 import argparse
 import difflib
+import os
 import re
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
+from urcts.paths import SUITE, file_id
 from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.summary import summary
 from urcts.results import store
@@ -26,7 +28,7 @@ from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
 from urcts.runtime.releases import spelled
 
-_CASE_ID = re.compile(r"conformance/\S+::\w+\[.*\]")
+_CASE_ID = re.compile(r"[^-].*\.py::\w+\[.*\]")
 _ONLY_COLLECTING = {"--collect-only", "--collectonly", "--co"}
 _OUT = Path("reports")
 
@@ -89,6 +91,12 @@ def _entry_points(names: list[str], header: str) -> list[str]:
     return [spelled(spec, name) or name for name in names]
 
 
+def _as_id(case: str) -> str:
+    """The file of a case may be given by any path that the shell would follow."""
+    file, colons, rest = case.partition("::")
+    return file_id(Path(file).resolve()) + colons + rest if colons and os.path.isfile(file) else case
+
+
 def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
     cases = arguments.case + [word for word in arguments.pytest_arguments if _CASE_ID.fullmatch(word)]
     rest = [word for word in arguments.pytest_arguments if word not in cases]
@@ -97,6 +105,12 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
         if not listed:
             raise UsageError(f"--cases-from {arguments.cases_from}: the file lists no case")
         cases += listed
+    cases = list(map(_as_id, cases))
+    files = {Path(case.partition("::")[0]) for case in cases if "::" in case}
+    if outside := [
+        str(file) for file in files if os.path.isfile(file) and not file.resolve().is_relative_to(SUITE)
+    ]:
+        rest += [*sorted(outside), str(SUITE / "conformance")]
     if arguments.no_execution and not all(target.device.emulated for target in survey.targets):
         raise UsageError("--no-execution is for --emulated drivers: on hardware it would hide bugs")
     entry_points = _entry_points(arguments.entry_point, survey.installation.header)
@@ -133,8 +147,13 @@ def retire_outputs(words: list[str]) -> None:
     parser.add_argument("--out", type=Path, nargs="?", default=_OUT)
     parser.add_argument("--baseline", type=Path, nargs="?")
     known = parser.parse_known_args([word for word in words if word != "--"])[0]
-    if known.out and known.out.is_dir() and not _is_replaced(known.baseline, known.out):
-        with suppress(UsageError), claimed(known.out):
+    if known.out:
+        _retire(known.out, known.baseline)
+
+
+def _retire(out: Path, baseline: Path | None) -> None:
+    if out.is_dir():
+        with suppress(UsageError), claimed(out, keep_results=_is_replaced(baseline, out)):
             pass
 
 
@@ -142,6 +161,7 @@ def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
     if _is_replaced(arguments.baseline, arguments.out):
+        _retire(arguments.out, arguments.baseline)
         raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")
     only_collecting = bool(_ONLY_COLLECTING.intersection(arguments.pytest_arguments))
     with nullcontext() if only_collecting else claimed(arguments.out):

@@ -31,7 +31,7 @@ def refuse_foreign(file: Path, kind: str) -> None:
 
 
 @contextmanager
-def claimed(folder: Path) -> Iterator[None]:
+def claimed(folder: Path, keep_results: bool = False) -> Iterator[None]:
     """Hold the folder for this process. The last run's pages go, and its results are renamed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -41,7 +41,7 @@ def claimed(folder: Path) -> Iterator[None]:
         raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
     try:
         _lock(descriptor, folder)
-        _retire(folder)
+        _retire(folder, keep_results)
         for name in _MARKS:
             refuse_foreign(folder / name, name)
         yield
@@ -60,9 +60,9 @@ def _lock(descriptor: int, folder: Path) -> None:
         pass  # some network file systems have no locks
 
 
-def _retire(folder: Path) -> None:
+def _retire(folder: Path, keep_results: bool) -> None:
     refuse_foreign(folder / PREVIOUS, PREVIOUS)
-    for name in _MARKS.keys() - {PREVIOUS}:
+    for name in _MARKS.keys() - ({PREVIOUS, "results.json"} if keep_results else {PREVIOUS}):
         file = folder / name
         if file.exists() and not _is_foreign(file, name):
             file.replace(folder / PREVIOUS) if name == "results.json" else file.unlink()

@@ -74,7 +74,7 @@ def switches(device: Device, runtime: Runtime | None) -> list[str]:
     word = "(L0|LEVEL_ZERO)" if device.backend == "level_zero" else re.escape(device.backend.upper())
     variables = [
         name
-        for name in (runtime.environment if runtime else {})
+        for name in {**(runtime.environment if runtime else {}), **device.environment}
         if re.match(f"(UR|SYCL_PI|SYCL_UR)_{word}_", name)
     ]
     return [*(device.layers[0] if device.layers else []), *variables]

@@ -34,7 +34,7 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
             problems.append(Problem(column.device.adapter, "empty", message, column.device.slug))
     if baseline is not None:
         share = replace(baseline, cases=[case for case in baseline.cases if in_shards(case.id, results)])
-        problems += _regressions(columns(share), matrix)
+        problems += _regressions(columns(share), matrix, expectations)
 
     stale: list[Stale] = []
     untriaged, unshown = [], []
@@ -128,7 +128,10 @@ def _device_problems(column: Column, expectations: Expectations, whole: bool) ->
             yield Problem(device.adapter, "missing_feature", message, device.slug)
 
 
-def _regressions(baseline: list[Column], matrix: list[Column]) -> Iterator[Problem]:
+def _regressions(
+    baseline: list[Column], matrix: list[Column], expectations: Expectations
+) -> Iterator[Problem]:
+    varying = {entry.id for entry in expectations.deviations if entry.varies}
     for before, after in pair(baseline, matrix):
         if before is None:
             continue
@@ -138,11 +141,17 @@ def _regressions(baseline: list[Column], matrix: list[Column]) -> Iterator[Probl
                 message = f"{before.device.slug} passed {counted(len(passed), 'case')} in the baseline"
                 yield Problem(before.device.adapter, "regressed", f"{message}, and is missing")
             continue
-        lost = defaultdict(list)
+        lost: dict[str, list[Case]] = defaultdict(list)
+        # An entry that is new since the baseline, and confirmed, is how the user accepts a regression.
+        old = {failure.deviation for case in before.cases.values() for failure in case.failures}
         for case in passed:
             now = after.cases.get(case.id)
             if now is None or now.status in ("unsupported", "skipped"):
                 lost[now.status if now else "missing"].append(now or case)
+                continue
+            spread = {each.deviation for each in now.failures if each.inferred or each.deviation in old}
+            for name in spread - {None, *varying}:
+                lost[f"shows {name!r}"].append(now)
         for status, cases in lost.items():
             message = f"passed in the baseline, now {status}"
             yield Problem(after.device.adapter, "regressed", message, after.device.slug, cases)

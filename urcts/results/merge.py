@@ -1,17 +1,18 @@
 """Joins the shards of one run, or runs on different devices, into one set of results."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import asdict, replace
 
 from urcts.errors import UsageError
+from urcts.results import variables
 from urcts.results.columns import missing_shards
 from urcts.results.model import FORMAT, Absence, Case, Device, Results, Runtime
 from urcts.results.text import line
 
-#: Variables that change what an adapter does. The others name files or devices, which differ by machine.
-_MODE = re.compile("SYCL_|UR_(?!ADAPTERS_|LOG_)")
+#: Variables that change what an adapter or its driver does. The others may differ from machine to machine.
+_MODE = re.compile("SYCL_|UR_(?!ADAPTERS_|LOG_)|CL_CONFIG_|ZEX_|ZE_(FLAT|SERIALIZE)|HSA_|.*LAUNCH_BLOCKING")
 _SEVERITY = {"failed": 1, "timed_out": 2, "crashed": 3}
 
 
@@ -23,13 +24,14 @@ def merge(parts: Sequence[Results]) -> Results:
     if len(versions) > 1:
         raise _conflict(f"the shards were cut by different versions of urcts: {', '.join(versions)}")
     _refuse_other_builds(parts)
-    devices = _devices(parts)
+    runtimes = _runtimes(parts)
+    devices = _devices(parts, runtimes)
     shards = _shards(parts)
     merged = Results(
         format=FORMAT,
         cases=_cases(parts),
         devices=devices,
-        runtimes=list({runtime.id: runtime for part in parts for runtime in part.runtimes}.values()),
+        runtimes=list(runtimes.values()),
         absent=_absences(parts, devices),
         partial=any(part.partial for part in parts),
         shards=shards,
@@ -63,9 +65,33 @@ def _refuse_other_builds(parts: Sequence[Results]) -> None:
                         raise _conflict(f"the runs on {device.slug} differ in {name}")
 
 
-def _devices(parts: Sequence[Results]) -> list[Device]:
+def _runtimes(parts: Sequence[Results]) -> dict[str, Runtime]:
+    """Each with the modes that all of its parts share, and with no value that may be a secret."""
+    merged: dict[str, Runtime] = {}
+    for runtime in (runtime for part in parts for runtime in part.runtimes):
+        own, withheld = variables.sorted_out(runtime.environment)
+        earlier = merged.get(runtime.id, runtime)
+        shared = {k: v for k, v in own.items() if not _MODE.match(k) or earlier.environment.get(k) == v}
+        others = sorted({*earlier.other_variables, *runtime.other_variables, *withheld})
+        merged[runtime.id] = replace(runtime, environment=shared, other_variables=others)
+    return merged
+
+
+def _with_own_modes(part: Results, runtimes: dict[str, Runtime]) -> Iterator[Device]:
+    """The part's devices, each with the modes that the merged runtime no longer has."""
+    given = {runtime.id: variables.sorted_out(runtime.environment)[0] for runtime in part.runtimes}
+    for device in part.devices:
+        modes = {
+            name: value
+            for name, value in given.get(device.runtime, {}).items()
+            if _MODE.match(name) and name not in runtimes[device.runtime].environment
+        }
+        yield replace(device, environment={**modes, **device.environment})
+
+
+def _devices(parts: Sequence[Results], runtimes: dict[str, Runtime]) -> list[Device]:
     devices: dict[str, Device] = {}
-    for device in (device for part in parts for device in part.devices):
+    for device in (device for part in parts for device in _with_own_modes(part, runtimes)):
         first = asdict(devices.setdefault(device.slug, device))
         for key, value in asdict(device).items():
             if key != "environment" and value != first[key]:

@@ -137,6 +137,8 @@ class Runtime(Struct, omit_defaults=True):
     libraries: dict[str, str] = {}
     #: For a static loader, the libraries that it needs.
     linked_with: list[str] = []
+    #: Has the ICD loader that goes with a borrowed OpenCL driver.
+    icd_loader_folder: str = ""
     #: UR's and the drivers' variables, as they were for the run.
     environment: dict[str, str] = {}
     #: The names of variables that only look like those. Their values may be secret.

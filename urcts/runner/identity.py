@@ -59,6 +59,7 @@ def describe_runtime(installation: Installation, loaded: Iterable[str], label: s
         commit=next((commit_of(each) for each in sources if (each / "source/loader").is_dir()), ""),
         libraries=libraries,
         linked_with=installation.linked_with,
+        icd_loader_folder=installation.icd_loader_folder,
         environment=environment,
         other_variables=withheld,
         new_names=new_names(spec),

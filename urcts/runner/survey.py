@@ -87,7 +87,8 @@ class Survey:
         borrowed = search_path.with_extras_driver(variables)
         if not borrowed or not self._probe(["opencl"], borrowed).has_device("opencl"):
             return False
-        self.installation = replace(self.installation, environment=borrowed)
+        icd_loader = borrowed["LD_LIBRARY_PATH"].rpartition(os.pathsep)[2]
+        self.installation = replace(self.installation, environment=borrowed, icd_loader_folder=icd_loader)
         driver = borrowed["OCL_ICD_FILENAMES"]
         self.notes.append(f"The system has no OpenCL device, so the `intel` extra's driver is used: {driver}")
         return True
@@ -228,11 +229,12 @@ class Survey:
             name: Adapter(name) for name in [*self.backends, *self._load_errors] if name not in listed
         }
         for name, table in {**tables, **unlisted}.items():
-            if self._seen.get(name) == "":
-                continue
             error = self._load_errors.get(name, "")
             absence = not_loaded(name, table.backend, table.remedy, error, self.installation)
-            absence.reason = self._seen.get(name, absence.reason)
+            # Where the meant library fails, the loader takes another of that name without a word.
+            if self._seen.get(name) == "" and not absence.broken:
+                continue
+            absence.reason = self._seen.get(name) or absence.reason
             absence.requested = table.backend in self.backends and table.backend not in reached
             self.absent.append(absence)
 

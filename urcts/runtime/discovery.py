@@ -118,12 +118,12 @@ def _devices(ur: Ur, adapter: Handle, selecting: bool) -> list[FoundDevice]:
 
 
 def _load_errors(ur: Ur, request: Request) -> dict[str, str]:
-    errors = {}
+    errors: dict[str, str] = {}
     for file in plug_ins.adapter_files(Path(request.installation.own_loader).parent):
         name = plug_ins.adapter_name(file)
         backend = name.removesuffix("_v2")
         if backend in (request.backends or [backend]) and not plug_ins.selector_excludes(backend):
-            errors[name] = plug_ins.why_unloadable(file, ur.spec.api_version)
+            errors[name] = errors.get(name) or plug_ins.why_unloadable(file, ur.spec.api_version)
     return {name: error for name, error in errors.items() if error}
 
 

@@ -32,6 +32,8 @@ class Installation(Struct):
     own_loader: str
     #: For a static loader, the other libraries that it was linked with.
     linked_with: list[str] = []
+    #: Has the ICD loader that goes with a borrowed OpenCL driver.
+    icd_loader_folder: str = ""
 
     @property
     def is_static(self) -> bool:

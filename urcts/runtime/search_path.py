@@ -7,6 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from urcts.cache import cache_folder
+from urcts.errors import UsageError
 
 #: What a loader opens by name alone, and so could find anywhere on the system.
 _PLUG_INS = (
@@ -72,6 +73,10 @@ def environment(libraries: Path, prefix: Path) -> dict[str, str]:
     variables = {"LD_LIBRARY_PATH": os.pathsep.join(map(str, [_shadows(hidden), *folders, *inherited()]))}
     for name in _PATHS.keys() & os.environ.keys():
         paths = os.environ[name].split(_PATHS[name])
+        # The loader would pass over such a path, and another adapter would be tested in its place.
+        for path in paths if name.startswith("UR_") and '"' not in os.environ[name] else []:
+            if path and not os.path.exists(path):
+                raise UsageError(f"{name} names {path!r}, which does not exist")
         variables[name] = _PATHS[name].join(
             os.path.abspath(each) if os.path.exists(each) else each for each in paths
         )

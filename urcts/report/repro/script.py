@@ -80,13 +80,14 @@ def shell_script(origin: Origin, replay: Replay) -> str:
     loader = PurePosixPath(runtime.loader if runtime else "libur_loader.so")
     header = PurePosixPath(runtime.header if runtime else "ur_api.h")
     folders = _library_folders(loader, header)
+    borrowed = [runtime.icd_loader_folder] if runtime and runtime.icd_loader_folder else []
     needed = {**(origin.device.environment if origin.device else {}), **replay.environment}
     # Results of an earlier release may hold any variable.
     recorded = variables.sorted_out(runtime.environment)[0] if runtime else {}
     return _TEMPLATE.format(
         loader=shell(str(loader)),
         header=shell(str(header)),
-        folders="".join(f":{shell(str(folder))}" for folder in folders),
+        folders="".join(f":{shell(str(folder))}" for folder in [*folders, *borrowed]),
         variables="".join(f"{line}\n" for line in _variables(recorded, needed)),
         run=_REPEATEDLY if _may_be_a_race(origin, replay) else _ONCE,
         inputs=_link_inputs(loader, runtime.linked_with if runtime else [], folders),
