@@ -323,3 +323,19 @@ def test_the_adapter_may_not_lose_what_the_spec_only_permits(tmp_path, loss):
 
     assert run.exit_code == 1, run.output
     assert any("lost" in line and loss in line for line in run.output.splitlines()), run.output
+
+
+@pytest.mark.parametrize(("condition", "exit_code"), [("!mkdir(ONCE, 0700)", 0), ("1", 1)])
+def test_a_call_that_blocks_is_lost_only_if_it_blocks_again(tmp_path, condition, exit_code):
+    body = f"""#include <sys/stat.h>
+        #define ONCE "{tmp_path}/blocked"
+        ur_result_t urEnqueueUSMMemcpy(ur_queue_handle_t queue, bool blocking, void *to, const void *from,
+                                       size_t size, uint32_t n, const ur_event_handle_t *waits,
+                                       ur_event_handle_t *event) {{
+          if (n && {condition}) real(urEventWait)(n, waits);
+          return real(urEnqueueUSMMemcpy)(queue, blocking, to, from, size, n, waits, event); }}"""
+    case = "conformance/order/test_neighbours.py::test_consumers_wait_for_the_command[usm_copy-opencl]"
+
+    run = urcts(*run_arguments(tmp_path / "out", [case]), *thin_loader(tmp_path, body), "--retries", "1")
+
+    assert "Trying 1 case again" in run.output and run.exit_code == exit_code, run.output

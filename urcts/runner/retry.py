@@ -7,8 +7,12 @@ from msgspec.structs import replace
 from urcts.errors import UrctsError
 from urcts.results.acceptance import unexcused
 from urcts.results.model import Case, Stability
+from urcts.results.text import counted
 from urcts.runner.plan import Outcome, Selection
 from urcts.runner.session import Session
+
+#: More cases than this do not block by chance.
+_BLOCKED_BY_CHANCE = 20
 
 
 def _rerun(session: Session, sequence: list[Case], scratch: Path) -> list[Outcome]:
@@ -62,13 +66,22 @@ def retry(session: Session, outcomes: list[Outcome], scratch: Path, most: int) -
 
 
 def recheck(session: Session, outcomes: list[Outcome], scratch: Path, unshown: list[Case]) -> None:
-    """Give a known bug a second chance to show before it is called fixed: a busy machine can hide one."""
-    cases = list({case.key: case for case in unshown}.values())
-    if cases:
-        print(f"Running {len(cases)} cases again that did not show their known deviation", flush=True)
-        shown = {
+    """Give a second chance where timing alone could have failed the gate.
+
+    A busy machine can hide a known bug, and a driver may block in any call in which it grows a pool.
+    """
+    hidden = {case.key: case for case in unshown}
+    cases = (outcome.case for outcome in outcomes)
+    blocked = [case for case in cases if case.unchecked and not case.expected and not unexcused(case)]
+    again = {**{case.key: case for case in blocked if len(blocked) <= _BLOCKED_BY_CHANCE}, **hidden}
+    if again:
+        print(
+            f"Trying {counted(len(again), 'case')} again that blocked, or hid a known deviation", flush=True
+        )
+        better = {
             each.case.key: each
-            for each in _rerun(session, cases, scratch)
-            if each.case.expected and any(failure.deviation for failure in each.case.failures)
+            for each in _rerun(session, list(again.values()), scratch)
+            if each.case.expected
+            and (each.case.key not in hidden or any(failure.deviation for failure in each.case.failures))
         }
-        outcomes[:] = [shown.get(outcome.case.key, outcome) for outcome in outcomes]
+        outcomes[:] = [better.get(outcome.case.key, outcome) for outcome in outcomes]
