@@ -1,5 +1,7 @@
 """A buffer or an image has one content, whichever device of its context touched it last."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -13,12 +15,16 @@ PAGE = 4096
 SIZE = 3 * PAGE
 WORDS = SIZE // 4
 
+_fresh_seeds = itertools.count(1000)
+
 
 class Shared:
     """A buffer and a model of its bytes. Each step waits for the one before it, on whichever device."""
 
     def __init__(self, team, handle=None):
-        self.ur, self.model, self.last = team.ur, pattern(SIZE).copy(), []
+        # Memory that an earlier buffer left behind must not happen to hold the right bytes.
+        first = pattern(SIZE) if handle else pattern(SIZE, next(_fresh_seeds))
+        self.ur, self.model, self.last = team.ur, first.copy(), []
         self.handle = handle or team.sides[0].memory.buffer(self.model)
         self._seed = 10
 
