@@ -294,3 +294,10 @@ def test_a_failed_should_does_not_hide_a_required_feature():
     one = case("link", "failed", SHOULD, feature="IMAGE_SUPPORT")
     assert accepted(one)
     assert not accepted(one, requires=["IMAGE_SUPPORT"])
+
+
+@pytest.mark.parametrize(("name", "capture"), [("urcts stand-in", False), ("Intel(R) Graphics", True)])
+def test_the_rerun_command_names_the_emulation(name, capture):
+    column = device("level_zero-gpu", "level_zero", name=name, emulated=True)
+    run = results(case("a", "failed", on=column), devices=[column])
+    assert ("--capture" in summary(run, judge(run, expectations()))) == capture

@@ -1,5 +1,6 @@
 """Other people's machines: their cores, their cards, their drivers and their compilers."""
 
+import locale
 import os
 import shutil
 import subprocess
@@ -149,9 +150,11 @@ def test_kernel_compiles_for_the_oldest_nvidia_card_and_driver(source):
     pytest.importorskip("cuda.bindings.nvrtc")
     from fixtures.backends.cuda import _to_ptx
 
+    encoding = locale.getencoding()
     ptx = _to_ptx(source.cuda_c(), [b"--gpu-architecture=compute_60", b"-rdc=true"])
 
     assert b".version 8.0\n.target sm_60" in ptx
+    assert locale.getencoding() == encoding
 
 
 @pytest.mark.parametrize("source", SPIRV, ids=lambda source: source.name)

@@ -48,9 +48,11 @@ def _adapters(entry: Deviation) -> str:
 def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
     name = entry.adapters[0]
     backend = expectations.adapters[name].backend if name in expectations.adapters else name
-    words = rerun.command(_is_emulated(entry))
+    words = rerun.command(_is_emulated(entry) and backend != "opencl")  # which has no stand-in
     if backend != "*":
         words += ["--backend", backend]
+    if backend == "level_zero" and entry.seen_on and "stand-in" not in entry.seen_on:
+        words.append("--capture")
     words += ["--case", entry.cases[0]]
     if entry.layers and NO_LAYER not in entry.layers and "*" not in entry.layers[0]:
         words += ["--layers", entry.layers[0]]

@@ -4,7 +4,7 @@ import sys
 from pathlib import PurePosixPath
 
 from urcts.results.columns import LOADER
-from urcts.results.model import Case, Device, Runtime
+from urcts.results.model import STAND_IN, Case, Device, Runtime
 
 #: A rerun must not replace the run that it is looking into.
 OUT = ["--out", "reports/rerun"]
@@ -18,6 +18,8 @@ def command(emulated: bool) -> list[str]:
 def options(device: Device, runtime: Runtime | None) -> list[str]:
     """What selects the runtime, and the backend for a stand-in."""
     backend = ["--backend", device.backend] if device.emulated else []
+    if device.emulated and device.backend == "level_zero" and STAND_IN not in device.name:
+        backend.append("--capture")
     return [*backend, *(["--without-oracle"] if device.without_oracle else []), *_runtime_options(runtime)]
 
 
