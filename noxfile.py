@@ -76,42 +76,42 @@ def emulated(session: nox.Session) -> None:
     install_for_run(session, *(["cuda", "hip"] if hip else []))
     if hip:
         session.install("--no-deps", HIP_HEADERS)
-    module(session, "tests.standins.run")
+    module(session, "standins.run")
 
 
 @nox.session
 def pocl(session: nox.Session) -> None:
     """Run the suite on two devices of a second OpenCL driver, from conda-forge."""
     install_for_run(session)
-    module(session, "tests.matrix.pocl")
+    module(session, "tools.pocl")
 
 
 @nox.session
 def releases(session: nox.Session) -> None:
     """Run the suite on every released runtime, each in an environment of its own."""
     session.install("-e", ".[opencl]")
-    module(session, "tests.matrix.releases")
+    module(session, "tools.releases")
 
 
 @nox.session
 def faults(session: nox.Session) -> None:
     """Switch on one fault of the faulty loader at a time, and print which were caught."""
     session.install("-e", f".[{EMBEDDED}]")
-    module(session, "tests.faulty.score")
+    module(session, "tools.faulty.score")
 
 
 @nox.session
 def stability(session: nox.Session) -> None:
     """Run the suite 20 times, shuffled, with 1, 2 and 8 workers, and compare every verdict."""
     install_for_run(session)
-    module(session, "tests.stability")
+    module(session, "tools.stability")
 
 
 @nox.session
 def benchmark(session: nox.Session) -> None:
     """Measure the suite against a yardstick, and how workers and results scale."""
     install_for_run(session)
-    module(session, "tests.benchmark")
+    module(session, "tools.benchmark")
 
 
 @nox.session
@@ -127,7 +127,7 @@ def tests(session: nox.Session) -> None:
     session.install("-e", f".[{EMBEDDED},cuda,hip,dev]")
     session.install("--no-deps", HIP_HEADERS)
     if "ROCM_PATH" not in os.environ and shutil.which("micromamba"):
-        script = f"from tests.conda import prefix_with; print(prefix_with({HIP_COMPILER!r}))"
+        script = f"from tools.conda import prefix_with; print(prefix_with({HIP_COMPILER!r}))"
         printed = session.run("python", "-c", script, silent=True)
         if printed:  # nothing runs with --install-only
             session.env["ROCM_PATH"] = printed.splitlines()[-1]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from tests.faulty import build
+from tools.faulty import build
 from urcts.cache import cache_folder
 from urcts.paths import SUITE
 from urcts.results import store

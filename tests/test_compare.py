@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import SYMPTOM, case, device, expectations, results
+from tools.made_up_results import SYMPTOM, case, device, expectations, results
 from urcts.results.compare import compare
 
 

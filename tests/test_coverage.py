@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.builders import case, device, results, runtime
+from tools.made_up_results import case, device, results, runtime
 from urcts.cli import main
 from urcts.errors import UsageError
 from urcts.report import ledger, untestable

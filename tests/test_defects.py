@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.builders import case_id, deviation, expectations
+from tools.made_up_results import case_id, deviation, expectations
 from urcts.cli import main
 from urcts.paths import SUITE
 from urcts.report import defects

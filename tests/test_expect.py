@@ -1,6 +1,16 @@
 import pytest
 
-from tests.builders import CRASH, SYMPTOM, case, case_id, deviation, device, expectations, results, runtime
+from tools.made_up_results import (
+    CRASH,
+    SYMPTOM,
+    case,
+    case_id,
+    deviation,
+    device,
+    expectations,
+    results,
+    runtime,
+)
 from urcts.cli import main
 from urcts.results import store
 from urcts.results.expect import revised

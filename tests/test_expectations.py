@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.builders import RUNTIME_ID, runtime
+from tools.made_up_results import RUNTIME_ID, runtime
 from urcts import paths
 from urcts.errors import UsageError
 from urcts.results import expectations, patterns, toml_source

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests import running
-from tests.faulty import build, catalogue, score, trial
+from tools.faulty import build, catalogue, score, trial
 from urcts.paths import SUITE
 from urcts.results.model import FORMAT, Case, Results
 from urcts.runtime.locate import locate
@@ -163,7 +163,7 @@ def test_only_a_new_failure_under_the_fault_is_a_catch(faults, run, fired, outco
 
 def test_scorer_tells_a_catch_from_a_fault_that_these_tests_never_meet():
     faults = ["--fault", "retain_lost:urAdapterRetain", "--fault", "retain_lost:urSamplerRetain"]
-    command = [sys.executable, "-m", "tests.faulty.score", *faults, "conformance/adapter/test_get.py"]
+    command = [sys.executable, "-m", "tools.faulty.score", *faults, "conformance/adapter/test_get.py"]
     done = subprocess.run(command, cwd=SUITE, env=running.environment(), capture_output=True, text=True)
     assert re.search(r"^caught +retain_lost:urAdapterRetain +conformance/adapter", done.stdout, re.M)
     assert re.search(r"^never triggered +retain_lost:urSamplerRetain", done.stdout, re.M)

@@ -2,7 +2,17 @@ import shlex
 
 import pytest
 
-from tests.builders import CRASH, SYMPTOM, case, case_id, deviation, device, expectations, results, runtime
+from tools.made_up_results import (
+    CRASH,
+    SYMPTOM,
+    case,
+    case_id,
+    deviation,
+    device,
+    expectations,
+    results,
+    runtime,
+)
 from urcts.report.summary import markdown_summary, summary
 from urcts.results import text
 from urcts.results.columns import only_backends, shard_of
@@ -183,8 +193,8 @@ def test_what_is_never_called_fixed():
 def test_the_advice_is_to_remove_or_to_narrow():
     (problem,) = judge(results(case()), expectations(deviation())).problems
     assert "'link-unknown' is fixed on opencl-cpu: remove" in problem.text
-    twin = device("opencl-cpu-2")
-    run = results(case(), case("a", on=twin), case("link", "failed", on=twin), devices=[device(), twin])
+    second = device("opencl-cpu-2")
+    run = results(case(), case("a", on=second), case("link", "failed", on=second), devices=[device(), second])
     verdict = judge(run, expectations(deviation()))
     assert "but not on opencl-cpu-2: narrow" in verdict.problems[0].text
     assert [each.passed for each in verdict.devices.values()] == [False, True]

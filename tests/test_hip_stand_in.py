@@ -3,7 +3,7 @@
 import cffi
 import pytest
 
-from tests.standins.hip import build
+from standins.hip import build
 from urcts.errors import NoRuntimeError
 
 HIP_ERROR_NOT_SUPPORTED = 801

@@ -14,8 +14,8 @@ from fixtures import kernels, process
 from fixtures.backends.base import Backend, Code
 from fixtures.backends.cuda import architecture_for
 from fixtures.sources import all_sources
-from tests import builders
 from tests.running import compile_c, environment, run_tests
+from tools import made_up_results
 from urcts.errors import NoRuntimeError
 from urcts.paths import SUITE
 from urcts.runner import visibility, workers
@@ -28,7 +28,7 @@ NVRTC_13 = (13, 5), [75, 80, 86, 89, 90, 100, 120]
 
 
 def gpu(index=0, backend="cuda", free=80 * GIB):
-    return Target(builders.device(f"{backend}-{index}", backend), 1, 0, index, free_memory=free)
+    return Target(made_up_results.device(f"{backend}-{index}", backend), 1, 0, index, free_memory=free)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_a_cgroups_quota_limits_the_cores(tmp_path, monkeypatch, membership, fil
 @pytest.mark.parametrize(
     ("targets", "count"),
     [
-        ([Target(builders.device(), 1, 0, 0, is_cpu=True, free_memory=GIB)], 16),
+        ([Target(made_up_results.device(), 1, 0, 0, is_cpu=True, free_memory=GIB)], 16),
         ([gpu()], 8),
         ([gpu(), gpu(1, free=3 * GIB)], 3),
         ([gpu(free=GIB // 2)], 1),

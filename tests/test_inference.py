@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.builders import CRASH, SYMPTOM, case, case_id, deviation, device, expectations, results, runtime
+from tools.made_up_results import (
+    CRASH,
+    SYMPTOM,
+    case,
+    case_id,
+    deviation,
+    device,
+    expectations,
+    results,
+    runtime,
+)
 from urcts import paths
 from urcts.errors import UsageError
 from urcts.report.summary import summary

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from standins.level_zero.build import LIBRARY, build
 from tests.running import run_tests, urcts
-from tests.standins.level_zero.build import LIBRARY, build
 from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import CRASH, case, deviation, device, expectations, results
+from tools.made_up_results import CRASH, case, deviation, device, expectations, results
 from urcts.errors import UsageError
 from urcts.results.gate import judge
 from urcts.results.merge import merge

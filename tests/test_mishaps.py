@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from tests import builders
 from tests.running import URCTS, environment, faulty_loader, run_arguments, run_with_fault, urcts
+from tools import made_up_results
 from urcts.paths import EXPECTATIONS, SUITE
 from urcts.results import store
 from urcts.runner.plan import Outcome
@@ -104,8 +104,10 @@ def test_a_death_at_exit_fails_a_run_whose_cases_passed(tmp_path, mishap, status
 
 def test_a_death_at_exit_does_not_hide_that_of_another_worker():
     symptoms = ["SIGABRT at exit", "SIGSEGV at exit"]
-    deaths = [Outcome(builders.case("", "crashed", each, id="process::exit[opencl]")) for each in symptoms]
-    survey = SimpleNamespace(mishaps=[], targets=[], broken=[], absent=[], runtime=builders.runtime())
+    deaths = [
+        Outcome(made_up_results.case("", "crashed", each, id="process::exit[opencl]")) for each in symptoms
+    ]
+    survey = SimpleNamespace(mishaps=[], targets=[], broken=[], absent=[], runtime=made_up_results.runtime())
 
     [case] = gather(survey, deaths).cases
 
@@ -123,7 +125,7 @@ def test_a_crash_in_a_fresh_process_is_its_case_s(tmp_path):
 
 
 @pytest.mark.parametrize("mishap", ["lost", "sticky"])
-def test_a_spoilt_worker_is_replaced(tmp_path, mishap):
+def test_a_process_with_an_unusable_device_is_replaced(tmp_path, mishap):
     run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [RETAIN, BINARIES])
 
     assert (run.exit_code, run.statuses()) == (1, ["failed"] + ["passed"] * 4)
@@ -216,9 +218,11 @@ def test_a_run_with_no_case_is_not_green(tmp_path):
 
 @pytest.mark.parametrize(("pattern", "exit_code"), [(STABLE, 0), ("*/test_get.py::test_handles*", 1)])
 def test_a_run_answers_for_the_part_of_a_baseline_that_it_asks_for(tmp_path, pattern, exit_code):
-    gpu = builders.device("cuda-gpu", "cuda")
-    passes = [builders.case(id=name) for name in (STABLE, RETAIN, STABLE.replace("stable", "gone"))]
-    baseline = builders.results(*passes, builders.case(on=gpu), devices=[builders.device(), gpu])
+    gpu = made_up_results.device("cuda-gpu", "cuda")
+    passes = [made_up_results.case(id=name) for name in (STABLE, RETAIN, STABLE.replace("stable", "gone"))]
+    baseline = made_up_results.results(
+        *passes, made_up_results.case(on=gpu), devices=[made_up_results.device(), gpu]
+    )
     store.save(baseline, tmp_path / "before.json")
 
     run = run_with_fault(
@@ -229,7 +233,7 @@ def test_a_run_answers_for_the_part_of_a_baseline_that_it_asks_for(tmp_path, pat
 
 
 def test_a_run_does_not_overwrite_its_baseline(tmp_path):
-    store.save(builders.results(builders.case()), tmp_path / "results.json")
+    store.save(made_up_results.results(made_up_results.case()), tmp_path / "results.json")
     before = (tmp_path / "results.json").read_bytes()
 
     run = run_with_fault(tmp_path, "", [STABLE], "--baseline", tmp_path)

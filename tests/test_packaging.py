@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from fixtures.sources import KERNELS, all_sources
-from tests.builders import case, case_id, results
 from tests.running import environment, faulty_loader, run_arguments, urcts
+from tools.made_up_results import case, case_id, results
 from urcts.paths import SUITE
 from urcts.results import store
 

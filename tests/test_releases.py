@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.matrix import releases as matrix
+from tools import releases as matrix
 from urcts.errors import NoRuntimeError
 from urcts.runtime import releases
 from urcts.runtime.launch import LAUNCH, Local, launch_arguments

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from tests import report_samples as samples
-from tests.builders import SYMPTOM, case, case_id, expectations, results
+from tools import made_up_reports as samples
+from tools.made_up_results import SYMPTOM, case, case_id, expectations, results
 from urcts.report import outputs, page, runs
 from urcts.results.text import printable
 

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests import report_samples as samples
-from tests.builders import CRASH, case, deviation, device, expectations, results, runtime
+from tools import made_up_reports as samples
+from tools.made_up_results import CRASH, case, deviation, device, expectations, results, runtime
 from urcts.cli import main
 from urcts.report import outputs, page, rerun, runs
 from urcts.report.calls import trace_text

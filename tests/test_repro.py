@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests import builders
-from tests.reproducers import run_script
 from tests.running import run_with_fault
+from tools import made_up_results
+from tools.reproducers import run_script
 from urcts import cli
 from urcts.paths import SUITE
 from urcts.report.repro import data, library, reproducer
@@ -105,12 +105,12 @@ def refused_layer(name="UR_LAYER_NONE"):
 
 
 def embedded_runtime(**fields):
-    return builders.runtime(loader=locate().loader, header=locate().header, **fields)
+    return made_up_results.runtime(loader=locate().loader, header=locate().header, **fields)
 
 
 def failing(trace, **fields):
-    case = builders.case("link", "failed", trace=trace, **fields)
-    return builders.results(case, runtimes=[embedded_runtime()])
+    case = made_up_results.case("link", "failed", trace=trace, **fields)
+    return made_up_results.results(case, runtimes=[embedded_runtime()])
 
 
 @pytest.fixture
@@ -199,7 +199,7 @@ def test_another_problem_is_neither_the_bug_nor_its_fix(recorded, repro, tmp_pat
 
 def test_measure_counts_a_program_that_misses_its_bug_as_wrong(recorded):
     """Without the fault, the loader is faithful."""
-    words = [sys.executable, "-m", "tests.reproducers", recorded["hang"], "--untriaged"]
+    words = [sys.executable, "-m", "tools.reproducers", recorded["hang"], "--untriaged"]
     done = subprocess.run(words, cwd=SUITE, capture_output=True, text=True)
 
     assert done.returncode == 1
@@ -237,9 +237,9 @@ def test_held_event_compiles_for_each_backend(backend, tmp_path):
         {"op": "still_held", "ref": "held1"},
         {"op": "failure", "index": 0, "check": {"kind": "held"}},
     ]
-    device = builders.device(f"{backend}-gpu", backend)
-    case = builders.case("link", "failed", on=device, trace=trace)
-    reproducer(builders.results(case, devices=[device]), case).save(tmp_path)
+    device = made_up_results.device(f"{backend}-gpu", backend)
+    case = made_up_results.case("link", "failed", on=device, trace=trace)
+    reproducer(made_up_results.results(case, devices=[device]), case).save(tmp_path)
 
     flags = ["-std=gnu2x", "-Wall", "-Wextra", "-Werror", "-I", Path(locate().header).parent]
     done = subprocess.run(["cc", *flags, "-c", "repro.c"], cwd=tmp_path, capture_output=True, text=True)
@@ -339,10 +339,10 @@ def test_case_that_cannot_be_replayed_says_so_and_gives_the_trace(repro, tmp_pat
 
 
 def with_text_everywhere(text, trace):
-    device = builders.device(
+    device = made_up_results.device(
         name=text, platform=text, driver=text, environment={"UR_NEEDED": text, text: "1"}
     )
-    case = builders.case(
+    case = made_up_results.case(
         "link",
         "failed",
         Failure(f"wrong: {text}", text, where=text, deviation=text),
@@ -355,7 +355,7 @@ def with_text_everywhere(text, trace):
     )
     settings = {"UR_RECORDED": text, "CC": "touch made", "CFLAGS": "-no-such-flag", "here": "/"}
     runtime = embedded_runtime(release=text, environment=settings)
-    return builders.results(case, devices=[device], runtimes=[runtime])
+    return made_up_results.results(case, devices=[device], runtimes=[runtime])
 
 
 @hostile
@@ -376,7 +376,9 @@ def test_text_stays_text_in_c_and_the_shell(repro, tmp_path, text):
 @hostile
 def test_paths_stay_text_in_the_shell(repro, tmp_path, text):
     results = failing(refused_layer())
-    results.runtimes = [builders.runtime(loader=f"/{text}/lib/loader.so", header=f"/{text}/include/ur_api.h")]
+    results.runtimes = [
+        made_up_results.runtime(loader=f"/{text}/lib/loader.so", header=f"/{text}/include/ur_api.h")
+    ]
     repro(results, "link")
 
     assert run_script(tmp_path / "out", CC="false").returncode == 125
@@ -436,13 +438,13 @@ def test_no_damage_to_a_trace_becomes_code_or_a_traceback(recorded, bug):
 
 
 def several_cases():
-    other = builders.device("opencl-other")
-    return builders.results(
-        builders.case("build"),
-        builders.case("link/small", "failed"),
-        builders.case("link/big", "failed"),
-        builders.case("link/big", "failed", on=other),
-        devices=[builders.device(), other],
+    other = made_up_results.device("opencl-other")
+    return made_up_results.results(
+        made_up_results.case("build"),
+        made_up_results.case("link/small", "failed"),
+        made_up_results.case("link/big", "failed"),
+        made_up_results.case("link/big", "failed", on=other),
+        devices=[made_up_results.device(), other],
     )
 
 

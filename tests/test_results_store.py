@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.builders import case, device, results
+from tools.made_up_results import case, device, results
 from urcts.errors import UsageError
 from urcts.results import expectations, store
 from urcts.results.gate import judge

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.builders import case, case_id, device, results
+from tools.made_up_results import case, case_id, device, results
 from urcts.cli import main
 from urcts.results import store
 from urcts.results.model import Absence

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from tests import builders
 from tests.running import URCTS, environment, run_arguments, run_tests, run_with_fault, urcts
+from tools import made_up_results
 from urcts.cli import main
 from urcts.paths import SUITE
 from urcts.report.folder import claimed
@@ -21,7 +21,9 @@ KNOWN = "conformance/queries/test_every_query.py::test_query[urDeviceGetInfo-VEN
 
 @pytest.fixture
 def green(tmp_path):
-    write_all(builders.results(builders.case()), builders.expectations(), tmp_path / "out")
+    write_all(
+        made_up_results.results(made_up_results.case()), made_up_results.expectations(), tmp_path / "out"
+    )
     return tmp_path / "out"
 
 
@@ -68,7 +70,7 @@ def test_a_file_that_is_not_ours_is_not_replaced(tmp_path, name):
 
 
 def test_nor_do_report_and_repro_replace_one(tmp_path):
-    store.save(builders.results(builders.case("link", "failed")), tmp_path / "r.json")
+    store.save(made_up_results.results(made_up_results.case("link", "failed")), tmp_path / "r.json")
     for name in ("index.html", "report.md"):
         (tmp_path / name).write_text("mine")
 

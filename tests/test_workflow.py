@@ -2,7 +2,7 @@
 
 import subprocess
 
-from tests.conda import prefix_with
+from tools.conda import prefix_with
 from urcts.paths import SUITE
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from urcts.paths import SUITE
 
-_PARTS = ("urcts/cli.py", "fixtures/plugin.py", "conformance", "adapters.toml")
+_PARTS = ("urcts/cli.py", "fixtures/session/plugin.py", "conformance", "adapters.toml")
 
 
 def _around(path: Path) -> Path | None:

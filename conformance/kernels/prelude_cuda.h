@@ -6,7 +6,7 @@ typedef unsigned long long u64;
 typedef int i32;
 typedef long long i64;
 
-// A twin kernel's last parameter hides the function of the same name.
+// The last parameter of a kernel that takes an offset hides the function of the same name.
 struct Offset {
   u32 along[3];
   __device__ u64 operator()(int d) const { return along[d]; }

@@ -90,7 +90,7 @@ _LIKENESSES: list[Callable[[Device], Hashable]] = [
 def pair(before: list[Column], after: list[Column]) -> list[tuple[Column | None, Column | None]]:
     """Match the columns of two runs, whose slugs and drivers may differ.
 
-    Twins pair in order. A stand-in never pairs with a real device.
+    Identical devices pair in order. A stand-in never pairs with a real device.
     """
     partners: dict[Column, Column] = {}
     free = list(after)

@@ -157,7 +157,7 @@ class Outcome(Struct):
     #: Tells apart the processes in which cases ran.
     process: str = ""
     #: The case left its device unusable.
-    spoilt: bool = False
+    device_unusable: bool = False
     #: The case asked that its process run no other.
     last_of_its_process: bool = False
     #: What went wrong when the device was tried after the case had failed.

@@ -44,7 +44,7 @@ def _roots(replay: Replay, givers: dict[str, int]) -> set[int]:
     roots = {place["step"] for place in replay.places}
     asked = [steps[index] for index in roots if is_query(steps[index])]
     counts = any(query(step).endswith("REFERENCE_COUNT") for step in asked)
-    # Anything may have spoilt memory, or freed what a later call reuses.
+    # Anything may have corrupted memory, or freed what a later call reuses.
     cautious = counts or check["kind"] in ("death", "held", "called") or "while" in check
     cautious |= check["kind"] in ("bytes", "guard") and "parameter" not in check
     loop = min((index for index, step in steps.items() if step["op"] == "loop"), default=None)

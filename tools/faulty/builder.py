@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.faulty import forwarders, hooks
+from tools.faulty import forwarders, hooks
 from urcts.errors import UsageError
 from urcts.spec import parse
 

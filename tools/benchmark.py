@@ -92,7 +92,7 @@ def scale_workers(suite, counts):
 
 def write_samples(count, folder):
     """Ten devices, of whose results a tenth are known deviations with a trace and a log."""
-    from tests.report_samples import large
+    from tools.made_up_reports import large
 
     whole = large(count // 10, 10, failing_share=0.1)
     store.save(whole, folder / "whole.json")
@@ -108,7 +108,7 @@ def write_samples(count, folder):
 def cost_of_results(count, folder):
     folder.mkdir()
     # A child inherits its parent's peak memory, so the samples are made in another process.
-    script = f"from tests.benchmark import *; write_samples({count}, Path(sys.argv[1]))"
+    script = f"from tools.benchmark import *; write_samples({count}, Path(sys.argv[1]))"
     measure([sys.executable, "-c", script, folder])
     parts, known = sorted(folder.glob("opencl-*.json")), ["--expectations", folder / "adapters.toml"]
     return {

@@ -17,10 +17,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tests.faulty import Fault, build, catalogue
-from tests.faulty.bench import Bench, with_bench
-from tests.faulty.trial import CAUGHT, DEPTHS, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
-from tests.matrix import pocl
+from tools import pocl
+from tools.faulty import Fault, build, catalogue
+from tools.faulty.runner import Runner, with_runner
+from tools.faulty.trial import CAUGHT, DEPTHS, NEVER_TRIGGERED, NO_DEVICE, SURVIVED, Baseline, Verdict, judge
 from urcts.cache import cache_bytecode_apart, cache_folder
 from urcts.errors import UrctsError, UsageError
 from urcts.paths import EXPECTATIONS
@@ -36,12 +36,12 @@ _TIMEOUT = 20.0
 #: Set once this process has been started again with the runtime's environment.
 _RESTARTED = "URCTS_SCORING"
 #: What forked jobs inherit.
-_shared: tuple[Bench, Baseline, Callable[..., Results]]
+_shared: tuple[Runner, Baseline, Callable[..., Results]]
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="python -m tests.faulty.score",
+        prog="python -m tools.faulty.score",
         description=__doc__,
         allow_abbrev=False,
     )
@@ -98,8 +98,8 @@ def _try_in_discovery(fault: Fault, baseline: Baseline, run: Callable[..., Resul
 
 
 def _try(fault: Fault, depth: int) -> Verdict:
-    bench, baseline, run = _shared
-    with closing(bench.run(fault.name, baseline.suspects(fault, depth))) as outcomes:
+    runner, baseline, run = _shared
+    with closing(runner.run(fault.name, baseline.suspects(fault, depth))) as outcomes:
         verdict = judge(fault, baseline, outcomes)
     query = fault.hooks[0].query
     if verdict.outcome == SURVIVED and query and query.name.startswith("UR_DEVICE_INFO_"):
@@ -121,10 +121,10 @@ def _try_all(
     baseline: Baseline,
     run: Callable[..., Results],
     options: argparse.Namespace,
-    bench: Bench,
+    runner: Runner,
 ) -> int:
     global _shared
-    _shared = bench, baseline, run
+    _shared = runner, baseline, run
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("fork")) as pool:
         for fault, verdict in zip(
@@ -171,9 +171,9 @@ def _score(options: argparse.Namespace) -> int:
         baseline = Baseline(results)
         if not {case.device for case in baseline.cases} & {target.device.slug for target in survey.targets}:
             raise UsageError("the faithful run has no case on an OpenCL device of this machine")
-        left_out = f"{len(baseline.spoilt)} left out as unexpected"
+        left_out = f"{len(baseline.unexpected)} left out as unexpected"
         print(f"Baseline: {len(baseline.cases)} cases, and {left_out}.", flush=True)
-        return with_bench(survey, paths, partial(_try_all, faults, baseline, run, options))
+        return with_runner(survey, paths, partial(_try_all, faults, baseline, run, options))
 
 
 def main() -> int:

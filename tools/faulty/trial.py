@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tests.faulty.faults import Fault
+from tools.faulty.faults import Fault
 from urcts.results.model import Case, Results
 
 CAUGHT, SURVIVED, NEVER_TRIGGERED, NO_DEVICE = "caught", "survived", "never triggered", "needs two devices"
@@ -27,8 +27,10 @@ class Baseline:
     """A faithful run: which cases can be witnesses, and what each of them calls."""
 
     def __init__(self, results: Results) -> None:
-        self.spoilt = {case.id for case in results.cases if not case.expected}
-        self.cases = [case for case in results.cases if case.id not in self.spoilt and case.area != "process"]
+        self.unexpected = {case.id for case in results.cases if not case.expected}
+        self.cases = [
+            case for case in results.cases if case.id not in self.unexpected and case.area != "process"
+        ]
         platforms = Counter((device.adapter, device.platform) for device in results.devices)
         self.has_two_devices = any(count > 1 for count in platforms.values())
         #: The tests that caught the same fault in other entry points.
@@ -57,7 +59,7 @@ class Baseline:
 
     def is_witness(self, case: Case, fired: bool) -> bool:
         """A pass, such as a known deviation that the fault hides, is no witness even if it fails the gate."""
-        if case.expected or case.id in self.spoilt or case.status in ("passed", "not_run"):
+        if case.expected or case.id in self.unexpected or case.status in ("passed", "not_run"):
             return False
         # A fault is logged once its call has returned, which a crash or a hang forestalls.
         return fired or case.status in ("crashed", "timed_out")

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from fixtures.collection import case_id, target_of
-from fixtures.executor import Executor
+from fixtures.session.collection import case_id, target_of
+from fixtures.session.executor import Executor
 from fixtures.state import current_plan
 from urcts.errors import UsageError
 from urcts.paths import SUITE
@@ -22,7 +22,7 @@ from urcts.runner.run import Options, make_plan
 from urcts.runner.survey import Survey
 
 
-class Bench:
+class Runner:
     """The collected cases. Forked copies of it may run at the same time."""
 
     def __init__(self, survey: Survey, items: list[pytest.Item]) -> None:
@@ -71,8 +71,8 @@ class Bench:
             executor.kill()
 
 
-def with_bench(survey: Survey, paths: list[str], work):
-    """Give `work(bench)`. This process must have been started with the runtime's environment."""
+def with_runner(survey: Survey, paths: list[str], work):
+    """Give `work(runner)`. This process must have been started with the runtime's environment."""
     plan = make_plan(survey, Options())
     plan.folder = str(survey.folder)
     plan.file("plan.json").write_bytes(msgspec.json.encode(plan))
@@ -84,7 +84,7 @@ def with_bench(survey: Survey, paths: list[str], work):
         def pytest_runtestloop(self, session):
             if session.items and not session.testsfailed:
                 with contextlib.redirect_stdout(terminal):
-                    answers.append(work(Bench(survey, session.items)))
+                    answers.append(work(Runner(survey, session.items)))
             return True
 
     terminal = os.fdopen(os.dup(1), "w", buffering=1)

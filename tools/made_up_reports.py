@@ -1,8 +1,8 @@
-"""Made-up results for the tests of the report, with one of each thing that a page must show."""
+"""Made-up results for the benchmark and the tests, with one of each thing that a page must show."""
 
 import random
 
-from tests.builders import SYMPTOM, case, deviation, device, expectations, results, runtime
+from tools.made_up_results import SYMPTOM, case, deviation, device, expectations, results, runtime
 from urcts.results.model import Failure, Statement
 
 HOSTILE = '</script><img src=x onerror="window.injected=1">]]>&\'\x00\x1b[31m\u202e\uffff'

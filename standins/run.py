@@ -5,10 +5,10 @@ import os
 import sys
 from pathlib import Path
 
-from tests.conda import prefix_with
-from tests.standins import capture
-from tests.standins.hip import build as hip
-from tests.standins.level_zero import build as level_zero
+from standins import capture
+from standins.hip import build as hip
+from standins.level_zero import build as level_zero
+from tools.conda import prefix_with
 from urcts.cache import cache_folder
 from urcts.errors import UrctsError, UsageError
 

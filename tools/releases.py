@@ -12,7 +12,7 @@ import sys
 import venv
 from pathlib import Path
 
-from tests.matrix import names
+from tools import release_names
 from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError, UrctsError, UsageError
 from urcts.results.patterns import release_numbers
@@ -83,7 +83,7 @@ def main(words=None):
         codes = run_each(releases, options.out, [*backend, *rest])
         compare_neighbours(releases, options.out)
         whole = releases == KNOWN and not rest and max(codes.values()) <= 1
-        if whole and names.write([options.out / release for release in releases]):
+        if whole and release_names.write([options.out / release for release in releases]):
             print("\nThe list of the releases' names has changed: run this again, and commit names.txt")
     except (UrctsError, OSError) as error:
         print(f"urcts: {error}", file=sys.stderr)

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from tests.conda import prefix_with
+from tools.conda import prefix_with
 from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError, UrctsError
 from urcts.runtime.locate import locate

@@ -3,9 +3,9 @@
 import re
 from string import Template
 
-from tests.faulty.faults import FOLDER, Hook, catalogue, plain_c, topics
-from tests.faulty.forwarders import table
-from tests.faulty.targets import roles
+from tools.faulty.faults import FOLDER, Hook, catalogue, plain_c, topics
+from tools.faulty.forwarders import table
+from tools.faulty.targets import roles
 from urcts.spec import Function, Spec
 
 

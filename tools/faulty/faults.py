@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.faulty.targets import GROUPS
+from tools.faulty.targets import GROUPS
 from urcts.errors import UsageError
 from urcts.spec import Enumerator, Spec
 

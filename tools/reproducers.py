@@ -12,7 +12,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from tests.standins.run import prepare
+from standins.run import prepare
 from urcts import paths
 from urcts.errors import UrctsError
 from urcts.report.repro import reproducer

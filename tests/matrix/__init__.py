@@ -1,1 +1,0 @@
-"""Runs of the suite on other drivers and other releases."""
