@@ -1,7 +1,6 @@
 """urAdapterGet and the adapter's reference count."""
 
-from fixtures import OUT, check, checks
-from urcts.runtime.discovery import identify
+from fixtures import OUT, check, checks, identify
 
 
 def references(ur, adapter):

@@ -16,6 +16,7 @@ from urcts.spec.expressions import (
     parse_expression,
     parts,
     places,
+    spell,
 )
 
 LARGEST_ENUMERATOR = 0x7FFFFFFF
@@ -30,6 +31,13 @@ class Breach:
     changes: dict
     #: The codes of all conditions that then hold. More than one only where that cannot be avoided.
     codes: list
+
+
+def described(changes, kinds):
+    def shown(place, number):
+        return ("set" if number else "null") if kinds[place] == "pointer" else hex(number)
+
+    return ", ".join(f"{spell(place)} {shown(place, number)}" for place, number in changes.items())
 
 
 def _bit_candidates(expression, place, now):

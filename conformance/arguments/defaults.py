@@ -48,7 +48,7 @@ BY_TYPE = {
     "ur_rect_region_t": {"width": 8, "height": 2, "depth": 2},
     "ur_image_format_t": objects.IMAGE_FORMAT,
     "ur_image_desc_t": objects.IMAGE_DESC,
-    # The last enumerators, as the valid twins of the first invalid ones.
+    # The last enumerators, as the valid neighbours of the first invalid ones.
     "ur_sampler_desc_t": {
         "normalizedCoords": True,
         "addressingMode": "MIRRORED_REPEAT",

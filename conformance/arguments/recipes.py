@@ -10,7 +10,7 @@ ADVICE = "Give it a row in conformance/arguments/valid/, as docs/argument-checks
 
 @dataclass(eq=False)
 class Made:
-    """An argument that `make(scene)` makes when it is first needed, once for a scene.
+    """An argument that `make(caller)` makes when it is first needed, once for a caller.
 
     Where that cannot be done, a refused call gets `placeholder`, or else an address that cannot be read.
     """
@@ -22,8 +22,8 @@ class Made:
 def result_of(function, output=None, /, undo=None, **arguments):
     """What another entry point's valid call gives: its first output, or the one named."""
 
-    def make(scene):
-        outputs = scene.perform(function, arguments, undo)
+    def make(caller):
+        outputs = caller.perform(function, arguments, undo)
         return outputs[output] if output else next(iter(outputs.values()), None)
 
     return Made(make)
@@ -31,7 +31,7 @@ def result_of(function, output=None, /, undo=None, **arguments):
 
 def lacking(what, placeholder=None):
     """An argument that the tables cannot make."""
-    return Made(lambda scene: skip(f"a valid call needs {what}"), placeholder)
+    return Made(lambda caller: skip(f"a valid call needs {what}"), placeholder)
 
 
 class Undo:

@@ -1,7 +1,7 @@
 """What the tests of the validation layer share."""
 
+from conformance.arguments.caller import Caller, is_claimed
 from conformance.arguments.recipes import ADVICE
-from conformance.arguments.scene import Scene, is_claimed
 from fixtures import UrError, check
 from fixtures.features import Unsupported, earned, promise_for
 from fixtures.state import running
@@ -23,8 +23,8 @@ def _turns_down(ur, function):
     if key not in _refuses_valid_call:
         _refuses_valid_call[key] = False
         try:
-            with Scene(ur) as scene:
-                scene.perform(function.name)
+            with Caller(ur) as caller:
+                caller.perform(function.name)
         except Unsupported:
             _refuses_valid_call[key] = True
         except UrError as error:
@@ -34,12 +34,12 @@ def _turns_down(ur, function):
     return _refuses_valid_call[key]
 
 
-def call_to_break(scene, name, arguments=None):
+def call_to_break(caller, name, arguments=None):
     """The valid call, with placeholders for what the device lacks. Notes if only the layer can answer."""
-    call = scene.prepare(name, arguments, placeholders=True)
+    call = caller.prepare(name, arguments, placeholders=True)
     if met := call.conditions_met():
         raise UnknownName(f"the valid call of {name} meets a condition for {met[0]}", ADVICE)
-    if scene.placeholders or not is_claimed(name) or _turns_down(scene.ur, call.function):
+    if caller.placeholders or not is_claimed(name) or _turns_down(caller.ur, call.function):
         running().case.layer_only = True
     return call
 

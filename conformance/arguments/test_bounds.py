@@ -10,9 +10,9 @@ import pytest
 
 from conformance.arguments import objects
 from conformance.arguments.call import Call
+from conformance.arguments.caller import Caller
 from conformance.arguments.recipes import result_of
 from conformance.arguments.refusal import call_to_break, expect_refusal
-from conformance.arguments.scene import Scene
 from fixtures import UrError, checks, current_spec, goes_without, skip, validation, variation
 from fixtures.features import earned
 from fixtures.state import running
@@ -88,7 +88,7 @@ def accesses(call, parameter, offset, extent, over):
             yield {offset: LIMIT // 2, length: LIMIT // 2 + step}
 
 
-def small_call(scene, name, parameter, buffer=small_buffer):
+def small_call(caller, name, parameter, buffer=small_buffer):
     """The valid call on memory of `LIMIT` bytes, or on its usual image."""
     if not any(layer.endswith(("BOUNDS_CHECKING", "FULL_VALIDATION")) for layer in running().case.layers):
         skip("needs the bounds-checking layer")
@@ -97,13 +97,13 @@ def small_call(scene, name, parameter, buffer=small_buffer):
         allocate = "urUSMSharedAlloc" if re.search("Prefetch|Advise", name) else "urUSMDeviceAlloc"
         small[parameter.name] = result_of(allocate, size=LIMIT)
         asked = {"pMem": small[parameter.name], "propName": "SIZE"}
-        if scene.perform("urUSMGetMemAllocInfo", asked)["pPropValue"] != LIMIT:
+        if caller.perform("urUSMGetMemAllocInfo", asked)["pPropValue"] != LIMIT:
             goes_without("an allocation is larger than was asked for")
             skip("the adapter rounds the allocation up, so the layer cannot know where it ends")
     elif "Image" not in parameter.name:
         small[parameter.name] = buffer
-    call = call_to_break(scene, name, small)
-    for reason in scene.placeholders.values():
+    call = call_to_break(caller, name, small)
+    for reason in caller.placeholders.values():
         raise reason  # the layer asks the adapter for the size
     return call
 
@@ -112,29 +112,29 @@ def described(changes):
     return ", ".join(f"{name} {value}" for name, value in changes.items())
 
 
-def check_fits(scene, call, changes):
+def check_fits(caller, call, changes):
     with variation(f"fits: {described(changes)}"):
         try:
-            scene.run(Call(call.function, call.arguments | changes))
+            caller.run(Call(call.function, call.arguments | changes))
         except UrError as error:
             if not earned(error):
                 raise
             running().case.layer_only = True
 
 
-def check_exceeds(scene, call, changes):
+def check_exceeds(caller, call, changes):
     with variation(f"does not fit: {described(changes)}"):
-        expect_refusal(scene.ur, call.function.name, call.arguments | changes, "INVALID_SIZE")
+        expect_refusal(caller.ur, call.function.name, call.arguments | changes, "INVALID_SIZE")
 
 
 @pytest.mark.parametrize(("name", "parameter", "offset", "extent"), tags)
 def test_limit(ur, name, parameter, offset, extent):
-    with Scene(ur) as scene:
-        call = small_call(scene, name, parameter)
+    with Caller(ur) as caller:
+        call = small_call(caller, name, parameter)
         for changes in accesses(call, parameter, offset, extent, over=0):
-            check_fits(scene, call, changes)
+            check_fits(caller, call, changes)
         for changes in accesses(call, parameter, offset, extent, over=1):
-            check_exceeds(scene, call, changes)
+            check_exceeds(caller, call, changes)
 
 
 @pytest.mark.parametrize(("name", "parameter", "offset", "extent"), pitched)
@@ -148,11 +148,11 @@ def test_limit_reached_by_a_pitch(ur, name, parameter, offset, extent):
             pitches = {f"{side}RowPitch": row, f"{side}SlicePitch": distance * region[1]}
             yield packed(call, offset, (0, 0, 0), region) | pitches
 
-    with Scene(ur) as scene:
-        if scene.perform("urMemGetInfo", {"hMemory": small_part, "propName": "SIZE"})["pPropValue"] != LIMIT:
+    with Caller(ur) as caller:
+        if caller.perform("urMemGetInfo", {"hMemory": small_part, "propName": "SIZE"})["pPropValue"] != LIMIT:
             skip("the adapter gives a sub-buffer another size, so the layer cannot know where it ends")
-        call = small_call(scene, name, parameter, small_part)
+        call = small_call(caller, name, parameter, small_part)
         for changes in far_apart(LIMIT - 1):
-            check_fits(scene, call, changes)
+            check_fits(caller, call, changes)
         for changes in far_apart(LIMIT):
-            check_exceeds(scene, call, changes)
+            check_exceeds(caller, call, changes)

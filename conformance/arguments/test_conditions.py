@@ -5,15 +5,14 @@ import re
 import pytest
 
 from conformance.arguments import objects
+from conformance.arguments.breaking import described
 from conformance.arguments.call import rules_of
+from conformance.arguments.caller import Caller, is_claimed
 from conformance.arguments.recipes import ADVICE
 from conformance.arguments.refusal import call_to_break, expect_refusal
-from conformance.arguments.scene import Scene, is_claimed
-from fixtures import UrError, check, checks, current_spec, needs, validation, variation
+from fixtures import UnknownName, UrError, check, checks, current_spec, needs, validation, variation
 from fixtures.features import earned, promise_for
 from fixtures.state import running
-from urcts.runtime.values import UnknownName
-from urcts.spec.expressions import spell
 
 pytestmark = validation
 
@@ -65,18 +64,11 @@ wait_lists = [
 entry_points = [pytest.param(function.name, marks=checks(function.name)) for function in FUNCTIONS]
 
 
-def described(changes, kinds):
-    def shown(place, number):
-        return ("set" if number else "null") if kinds[place] == "pointer" else hex(number)
-
-    return ", ".join(f"{spell(place)} {shown(place, number)}" for place, number in changes.items())
-
-
 @pytest.mark.parametrize("condition", conditions)
 def test_refused(ur, condition):
     name = condition.function
-    with Scene(ur) as scene:
-        call = call_to_break(scene, name)
+    with Caller(ur) as caller:
+        call = call_to_break(caller, name)
         values, kinds = call.numbers()
         for alternative in rules_of(name).alternatives(condition):
             breaches = rules_of(name).breaches(condition.code, alternative, values, kinds)
@@ -84,19 +76,19 @@ def test_refused(ur, condition):
                 raise UnknownName(f"no small change to the valid call of {name} meets the condition", ADVICE)
             for breach in breaches:
                 with variation(described(breach.changes, kinds)):
-                    arguments = call.changed(breach.changes, spare=lambda: scene.get(objects.host))
+                    arguments = call.changed(breach.changes, spare=lambda: caller.get(objects.host))
                     expect_refusal(ur, name, arguments, *breach.codes)
 
 
 @pytest.mark.parametrize("name", wait_lists)
 def test_null_event_in_the_wait_list_is_refused(ur, name):
     """Null is the one invalid event that can be passed without undefined behaviour."""
-    with Scene(ur) as scene:
-        call = call_to_break(scene, name)
-        for parameter, reason in scene.placeholders.items():
+    with Caller(ur) as caller:
+        call = call_to_break(caller, name)
+        for parameter, reason in caller.placeholders.items():
             if parameter and "bounds" in call.function.parameter(parameter).tags:
                 raise reason  # the layer may ask the adapter for its size first
-        event = scene.get(objects.event)
+        event = caller.get(objects.event)
         for events in ([None], [None, event, event], [event, None, event], [event, event, None]):
             with variation(f"element {events.index(None)} of {len(events)}"):
                 waits = {"phEventWaitList": events, "numEventsInWaitList": len(events)}
@@ -105,13 +97,13 @@ def test_null_event_in_the_wait_list_is_refused(ur, name):
 
 @pytest.mark.parametrize("name", entry_points)
 def test_valid_call_is_let_through(ur, name):
-    """The twin of every refusal above: the call that they start from, unbroken."""
-    with Scene(ur) as scene:
+    """The call that every refusal above starts from, unbroken."""
+    with Caller(ur) as caller:
         if not is_claimed(name):
-            return check_layer_alone(scene, name)
-        call = scene.prepare(name)
+            return check_layer_alone(caller, name)
+        call = caller.prepare(name)
         try:
-            scene.run(call)
+            caller.run(call)
         except UrError as error:
             if not earned(error):
                 raise
@@ -120,13 +112,13 @@ def test_valid_call_is_let_through(ur, name):
             check_last_query_is_known(ur, call, max(queries, key=lambda query: query.value))
 
 
-def check_layer_alone(scene, name):
+def check_layer_alone(caller, name):
     """The adapter may answer anything for a feature that it does not claim, but it has to be asked."""
-    call = call_to_break(scene, name)
-    if scene.placeholders:  # which must not reach an adapter
+    call = call_to_break(caller, name)
+    if caller.placeholders:  # which must not reach an adapter
         needs(promise_for(name))
     try:
-        scene.run(call)
+        caller.run(call)
     except UrError as error:
         refusals = [condition.code for condition in call.function.conditions if condition.expression]
         check(error.code not in refusals, f"{name} returned {error.code} for a call that meets no condition")

@@ -4,7 +4,7 @@ import pytest
 
 from conformance.arguments import objects
 from conformance.arguments.call import optional_outputs
-from conformance.arguments.scene import Scene, has_answer
+from conformance.arguments.caller import Caller, has_answer
 from conformance.arguments.tables import recipe
 from fixtures import check, checks, current_spec, needs, supports, variation
 from fixtures.features import promise_for
@@ -34,18 +34,18 @@ def claim(function):
 entry_points = [pytest.param(f.name, marks=claim(f)) for f in current_spec().functions.values()]
 
 
-def check_event(scene, call, event):
-    ur = scene.ur
+def check_event(caller, call, event):
+    ur = caller.ur
     if "hQueue" not in call.arguments:  # only a submission signals the event of a command
         ur.urCommandBufferFinalizeExp(call.arguments["hCommandBuffer"])
-        queue = scene.get(objects.queue)
+        queue = caller.get(objects.queue)
         ur.urEnqueueCommandBufferExp(hQueue=queue, hCommandBuffer=call.arguments["hCommandBuffer"])
         ur.urQueueFinish(queue)
     ur.urEventWait(phEventWaitList=[event])
     check.equal(
         ur.info(event, "COMMAND_EXECUTION_STATUS"), "COMPLETE", "the event is not complete after a wait"
     )
-    check.equal(ur.info(event, "CONTEXT"), scene.get(objects.context), "the event is of another context")
+    check.equal(ur.info(event, "CONTEXT"), caller.get(objects.context), "the event is of another context")
     check(
         event not in (call.arguments.get("phEventWaitList") or []) or ur.info(event, "REFERENCE_COUNT") > 1,
         "the event is one of the wait list, and was not retained",
@@ -53,7 +53,7 @@ def check_event(scene, call, event):
     ur.urEventRelease(event)
 
 
-def check_output(scene, call, parameter):
+def check_output(caller, call, parameter):
     name, output = call.function.name, call.arguments[parameter]
     if not check(output.written, f"{name} succeeded and left {parameter} unwritten"):
         return
@@ -65,7 +65,7 @@ def check_output(scene, call, parameter):
     elif output.ctype.endswith("sync_point_t"):
         return  # any number may be one
     elif check(value, f"{name} succeeded and left {parameter} null or zero") and parameter == "phEvent":
-        check_event(scene, call, value)
+        check_event(caller, call, value)
 
 
 @pytest.mark.parametrize("name", entry_points)
@@ -74,10 +74,10 @@ def test_null_and_set(ur, name):
     if promise := promise_for(name):
         needs(promise)
     for outputs in choices(function):
-        with variation(f"set: {', '.join(outputs) or 'none'}"), Scene(ur) as scene:
-            call = scene.prepare(name, outputs=outputs)
+        with variation(f"set: {', '.join(outputs) or 'none'}"), Caller(ur) as caller:
+            call = caller.prepare(name, outputs=outputs)
             if call.conditions_met():  # the header demands one of the outputs that are left out
                 continue
-            scene.run(call)
+            caller.run(call)
             for parameter in outputs:
-                check_output(scene, call, parameter)
+                check_output(caller, call, parameter)

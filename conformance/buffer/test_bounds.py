@@ -2,19 +2,18 @@
 
 import pytest
 
-from conformance.buffer.commands import FILL
-from conformance.buffer.transfers import command_buffer
 from fixtures import checks, raises, validation, variation
 
+FILL = "urCommandBufferAppendMemBufferFillExp"
 SIZE = 100
 
 
-@checks(FILL.twin, returns="INVALID_SIZE", says="offset + size")
-@pytest.mark.parametrize("function", [FILL.twin])
+@checks(FILL, returns="INVALID_SIZE", says="offset + size")
+@pytest.mark.parametrize("function", [FILL])
 @validation
-def test_range_past_the_end_of_a_buffer(ur, memory, function):
+def test_range_past_the_end_of_a_buffer(ur, memory, objects, function):
     """An append that is let through is never submitted."""
-    buffer, commands = memory.buffer(SIZE), command_buffer(memory)
+    buffer, commands = memory.buffer(SIZE), objects.command_buffer()
     for label, offset in {"by size": 0, "by offset": SIZE - 8}.items():
         with variation(label):
             ur.call(function, commands, buffer, b"fill", 4, offset, SIZE - offset)

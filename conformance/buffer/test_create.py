@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.buffer.operands import BUFFER_KINDS, Operand, create_buffer, host_pages, padded
+from conformance.support.operands import BUFFER_KINDS, create_buffer, host_pages, padded
 from fixtures import LAUNCH, check, checks, pattern, raises, struct, variation
 
 SIZE = 4 * 1031
@@ -75,8 +75,8 @@ def test_used_host_memory_is_the_storage(ur, queue, memory, access, offset):
 
 @checks("urMemBufferCreate", LAUNCH, says="allocation and usage information flags")
 @pytest.mark.parametrize("kind", ["buffer", *BUFFER_KINDS])
-def test_kernel_reads_and_writes_the_buffer(ur, queue, memory, kernels, kind):
-    operand = Operand(memory, kind, pattern(SIZE))
+def test_kernel_reads_and_writes_the_buffer(ur, queue, kernels, objects, kind):
+    operand = objects.operand(kind, pattern(SIZE))
     ur.launch(queue, kernels("basic.scale_add"), SIZE // 4, [operand.argument, np.uint32(3), np.uint32(7)])
     ur.urQueueFinish(queue)
     operand.expect(

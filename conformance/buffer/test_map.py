@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from conformance.buffer.operands import BUFFER_KINDS, Operand
-from conformance.buffer.shapes import LARGE
-from conformance.buffer.transfers import STYLES
+from conformance.support.commands import COMMANDS
+from conformance.support.geometry import line
+from conformance.support.operands import BUFFER_KINDS
+from conformance.support.shapes import HUGE
+from conformance.support.transfers import STYLES
 from fixtures import checks, pattern, slow, variation
 from fixtures.held import SETTLE
 
@@ -27,16 +29,16 @@ every_flag = pytest.mark.parametrize(
 class Mapper:
     """Maps ranges of one buffer, and keeps the model of its bytes."""
 
-    def __init__(self, memory, queue, kind, size=SIZE):
-        self.ur, self._memory, self._queue = memory.ur, memory, queue
-        self.operand = Operand(memory, kind, pattern(size))
+    def __init__(self, objects, kind, size=SIZE):
+        self.ur, self._memory, self._queue = objects.ur, objects.memory, objects.queue
+        self.operand = objects.operand(kind, pattern(size))
         self.model = np.array(pattern(size))
 
     def map(self, flags, offset, size, style=STYLES[1]):
-        where = {"mapFlags": flags, "offset": offset, "size": size}
-        answer = self.ur.call(
-            MAP, self._queue, self.operand.argument, **where, **style.arguments("blockingMap")
+        arguments = COMMANDS["map_read"].arguments(
+            self.operand.argument, None, line(size, offset), flags=flags
         )
+        answer = self.ur.call(MAP, self._queue, **arguments, **style.arguments("blockingMap"))
         event, address = answer if style.event else (None, answer)
         assert address, f"{MAP} gave a null pointer"
         if not style.blocking:
@@ -74,8 +76,8 @@ class Mapper:
 @checks(MAP, UNMAP)
 @every_kind
 @every_flag
-def test_mapping_shows_the_range_and_unmap_writes_it_back(queue, memory, kind, flags):
-    mapper = Mapper(memory, queue, kind)
+def test_mapping_shows_the_range_and_unmap_writes_it_back(objects, kind, flags):
+    mapper = Mapper(objects, kind)
     for index, (offset, size) in enumerate(RANGES):
         for style in STYLES if kind == "buffer" or index == 0 else [STYLES[index % len(STYLES)]]:
             with variation(f"{size} bytes at {offset}, {style}"):
@@ -86,9 +88,9 @@ def test_mapping_shows_the_range_and_unmap_writes_it_back(queue, memory, kind, f
 
 @checks(MAP, UNMAP, enumerator="UR_MAP_FLAG_WRITE")
 @every_kind
-def test_write_mapping_keeps_what_the_host_leaves_alone(queue, memory, kind):
+def test_write_mapping_keeps_what_the_host_leaves_alone(objects, kind):
     """Nothing else sets WRITE apart from WRITE_INVALIDATE_REGION, the header's discard_write."""
-    mapper = Mapper(memory, queue, kind)
+    mapper = Mapper(objects, kind)
     for offset, size in RANGES[:2]:
         mapper.model = ~mapper.model
         mapper.operand.write(mapper.model)
@@ -100,8 +102,8 @@ def test_write_mapping_keeps_what_the_host_leaves_alone(queue, memory, kind):
 
 @checks(MAP, UNMAP, says="mapped host address")
 @every_kind
-def test_several_mappings_are_written_back_each_to_its_place(queue, memory, kind):
-    mapper = Mapper(memory, queue, kind)
+def test_several_mappings_are_written_back_each_to_its_place(objects, kind):
+    mapper = Mapper(objects, kind)
     ranges = [("WRITE", 5, 100), (DISCARD, 105, 100), ("READ", 205, 51), ("READ|WRITE", 8192, 4099)]
     for order in ([0, 1, 2, 3], [3, 2, 1, 0], [1, 3, 0, 2]):
         with variation(f"unmapped in the order {order}"):
@@ -117,8 +119,8 @@ def test_several_mappings_are_written_back_each_to_its_place(queue, memory, kind
 @checks(MAP, UNMAP)
 @every_kind
 @pytest.mark.parametrize("second", [(100, 500), (300, 1000)], ids=["same", "overlapping"])
-def test_read_mapping_outlives_another_of_the_same_bytes(queue, memory, kind, second):
-    mapper = Mapper(memory, queue, kind)
+def test_read_mapping_outlives_another_of_the_same_bytes(objects, kind, second):
+    mapper = Mapper(objects, kind)
     offset, size = second
     earlier, later = mapper.map("READ", 100, 500), mapper.map("READ", offset, size)
     mapper.unmap(earlier)
@@ -129,9 +131,9 @@ def test_read_mapping_outlives_another_of_the_same_bytes(queue, memory, kind, se
 
 @checks(MAP, UNMAP)
 @every_kind
-def test_kernel_and_mapping_see_each_others_writes(ur, queue, memory, kernels, kind):
+def test_kernel_and_mapping_see_each_others_writes(ur, queue, kernels, objects, kind):
     """Only the order of the queue separates them."""
-    mapper, kernel = Mapper(memory, queue, kind), kernels("basic.scale_add")
+    mapper, kernel = Mapper(objects, kind), kernels("basic.scale_add")
     for _ in range(2):
         ur.launch(queue, kernel, SIZE // 4, [mapper.operand.argument, np.uint32(3), np.uint32(7)])
         mapper.model = (mapper.model.view(np.uint32) * np.uint32(3) + np.uint32(7)).view(np.uint8)
@@ -144,14 +146,14 @@ def test_kernel_and_mapping_see_each_others_writes(ur, queue, memory, kernels, k
 
 @slow
 @checks(MAP, UNMAP)
-def test_many_megabytes(queue, memory):
-    Mapper(memory, queue, "buffer", LARGE).round_trip("READ|WRITE", 4101, (16 << 20) + 4099, STYLES[1])
+def test_many_megabytes(objects):
+    Mapper(objects, "buffer", HUGE).round_trip("READ|WRITE", 4101, (16 << 20) + 4099, STYLES[1])
 
 
 @checks(MAP, says="indicates blocking")
 @every_kind
-def test_blocking_map_waits_for_the_write_ahead_of_it(ur, queue, memory, hold, kind):
-    mapper, source = Mapper(memory, queue, kind, 256), memory.buffer(pattern(256, 2))
+def test_blocking_map_waits_for_the_write_ahead_of_it(ur, queue, memory, hold, objects, kind):
+    mapper, source = Mapper(objects, kind, 256), memory.buffer(pattern(256, 2))
     buffer, held = mapper.operand.argument, hold()
     ur.urEnqueueMemBufferCopy(queue, source, buffer, 0, 0, 256, phEventWaitList=[held])
     held.let_go_after(5 * SETTLE)

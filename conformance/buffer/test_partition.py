@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.buffer.operands import BUFFER_KINDS, Operand, partition, sub_buffer_alignment
+from conformance.support.operands import BUFFER_KINDS, sub_buffer, sub_buffer_alignment
 from fixtures import check, checks, pattern, raises, validation, variation
 
 PARENT_KINDS = ["buffer", *(kind for kind in BUFFER_KINDS if kind != "sub_buffer")]
@@ -16,9 +16,9 @@ def step(memory):
 
 @checks("urMemBufferPartition")
 @pytest.mark.parametrize("kind", PARENT_KINDS)
-def test_sub_buffer_and_parent_see_each_others_writes(ur, memory, step, kind):
+def test_sub_buffer_and_parent_see_each_others_writes(ur, memory, objects, step, kind):
     total = 70_000 // step * step + 3 * step + 5
-    parent = Operand(memory, kind, pattern(total))
+    parent = objects.operand(kind, pattern(total))
     last = total - 5
     regions = {
         "near the start": (step, 77),
@@ -31,7 +31,7 @@ def test_sub_buffer_and_parent_see_each_others_writes(ur, memory, step, kind):
     for label, (origin, size) in regions.items():
         with variation(label):
             parent.write(pattern(total))
-            part = partition(memory, parent.argument, origin, size)
+            part = sub_buffer(memory, parent.argument, origin, size)
             check.equal(ur.info(part, "SIZE"), size, "the sub-buffer's size is not its region's")
             part.expect(pattern(total)[origin : origin + size], "a new sub-buffer lacks its parent's bytes")
 
@@ -51,7 +51,7 @@ def test_siblings_share_just_their_overlap(memory, step):
     model = np.array(pattern(6 * step))
     parent = memory.buffer(model)
     origins = [0, step, 3 * step]
-    parts = [partition(memory, parent, origin, 2 * step) for origin in origins]
+    parts = [sub_buffer(memory, parent, origin, 2 * step) for origin in origins]
 
     parts[1].write(pattern(2 * step, 2))
     model[step : 3 * step] = pattern(2 * step, 2)
@@ -65,7 +65,7 @@ def test_siblings_share_just_their_overlap(memory, step):
 def test_copy_between_siblings(ur, queue, memory, step):
     model = np.array(pattern(5 * step))
     parent = memory.buffer(model)
-    source, into = partition(memory, parent, step, 2 * step), partition(memory, parent, 3 * step, 2 * step)
+    source, into = sub_buffer(memory, parent, step, 2 * step), sub_buffer(memory, parent, 3 * step, 2 * step)
     ur.urEnqueueMemBufferCopy(queue, source, into, 3, 2, step)
     ur.urQueueFinish(queue)
     model[3 * step + 2 : 4 * step + 2] = model[step + 3 : 2 * step + 3]
@@ -78,7 +78,7 @@ def test_access_may_be_kept_or_narrowed(memory, step):
     for outer, inner in [*narrowings, ("READ_ONLY", "READ_ONLY"), ("WRITE_ONLY", "WRITE_ONLY")]:
         with variation(f"{inner} in {outer}"):
             parent = memory.buffer(pattern(3 * step), outer)
-            part = partition(memory, parent, step, step, inner)
+            part = sub_buffer(memory, parent, step, step, inner)
             part.expect(pattern(3 * step)[step : 2 * step], "a new sub-buffer lacks its parent's bytes")
 
 
@@ -93,7 +93,7 @@ def test_access_should_not_be_widened(memory, step):
     ]:
         parent = memory.buffer(2 * step, outer)
         with variation(f"{inner} in {outer}"), raises("INVALID_VALUE", should=True):
-            partition(memory, parent, 0, step, inner)
+            sub_buffer(memory, parent, 0, step, inner)
 
 
 @checks("urMemBufferPartition", says="buffer create region information")
@@ -114,7 +114,7 @@ def test_siblings_of_one_size_are_each_at_their_own_origin(memory, step):
     flags, data = ["READ_WRITE", "READ_ONLY", "READ_ONLY", "WRITE_ONLY", "READ_WRITE"], pattern(5 * step)
     parent = memory.buffer(data)
 
-    parts = [partition(memory, parent, index * step, 33, each) for index, each in enumerate(flags)]
+    parts = [sub_buffer(memory, parent, index * step, 33, each) for index, each in enumerate(flags)]
 
     for index, part in enumerate(parts):
         with variation(f"sibling {index}"):
@@ -125,7 +125,7 @@ def test_siblings_of_one_size_are_each_at_their_own_origin(memory, step):
 @validation
 def test_region_past_the_end_is_refused(memory, step):
     parent = memory.buffer(2 * step)
-    partition(memory, parent, step, step)
+    sub_buffer(memory, parent, step, step)
     regions = {
         "from the start": (0, 2 * step + 1),
         "from inside": (step, step + 1),
@@ -133,4 +133,4 @@ def test_region_past_the_end_is_refused(memory, step):
     }
     for label, (origin, size) in regions.items():
         with variation(label), raises("INVALID_BUFFER_SIZE"):
-            partition(memory, parent, origin, size)
+            sub_buffer(memory, parent, origin, size)

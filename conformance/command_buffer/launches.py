@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from conformance.command_buffer.recording import APPEND_LAUNCH
+from conformance.support.command_buffers import APPEND_LAUNCH
 from fixtures import Local, check, launch_arguments
 from fixtures.memory import poison
 
@@ -41,13 +41,13 @@ class Launch:
     #: An index into `KERNELS`.
     kernel: int = 0
 
-    def parameters(self, bench):
+    def parameters(self, objects):
         values = [self.arguments[name] for name in ARGUMENTS]
         range_ = launch_arguments(self.size, values, self.local, self.offset)
-        return {"hKernel": bench.kernel(KERNELS[self.kernel]), **range_}
+        return {"hKernel": objects.kernel(KERNELS[self.kernel]), **range_}
 
     def append_to(self, recording, **more):
-        return recording.append(APPEND_LAUNCH, **self.parameters(recording.bench), **more)
+        return recording.append(APPEND_LAUNCH, **self.parameters(recording.objects), **more)
 
     def expect_report(self, symptom):
         """Compare the whole of `out`, and poison it for the next submission."""

@@ -2,9 +2,12 @@
 
 import pytest
 
-from conformance.command_buffer.recording import APPENDS, Recording
-from conformance.order.bench import LARGE, Bench
-from fixtures import OUT, check, checks, current_spec, needs, pattern, variation
+from conformance.support.command_buffers import CommandBuffer
+from conformance.support.commands import COMMANDS
+from conformance.support.geometry import line
+from conformance.support.operands import blank, content
+from conformance.support.shapes import LARGE
+from fixtures import check, checks, current_spec, pattern, variation
 
 PREFETCH = "urCommandBufferAppendUSMPrefetchExp"
 ADVISE = "urCommandBufferAppendUSMAdviseExp"
@@ -21,29 +24,17 @@ both_hints = [
 ]
 
 
-@pytest.fixture
-def commands(ur, context, device):
-    needs("COMMAND_BUFFER_SUPPORT_EXP")
-    return ur.urCommandBufferCreateExp(context, device, {})
-
-
-def submit(ur, queue, commands):
-    ur.urEnqueueCommandBufferExp(hQueue=queue, hCommandBuffer=commands)
-    ur.urQueueFinish(queue)
-
-
 @pytest.mark.parametrize(("hint", "flag"), every_flag)
-def test_hint_gives_a_sync_point_and_keeps_the_data(ur, queue, memory, commands, hint, flag):
+def test_hint_gives_a_sync_point_and_keeps_the_data(queue, memory, objects, hint, flag):
+    commands = CommandBuffer(objects)
     data = memory.usm("shared", pattern(SIZE))
     choice = {FLAGS[hint][0]: flag}
-
-    whole = ur.call(hint, commands, data, SIZE, **choice, pSyncPoint=OUT)
-    part = ur.call(hint, commands, data + 4001, 97, **choice, pSyncPointWaitList=[whole], pSyncPoint=OUT)
-    ur.call(hint, commands, data, SIZE, **choice, pSyncPointWaitList=[part])
-
+    whole = commands.append(hint, pMemory=data, size=SIZE, **choice)
+    part = commands.append(hint, [whole], pMemory=data + 4001, size=97, **choice)
+    commands.append(hint, [part], pMemory=data, size=SIZE, **choice, pSyncPoint=None)
     check(whole != part, "two commands share a sync point")
-    ur.urCommandBufferFinalizeExp(commands)
-    submit(ur, queue, commands)
+    commands.finalize()
+    commands.run(queue)
     data.expect(pattern(SIZE), "a hint changed the data")
 
 
@@ -53,11 +44,13 @@ def by_kernel(recording, target, source):
 
 def by_copies(recording, target, source):
     """Copies from the host may have an engine of their own. A hint may follow a kernel by sharing its one."""
-    bulk = [recording.bench.usm(kind, 4 * LARGE) for kind in ("device", "host")]
+    bulk = [recording.objects.operand(kind, blank(4 * LARGE)) for kind in ("device", "host")]
     after = recording.delay()
     for to, of in [bulk] * 32 + [(target, source)]:
-        extent = {"pDst": to.handle, "pSrc": of.handle, "size": to.size}
-        after = recording.append(APPENDS["usm_copy"].function, [after], **extent)
+        copy = COMMANDS["usm_copy"]
+        after = recording.append(
+            copy.append, [after], **copy.arguments(of.argument, to.argument, line(to.size))
+        )
     return after
 
 
@@ -67,23 +60,22 @@ def by_copies(recording, target, source):
     [("shared", by_kernel), ("device", by_kernel), ("device", by_copies)],
     ids=["shared", "device", "device_after_copies"],
 )
-def test_hint_carries_the_dependency_between_its_neighbours(memory, kernels, hint, kind, produce):
+def test_hint_carries_the_dependency_between_its_neighbours(objects, hint, kind, produce):
     """Only the hint links a late producer to its consumer. On device memory it is a no-op."""
-    bench = Bench(memory, kernels)
-    recording = Recording(bench)
-    source, data, copy = (bench.usm(each, SIZE) for each in ("host", kind, kind))
-    bench.store(source, "data")
+    recording = CommandBuffer(objects)
+    source = objects.operand("host", content(SIZE))
+    data, copy = (objects.operand(kind, blank(SIZE)) for _ in range(2))
     parameter, enum = FLAGS[hint]
     choice = {parameter: next(iter(current_spec().enums[enum].members))}
 
     produced = produce(recording, data, source)
-    hinted = recording.append(hint, [produced], pMemory=data.handle, size=SIZE, **choice)
+    hinted = recording.append(hint, [produced], pMemory=data.argument, size=SIZE, **choice)
     recording.copy(copy, data, [hinted])
     recording.finalize()
 
     for submission in ("first submission", "second submission"):
         with variation(submission):
-            bench.store(data, "blank")
-            bench.store(copy, "blank")
+            data.restore()
+            copy.restore()
             recording.run()
-            bench.expect(copy, "data", "the command after the hint did not wait for the one before it")
+            copy.expect(content(copy.size), "the command after the hint did not wait for the one before it")

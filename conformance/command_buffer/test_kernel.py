@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.command_buffer.launches import Launch, new_arguments
-from conformance.command_buffer.recording import APPEND_LAUNCH, Recording, needs_update
-from conformance.order.bench import Bench
+from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, needs_update
 from fixtures import (
     LAUNCH,
     OUT,
@@ -40,17 +39,16 @@ RANGES = [
 
 @checks(APPEND_LAUNCH, says=[*RANGE, "pArgs: [in]"])
 @pytest.mark.parametrize("descriptor", ["plain", "isInOrder", "isUpdatable", "enableProfiling"])
-def test_each_command_keeps_its_range_and_arguments(ur, device, queue, memory, kernels, descriptor):
+def test_each_command_keeps_its_range_and_arguments(ur, device, queue, memory, objects, descriptor):
     """All use one kernel, which is then launched directly with yet other arguments."""
     if descriptor == "isUpdatable":
         needs_update(ur, device, "KERNEL_ARGUMENTS")
-    bench = Bench(memory, kernels)
-    recording = Recording(bench, **({} if descriptor == "plain" else {descriptor: True}))
+    recording = CommandBuffer(objects, **({} if descriptor == "plain" else {descriptor: True}))
     launches = [Launch(new_arguments(memory, seed), *range_) for seed, range_ in enumerate(RANGES)]
     direct = Launch(new_arguments(memory, len(RANGES)))
     for launch in launches:
         launch.append_to(recording)
-    ur.call(LAUNCH, hQueue=queue, **direct.parameters(bench))
+    ur.call(LAUNCH, hQueue=queue, **direct.parameters(objects))
     recording.finalize()
 
     recording.run(queue)
@@ -60,8 +58,8 @@ def test_each_command_keeps_its_range_and_arguments(ur, device, queue, memory, k
 
 
 @checks(APPEND_LAUNCH, says="pGlobalWorkOffset: [in]")
-def test_offset_may_be_null(queue, memory, kernels):
-    recording = Recording(Bench(memory, kernels))
+def test_offset_may_be_null(queue, memory, objects):
+    recording = CommandBuffer(objects)
     launch = Launch(new_arguments(memory, 0), (4, 6), (2, 3), None)
     launch.append_to(recording)
     recording.finalize()
@@ -70,8 +68,8 @@ def test_offset_may_be_null(queue, memory, kernels):
 
 
 @checks(APPEND_LAUNCH, says="pArgs: [in]")
-def test_a_value_is_copied_when_it_is_appended(queue, memory, kernels):
-    recording = Recording(Bench(memory, kernels))
+def test_a_value_is_copied_when_it_is_appended(queue, memory, objects):
+    recording = CommandBuffer(objects)
     out, value = memory.buffer(16), memory.host(np.uint32(7))
     recording.launch("basic.fill", 4, [out, {"type": "VALUE", "size": 4, "value": {"value": value}}])
     value.write(np.uint32(8))
@@ -82,8 +80,8 @@ def test_a_value_is_copied_when_it_is_appended(queue, memory, kernels):
 
 @checks(BARE, says=[*RANGE, "pSyncPointWaitList: [in]", "pSyncPoint: [out]"])
 @pytest.mark.parametrize("in_order", [False, True], ids=["sync_points", "in_order"])
-def test_append_without_arguments(memory, kernels, in_order):
-    bench, start = Bench(memory, kernels), pattern(4 * 512).view(np.uint32)
+def test_append_without_arguments(memory, objects, in_order):
+    start = pattern(4 * 512).view(np.uint32)
     source = memory.buffer(start)
     # The range, then the length of the list and the place in it of the producer's sync point.
     for size, local, offset, length, place in [
@@ -93,12 +91,12 @@ def test_append_without_arguments(memory, kernels, in_order):
         ((8, 8, 8), (2, 1, 4), (0, 0, 0), 3, 1),
     ]:
         with variation(f"size {size}, sync point {place} of {length}"):
-            recording, out = Recording(bench, isInOrder=in_order), memory.buffer(start.nbytes)
+            recording, out = CommandBuffer(objects, isInOrder=in_order), memory.buffer(start.nbytes)
             waits = [recording.launch("basic.nothing", 1, [np.uint32(0)]) for _ in range(length - 1)]
             waits.insert(place, recording.launch("append_bare.load", 512, [source], [recording.delay()]))
             range_ = launch_arguments(size, (), local, offset)
             del range_["pArgs"]
-            marked = recording.append(BARE, waits, hKernel=bench.kernel("append_bare.mark"), **range_)
+            marked = recording.append(BARE, waits, hKernel=objects.kernel("append_bare.mark"), **range_)
             recording.launch("append_bare.save", 512, [out], [marked])
             recording.finalize()
             recording.run()
@@ -114,7 +112,7 @@ def test_append_without_arguments(memory, kernels, in_order):
 def append_bare(recording, function, **more):
     range_ = launch_arguments(1, offset=0)
     del range_["pArgs"]
-    return recording.append(function, hKernel=recording.bench.kernel("append_bare.mark"), **range_, **more)
+    return recording.append(function, hKernel=recording.objects.kernel("append_bare.mark"), **range_, **more)
 
 
 def both_appends(**claim):
@@ -127,8 +125,8 @@ def both_appends(**claim):
 
 @validation
 @pytest.mark.parametrize("function", both_appends(returns="INVALID_OPERATION"))
-def test_only_an_updatable_buffer_gives_command_handles(memory, kernels, function):
-    recording = Recording(Bench(memory, kernels))
+def test_only_an_updatable_buffer_gives_command_handles(objects, function):
+    recording = CommandBuffer(objects)
     append_bare(recording, function)
     with raises("INVALID_OPERATION"):
         append_bare(recording, function, phCommand=OUT)
@@ -136,32 +134,33 @@ def test_only_an_updatable_buffer_gives_command_handles(memory, kernels, functio
 
 @validation
 @pytest.mark.parametrize("function", both_appends(returns="INVALID_VALUE"))
-def test_a_kernel_is_not_its_own_alternative(ur, device, memory, kernels, function):
+def test_a_kernel_is_not_its_own_alternative(ur, device, objects, function):
     needs_update(ur, device, "KERNEL_HANDLE")
-    bench = Bench(memory, kernels)
-    recording, other = Recording(bench, isUpdatable=True), bench.kernel("append_bare.save")
+    recording, other = CommandBuffer(objects, isUpdatable=True), objects.kernel("append_bare.save")
     append_bare(recording, function, phKernelAlternatives=[other])
     with raises("INVALID_VALUE"):
-        append_bare(recording, function, phKernelAlternatives=[other, bench.kernel("append_bare.mark")])
+        append_bare(recording, function, phKernelAlternatives=[other, objects.kernel("append_bare.mark")])
 
 
 @validation
 @checks(BARE, returns="UNSUPPORTED_FEATURE")
-def test_append_without_arguments_refuses_events_where_they_are_not_supported(memory, kernels):
+def test_append_without_arguments_refuses_events_where_they_are_not_supported(objects):
     if supports("COMMAND_BUFFER_EVENT_SUPPORT_EXP"):
         skip("needs a device whose command buffers take no events")
     with variation("phEvent"), raises("UNSUPPORTED_FEATURE"):
-        append_bare(Recording(Bench(memory, kernels)), BARE, phEvent=OUT)
+        append_bare(CommandBuffer(objects), BARE, phEvent=OUT)
 
 
 @validation
 @checks(APPEND_LAUNCH, returns="INVALID_KERNEL_ARGUMENT_INDEX")
-def test_arguments_must_be_those_of_the_kernel(ur, memory, kernels):
+def test_arguments_must_be_those_of_the_kernel(ur, objects):
     """No argument is left out, which an adapter that does not check might read all the same."""
     if APPEND_LAUNCH not in ur.spec.functions:
         skip("this release sets arguments with other calls")
-    bench, value = Bench(memory, kernels), {"type": "VALUE", "size": 4, "value": {"value": np.uint32(1)}}
-    Recording(bench).launch("basic.nothing", 1, [value])
+    value = {"type": "VALUE", "size": 4, "value": {"value": np.uint32(1)}}
+    CommandBuffer(objects).launch("basic.nothing", 1, [value])
     for label, indices in {"one too many": [0, 1], "a gap": [0, 2]}.items():
         with variation(label), raises("INVALID_KERNEL_ARGUMENT_INDEX"):
-            Recording(bench).launch("basic.nothing", 1, [{**value, "index": index} for index in indices])
+            CommandBuffer(objects).launch(
+                "basic.nothing", 1, [{**value, "index": index} for index in indices]
+            )

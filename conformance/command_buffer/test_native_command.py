@@ -2,8 +2,9 @@
 
 import pytest
 
-from conformance.command_buffer.recording import Recording
-from conformance.order.bench import SIZE, Bench
+from conformance.support.command_buffers import CommandBuffer
+from conformance.support.operands import blank, content
+from conformance.support.shapes import SIZE
 from fixtures import check, checks, needs
 
 NATIVE, HANDLE = "urCommandBufferAppendNativeCommandExp", "urCommandBufferGetNativeHandleExp"
@@ -20,15 +21,12 @@ NATIVE, HANDLE = "urCommandBufferAppendNativeCommandExp", "urCommandBufferGetNat
         pytest.param(True, id="subgraph", marks=checks(NATIVE, says="child graph")),
     ],
 )
-def test_native_command_links_its_neighbours(ur, memory, kernels, in_order, child_copies):
+def test_native_command_links_its_neighbours(ur, memory, objects, in_order, child_copies):
     if child_copies:
         needs("COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP")
-    bench = Bench(memory, kernels)
-    source, produced, moved, witness = (bench.buffer(SIZE) for _ in range(4))
-    bench.store(source, "data")
-    for place in (produced, moved, witness):
-        bench.store(place, "blank")
-    recording, child = Recording(bench, isInOrder=in_order), Recording(bench)
+    source = objects.operand("buffer", content(SIZE))
+    produced, moved, witness = (objects.operand("buffer", blank(SIZE)) for _ in range(3))
+    recording, child = CommandBuffer(objects, isInOrder=in_order), CommandBuffer(objects)
     if child_copies:
         child.copy(moved, produced)
     calls, data = [], memory.host(8)
@@ -47,13 +45,15 @@ def test_native_command_links_its_neighbours(ur, memory, kernels, in_order, chil
     recording.finalize()
     recording.run()
 
-    bench.expect(witness, "data", "the command after the native one did not wait for the one before it")
+    witness.expect(
+        content(witness.size), "the command after the native one did not wait for the one before it"
+    )
     check.equal(len(calls), 1, "a submission called the function again")
 
 
 @checks(HANDLE, returns="UNSUPPORTED_FEATURE")
-def test_each_command_buffer_has_a_native_handle_of_its_own_or_none(ur, memory, kernels):
-    recordings = [Recording(Bench(memory, kernels)) for _ in range(2)]
+def test_each_command_buffer_has_a_native_handle_of_its_own_or_none(ur, objects):
+    recordings = [CommandBuffer(objects) for _ in range(2)]
 
     first, second, again = (ur.call(HANDLE, recordings[index].handle) for index in (0, 1, 0))
 

@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 
-from conformance.command_buffer.recording import APPENDS, SUBMIT, Recording, can_update, each_append
-from conformance.order.bench import OUT_OF_ORDER, Bench
-from conformance.order.gate import Gate, expect_complete
+from conformance.support.command_buffers import SUBMIT, CommandBuffer, can_update
+from conformance.support.commands import each_append
+from conformance.support.jobs import Job
+from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.operands import blank, content
+from conformance.support.ordering import BlockedProducer, expect_complete
 from fixtures import OUT, check, checks, raises, validation, variation
 from fixtures.held import SETTLE
 from fixtures.repeatable import THE_ANSWER
@@ -33,32 +36,31 @@ def steps(recording, data, count):
 
 @checks("urCommandBufferFinalizeExp", SUBMIT)
 @pytest.mark.parametrize("append", each_append())
-def test_command_runs_at_each_submission_and_not_before(queue, memory, kernels, append):
-    bench = Bench(memory, kernels)
-    recording, job = Recording(bench), append.prepare(bench, late=True)
-    recording.append(append.function, **job.arguments, pSyncPoint=None)
+def test_command_runs_at_each_submission_and_not_before(queue, objects, append):
+    recording, job = CommandBuffer(objects), Job(objects, append, late=True)
+    job.append(recording, pSyncPoint=None)
     recording.finalize()
-    if job.target and not (job.source and job.open_source):
-        bench.expect(job.target, "blank", "the command ran before it was submitted")
+    if job.target and not job.open_source:
+        job.target.expect(blank(job.target.size), "the command ran before it was submitted")
     for turn in ("first submission", "second submission"):
         with variation(turn):
             if job.source:
-                bench.store(job.source, "data")  # only now, so that a copy taken earlier shows
+                job.source.restore()  # only now, so that a copy taken earlier shows
             if job.target:
-                bench.store(job.target, "blank")
+                job.target.restore()
             recording.run(queue)
             if job.target:
                 job.expect_done("a submission did not run the command")
             else:
-                bench.expect(job.source, "data", "a hint changed the data")
+                job.source.expect(content(job.source.size), "a hint changed the data")
 
 
 @checks(SUBMIT, "urCommandBufferCreateExp", "urCommandBufferFinalizeExp")
 @both_orders
 @pytest.mark.parametrize("count", [0, 1, 300])
-def test_every_command_runs_once_in_each_submission(ur, queue, memory, kernels, in_order, count):
+def test_every_command_runs_once_in_each_submission(ur, queue, memory, objects, in_order, count):
     start = np.arange(COUNT, dtype=np.uint32)
-    data, recording = memory.buffer(start), Recording(Bench(memory, kernels), isInOrder=in_order)
+    data, recording = memory.buffer(start), CommandBuffer(objects, isInOrder=in_order)
     model = steps(recording, data, count)
     recording.finalize()
     data.expect(start, "commands ran before they were submitted")
@@ -71,29 +73,27 @@ def test_every_command_runs_once_in_each_submission(ur, queue, memory, kernels, 
 
 
 @checks(SUBMIT, says="phEventWaitList: [in]")
-def test_an_empty_buffer_still_waits(ur, queue, memory, kernels, hold):
-    bench = Bench(memory, kernels)
-    recording = Recording(bench)
+def test_an_empty_buffer_still_waits(ur, queue, objects):
+    recording = CommandBuffer(objects)
     recording.finalize()
-    gate = Gate(bench, hold)
-    event = recording.submit(queue, phEventWaitList=[gate.event], phEvent=OUT)
-    gate.held.settle(queue)
-    gate.expect_pending(event)
-    gate.open()
+    blocked = BlockedProducer(objects)
+    event = recording.submit(queue, phEventWaitList=[blocked.event], phEvent=OUT)
+    blocked.held.settle(queue)
+    blocked.expect_pending(event)
+    blocked.unblock()
     ur.urEventWait(phEventWaitList=[event])
 
 
 @checks(SUBMIT, says="phEvent: [out]")
-def test_the_event_covers_every_branch(ur, memory, kernels):
+def test_the_event_covers_every_branch(ur, objects):
     """The slow branch is neither the first nor the last to be appended."""
-    bench = Bench(memory, kernels)
-    recording, append = Recording(bench), APPENDS["buffer_copy"]
-    jobs = [append.prepare(bench) for _ in range(3)]
+    recording = CommandBuffer(objects)
+    jobs = [Job(objects, "buffer_copy") for _ in range(3)]
     for index, job in enumerate(jobs):
-        recording.append(append.function, [recording.delay()] if index == 1 else [], **job.arguments)
+        job.append(recording, [recording.delay()] if index == 1 else [])
     recording.finalize()
 
-    ur.urEventWait(phEventWaitList=[recording.submit(bench.queue(OUT_OF_ORDER), phEvent=OUT)])
+    ur.urEventWait(phEventWaitList=[recording.submit(objects.new_queue(OUT_OF_ORDER), phEvent=OUT)])
     for job in jobs:
         job.expect_done("a command's effect is missing after urEventWait")
 
@@ -101,23 +101,23 @@ def test_the_event_covers_every_branch(ur, memory, kernels):
 @checks(SUBMIT, prose=BEHIND)
 @both_orders
 @pytest.mark.parametrize("where", ["same_queue", "out_of_order_queue", "other_queues"])
-def test_submissions_run_one_after_another(ur, memory, kernels, hold, in_order, where):
-    bench, start = Bench(memory, kernels), np.arange(COUNT, dtype=np.uint32)
-    data, recording = memory.buffer(start), Recording(bench, isInOrder=in_order)
+def test_submissions_run_one_after_another(ur, memory, objects, in_order, where):
+    start = np.arange(COUNT, dtype=np.uint32)
+    data, recording = memory.buffer(start), CommandBuffer(objects, isInOrder=in_order)
     model = steps(recording, data, 3)
     recording.finalize()
-    shared = bench.queue(OUT_OF_ORDER if where == "out_of_order_queue" else None)
-    queues = [bench.queue() if where == "other_queues" else shared for _ in range(4)]
-    gate = Gate(bench, hold)
-    gate.held.let_go_after(20 * SETTLE)  # an adapter may block until the earlier submission has run
+    shared = objects.new_queue(OUT_OF_ORDER if where == "out_of_order_queue" else None)
+    queues = [objects.new_queue() if where == "other_queues" else shared for _ in range(4)]
+    blocked = BlockedProducer(objects)
+    blocked.held.let_go_after(20 * SETTLE)  # an adapter may block until the earlier submission has run
 
-    recording.submit(queues[0], phEventWaitList=[gate.event])
+    recording.submit(queues[0], phEventWaitList=[blocked.event])
     recording.submit(queues[1])
     events = [recording.submit(queue, phEvent=OUT) for queue in queues[2:]]
-    gate.held.settle(*queues)
+    blocked.held.settle(*queues)
     for event in events:
-        gate.expect_pending(event, "a submission overtook an earlier one of the same buffer")
-    gate.open()
+        blocked.expect_pending(event, "a submission overtook an earlier one of the same buffer")
+    blocked.unblock()
 
     ur.urEventWait(phEventWaitList=events[-1:])
     data.expect(model(start, len(queues)), "the submissions did not run once each, one after another")
@@ -127,13 +127,12 @@ def test_submissions_run_one_after_another(ur, memory, kernels, hold, in_order, 
 
 @checks("urCommandBufferGetInfoExp", enumerator="DESCRIPTOR")
 @checks("urCommandBufferCreateExp", says=["pCommandBufferDesc: [in]", "Create a command-buffer object."])
-def test_descriptor_is_the_one_given(ur, device, memory, kernels):
+def test_descriptor_is_the_one_given(ur, device, objects):
     """An adapter may drop a property that it ignores, but a buffer that can be updated has to say so."""
-    bench = Bench(memory, kernels)
     names = ["isInOrder", "enableProfiling", *(["isUpdatable"] if can_update(ur, device) else [])]
     for chosen in [[], *([name] for name in names), names]:
         with variation(" and ".join(chosen) or "no property"):
-            found = ur.info(Recording(bench, **dict.fromkeys(chosen, True)).handle, "DESCRIPTOR")
+            found = ur.info(CommandBuffer(objects, **dict.fromkeys(chosen, True)).handle, "DESCRIPTOR")
             for name in ("isUpdatable", "isInOrder", "enableProfiling"):
                 judge = check if name == "isUpdatable" or name not in chosen else check.should
                 judge.equal(
@@ -143,10 +142,9 @@ def test_descriptor_is_the_one_given(ur, device, memory, kernels):
 
 @validation
 @checks("urCommandBufferFinalizeExp", returns="INVALID_OPERATION")
-def test_finalizing_twice_is_refused_and_harmless(queue, memory, kernels):
-    bench = Bench(memory, kernels)
-    recording, job = Recording(bench), APPENDS["buffer_copy"].prepare(bench)
-    recording.copy(job.target, job.source, by_kernel=False)
+def test_finalizing_twice_is_refused_and_harmless(queue, objects):
+    recording, job = CommandBuffer(objects), Job(objects, "buffer_copy")
+    job.append(recording)
     recording.finalize()
     with raises("INVALID_OPERATION"):
         recording.finalize()

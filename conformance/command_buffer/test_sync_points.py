@@ -7,8 +7,11 @@ from functools import partial
 
 import pytest
 
-from conformance.command_buffer.recording import APPENDS, Recording, each_append
-from conformance.order.bench import SIZE, Bench
+from conformance.support.command_buffers import CommandBuffer
+from conformance.support.commands import each_append
+from conformance.support.jobs import Job
+from conformance.support.operands import blank, content
+from conformance.support.shapes import SIZE
 from fixtures import check, checks, variation
 
 #: The length of a list, and the place in it of the producer's sync point.
@@ -19,27 +22,24 @@ OVERTAKEN = "the command did not wait for the one before it, or the next did not
 class Chains:
     """Commands of one kind, each between a late producer and a consumer that copies what it did."""
 
-    def __init__(self, bench, append, **descriptor):
-        self.bench, self.append = bench, append
-        self.recording = Recording(bench, **descriptor)
+    def __init__(self, objects, append, **descriptor):
+        self.objects, self.append = objects, append
+        self.recording = CommandBuffer(objects, **descriptor)
         # The neighbours come from another entry point, so that one fault cannot undo both.
         self.by_kernel = append.name != "launch"
-        self.inputs = {name: bench.buffer(SIZE) for name in ("data", "blank")}
-        for name, place in self.inputs.items():
-            bench.store(place, name)
+        self.inputs = {data: objects.operand("buffer", data(SIZE)) for data in (content, blank)}
         self.delay = self.recording.delay()
         self.points, self.chains = [self.delay], {}
 
     def add(self, label, others=(), place=0):
-        job, witness = self.append.prepare(self.bench, late=True), self.bench.buffer(SIZE)
-        self.bench.store(witness, "blank")
-        written, name = (job.source, "data") if job.source and job.open_source else (job.target, "blank")
+        job, witness = Job(self.objects, self.append, late=True), self.objects.operand("buffer", blank(SIZE))
+        written, data = (job.source, content) if job.open_source else (job.target, blank)
         produce = (
             self.recording.slow_copy if self.by_kernel else partial(self.recording.copy, by_kernel=False)
         )
-        produced = produce(written, self.inputs[name], [self.delay])
+        produced = produce(written, self.inputs[data], [self.delay])
         waits = [*others[:place], produced, *others[place:]]
-        done = self.recording.append(self.append.function, waits, **job.arguments)
+        done = job.append(self.recording, waits)
         consumed = self.recording.copy(witness, job.target or job.source, [done], self.by_kernel)
         self.points += [produced, done, consumed]
         self.chains[label] = job, witness
@@ -50,19 +50,14 @@ class Chains:
         for label, (job, witness) in self.chains.items():
             with variation(label):
                 job.expect_done("the command did not wait for the one before it")
-                self.bench.expect(witness, job.result, OVERTAKEN)
+                witness.expect(job.expected, OVERTAKEN)
 
 
 @pytest.mark.parametrize("append", each_append(says=["pSyncPointWaitList: [in]", "pSyncPoint: [out]"]))
-def test_sync_points_order_the_command(memory, kernels, append):
-    bench = Bench(memory, kernels)
-    chains = Chains(bench, append)
-    filler = APPENDS["buffer_fill"]
-    arguments = filler.prepare(bench).arguments
-    quick = [
-        chains.recording.append(filler.function, **{**arguments, "offset": 4 * n, "size": 4})
-        for n in range(16)
-    ]
+def test_sync_points_order_the_command(objects, append):
+    chains = Chains(objects, append)
+    filler = Job(objects, "buffer_fill")
+    quick = [filler.append(chains.recording, offset=4 * n, size=4) for n in range(16)]
     for length, place in LISTS:
         chains.add(f"sync point {place} of {length}", quick[: length - 1], place)
 
@@ -73,7 +68,7 @@ def test_sync_points_order_the_command(memory, kernels, append):
 
 @checks("urCommandBufferCreateExp", prose="EXP-COMMAND-BUFFER, Creation: isInOrder orders the commands")
 @pytest.mark.parametrize("append", each_append(says="ignored if command-buffer is in-order"))
-def test_an_in_order_buffer_needs_no_sync_points(memory, kernels, append):
-    chains = Chains(Bench(memory, kernels), append, isInOrder=True)
+def test_an_in_order_buffer_needs_no_sync_points(objects, append):
+    chains = Chains(objects, append, isInOrder=True)
     chains.add("in order")
     chains.run_and_check()

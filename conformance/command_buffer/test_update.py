@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from conformance.command_buffer.launches import ARGUMENTS, KERNELS, Launch, new_arguments
-from conformance.command_buffer.recording import APPENDS, Recording, can_update, needs_update
-from conformance.order.bench import Bench
-from conformance.order.gate import Gate
+from conformance.support.command_buffers import CommandBuffer, can_update, needs_update
+from conformance.support.jobs import Job
+from conformance.support.ordering import BlockedProducer
 from fixtures import OUT, Local, checks, needs, pattern, raises, skip, validation, variation
 from fixtures.held import SETTLE
 from fixtures.memory import Buffer, Usm
@@ -38,8 +38,8 @@ class Updatable:
     """A kernel command, and the launch that it is after the changes described so far."""
 
     def __init__(self, recording, seed, **more):
-        self.bench = recording.bench
-        self.launch = Launch(new_arguments(self.bench.memory, seed), (12, 4), (4, 2), (5, 9))
+        self.objects = recording.objects
+        self.launch = Launch(new_arguments(self.objects.memory, seed), (12, 4), (4, 2), (5, 9))
         outputs = self.launch.append_to(recording, phCommand=OUT, **more)
         self.command = outputs[-1] if isinstance(outputs, tuple) else outputs
 
@@ -54,7 +54,7 @@ class Updatable:
             if changes.get(name):  # padded, so that an adapter that keeps the old dimensions reads no garbage
                 described[member] = [*changes[name], 1, 1]
         if "kernel" in changes:
-            described["hNewKernel"] = self.bench.kernel(KERNELS[changes["kernel"]])
+            described["hNewKernel"] = self.objects.kernel(KERNELS[changes["kernel"]])
         return described | describe_arguments(arguments or {})
 
 
@@ -67,16 +67,16 @@ def capability(name):
 
 
 @pytest.fixture
-def recording(memory, kernels):
+def recording(objects):
     needs("COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP")
-    return Recording(Bench(memory, kernels), isUpdatable=True)
+    return CommandBuffer(objects, isUpdatable=True)
 
 
 @capability("KERNEL_ARGUMENTS")
 @pytest.mark.parametrize("in_order", [False, True], ids=["sync_points", "in_order"])
-def test_arguments_change_one_by_one_and_together(ur, device, queue, memory, kernels, in_order):
+def test_arguments_change_one_by_one_and_together(ur, device, queue, memory, objects, in_order):
     needs_update(ur, device, "KERNEL_ARGUMENTS")
-    recording = Recording(Bench(memory, kernels), isUpdatable=True, isInOrder=in_order)
+    recording = CommandBuffer(objects, isUpdatable=True, isInOrder=in_order)
     changed, bystander = Updatable(recording, 0), Updatable(recording, 1)
     recording.finalize()
     first = changed.launch
@@ -151,7 +151,7 @@ def test_range_changes(ur, device, queue, recording, capabilities, steps):
 @checks("urCommandBufferAppendKernelLaunchWithArgsExp", says="phKernelAlternatives: [in]")
 def test_kernel_changes_to_each_alternative_and_back(ur, device, queue, memory, recording):
     needs_update(ur, device, "KERNEL_HANDLE", "KERNEL_ARGUMENTS")
-    changed = Updatable(recording, 0, phKernelAlternatives=[recording.bench.kernel(k) for k in KERNELS[1:]])
+    changed = Updatable(recording, 0, phKernelAlternatives=[recording.objects.kernel(k) for k in KERNELS[1:]])
     recording.finalize()
     for kernel in (2, 1, 0):
         with variation(KERNELS[kernel]):
@@ -182,18 +182,18 @@ def test_every_update_of_a_list_applies_and_lasts(ur, device, queue, memory, rec
 
 
 @checks(UPDATE, says="is synchronous and may block")
-def test_an_update_leaves_a_pending_submission_alone(ur, device, queue, memory, hold, recording):
+def test_an_update_leaves_a_pending_submission_alone(ur, device, queue, memory, objects, recording):
     needs_update(ur, device, "KERNEL_ARGUMENTS")
     changed = Updatable(recording, 0)
     recording.finalize()
     earlier, change = changed.launch, changed.change(new_arguments(memory, 1))
-    gate = Gate(recording.bench, hold)
-    recording.submit(queue, phEventWaitList=[gate.event])
+    blocked = BlockedProducer(objects)
+    recording.submit(queue, phEventWaitList=[blocked.event])
     ur.urQueueFlush(queue)
-    gate.held.let_go_after(2 * SETTLE)
+    blocked.held.let_go_after(2 * SETTLE)
 
     update(recording, change)
-    gate.open()
+    blocked.unblock()
     ur.urQueueFinish(queue)
     earlier.expect_report("an update changed a submission that was made before it")
 
@@ -203,11 +203,11 @@ def test_an_update_leaves_a_pending_submission_alone(ur, device, queue, memory, 
 
 @validation
 @checks("urCommandBufferCreateExp", returns="UNSUPPORTED_FEATURE")
-def test_updatable_is_refused_where_nothing_can_be_updated(ur, device, memory, kernels):
+def test_updatable_is_refused_where_nothing_can_be_updated(ur, device, objects):
     if can_update(ur, device):
         skip("needs a device that cannot update a command buffer")
     with raises("UNSUPPORTED_FEATURE"):
-        Recording(Bench(memory, kernels), isUpdatable=True)
+        CommandBuffer(objects, isUpdatable=True)
 
 
 @validation
@@ -223,7 +223,7 @@ def test_each_missing_capability_is_refused(ur, device, memory, recording):
     missing = [name for name in changes if name not in can_update(ur, device)]
     if not missing:
         skip("needs a device that lacks an update capability")
-    alternatives = [recording.bench.kernel(KERNELS[1])]
+    alternatives = [recording.objects.kernel(KERNELS[1])]
     commands = {name: Updatable(recording, 0, phKernelAlternatives=alternatives) for name in missing}
     recording.finalize()
     for name, command in commands.items():
@@ -243,7 +243,7 @@ def test_update_needs_the_finalized_buffer_of_the_command(recording):
 
     foreign = "INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP"
     for updatable, codes in ((True, [foreign]), (False, ["INVALID_OPERATION", foreign])):
-        other = Recording(recording.bench, isUpdatable=updatable)
+        other = CommandBuffer(recording.objects, isUpdatable=updatable)
         other.finalize()
         with variation(f"another buffer, {'' if updatable else 'not '}updatable"), raises(*codes):
             update(other, nothing)
@@ -251,9 +251,8 @@ def test_update_needs_the_finalized_buffer_of_the_command(recording):
 
 @validation
 @checks(UPDATE, says="is not a kernel execution command")
-def test_only_kernel_commands_can_be_updated(recording):
-    append = APPENDS["buffer_copy"]
-    _, command = recording.append(append.function, **append.prepare(recording.bench).arguments, phCommand=OUT)
+def test_only_kernel_commands_can_be_updated(objects, recording):
+    _, command = Job(objects, "buffer_copy").append(recording, phCommand=OUT)
     recording.finalize()
     with raises("INVALID_COMMAND_BUFFER_COMMAND_HANDLE_EXP"):
         update(recording, {"hCommand": command, "newWorkDim": 1})
@@ -281,7 +280,7 @@ def test_new_dimensions_must_be_valid_and_complete(ur, device, recording):
 @checks(UPDATE, says="member was not passed to the")
 def test_a_new_kernel_must_be_an_alternative(ur, device, memory, recording):
     needs_update(ur, device, "KERNEL_HANDLE", "KERNEL_ARGUMENTS")
-    changed = Updatable(recording, 0, phKernelAlternatives=[recording.bench.kernel(KERNELS[1])])
+    changed = Updatable(recording, 0, phKernelAlternatives=[recording.objects.kernel(KERNELS[1])])
     recording.finalize()
     with raises("INVALID_VALUE"):
         update(recording, changed.change(new_arguments(memory, 1), kernel=2))

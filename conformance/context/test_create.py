@@ -2,14 +2,15 @@
 
 import pytest
 
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import SIZE, round_trip
+from conformance.support.devices import other_devices
+from conformance.support.kinds import SIZE, round_trip
+from conformance.support.objects import Objects
 from fixtures import check, checks, needs, pattern, raises, skip, unsupported, validation
 from fixtures.peers import peers
 
 
 @checks("urContextCreate", says=["pointer to context creation properties", "returned context is a reference"])
-def test_each_call_gives_a_context_of_its_own(request, ur, device):
+def test_each_call_gives_a_context_of_its_own(ur, device):
     contexts = [
         ur.urContextCreate(phDevices=[device], pProperties=each) for each in (None, {"flags": 0}, None)
     ]
@@ -18,7 +19,7 @@ def test_each_call_gives_a_context_of_its_own(request, ur, device):
     check.equal([ur.info(each, "REFERENCE_COUNT") for each in contexts], [1, 1, 1], "a new count is not 1")
     ur.urContextRelease(contexts.pop(0))
     for context in contexts:
-        round_trip(Scene(request), context, device)
+        round_trip(Objects(ur, device, context))
 
 
 @checks("urContextCreate", says="the number of devices given in phDevices")
@@ -37,14 +38,11 @@ def test_devices_beyond_the_count_are_left_out(ur, platform, device):
 @checks("urContextCreate", says="resource sharing between all the devices")
 @checks("urContextGetInfo", enumerator="DEVICES")
 @pytest.mark.parametrize("members", ["devices", "sub_devices"])
-def test_context_serves_each_of_its_devices(request, ur, members):
-    scene = Scene(request)
-    devices = (
-        [scene.device, *peers(ur, scene.platform, 2)] if members == "devices" else scene.sub_devices()[:3]
-    )
-    if len(devices) < 2:
-        skip("needs a second device")
-
+def test_context_serves_each_of_its_devices(ur, objects, members):
+    if members == "devices":
+        devices = [objects.device, *other_devices(ur, objects.platform, 2)]
+    else:
+        devices = objects.sub_devices()[:3]
     context = ur.urContextCreate(phDevices=devices)
 
     check.equal(ur.info(context, "NUM_DEVICES"), len(devices), "the context has another number of devices")
@@ -53,7 +51,7 @@ def test_context_serves_each_of_its_devices(request, ur, members):
     for seed, device in enumerate(devices):
         queue = ur.urQueueCreate(context, device)
         check.equal(ur.info(queue, "DEVICE"), device, "a queue names another device")
-        round_trip(scene, context, device, queue, shared, seed)
+        round_trip(Objects(ur, device, context), queue, shared, seed)
 
 
 @checks("urContextCreate", says="resources do not cross context boundaries")

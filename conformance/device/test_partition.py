@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from conformance.queries.scene import Scene, partition
-from conformance.shapes.kinds import use_device
+from conformance.support.kinds import use_device
+from conformance.support.objects import partition
 from fixtures import OUT, check, checks, raises, variation
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
@@ -38,10 +38,9 @@ def check_made_by(ur, part, kind, member, values):
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_EQUALLY", says="Partition the device")
 @checks("urDeviceGetInfo", enumerator="PARTITION_TYPE")
 @checks("urDeviceGetInfo", enumerator="PARENT_DEVICE")
-def test_equally(request, ur, device):
-    scene = Scene(request)
-    scene.needs_partition("EQUALLY")
-    roots, (total,) = scene.devices(), units(ur, device)
+def test_equally(ur, device, objects):
+    objects.needs_partition("EQUALLY")
+    roots, (total,) = objects.devices(), units(ur, device)
     smallest = -(-total // ur.info(device, "PARTITION_MAX_SUB_DEVICES"))
 
     for label, each in {"smallest": smallest, "halves": total // 2}.items():
@@ -56,13 +55,13 @@ def test_equally(request, ur, device):
                 check_made_by(ur, part, "EQUALLY", "equally", [each])
                 ur.urDeviceRelease(part)
     check.equal(units(ur, device), [total], "partitioning changes the parent")
-    check.equal(scene.devices(), roots, "partitioning changes the platform's devices")
+    check.equal(objects.devices(), roots, "partitioning changes the platform's devices")
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_COUNTS", says="same output in the same order")
 @checks("urDeviceGetInfo", enumerator="PARTITION_TYPE")
-def test_by_counts(request, ur, device):
-    Scene(request).needs_partition("BY_COUNTS")
+def test_by_counts(ur, device, objects):
+    objects.needs_partition("BY_COUNTS")
     (total,) = units(ur, device)
     plans = {"one unit": [1], "small, large": [1, total - 1], "large, small": [total - 1, 1]}
 
@@ -77,9 +76,9 @@ def test_by_counts(request, ur, device):
                 ur.urDeviceRelease(part)
 
 
-def check_division_by_hardware(scene, properties):
+def check_division_by_hardware(objects, properties):
     """The hardware decides how many parts there are, and may have none of this kind."""
-    ur, device = scene.ur, scene.device
+    ur, device = objects.ur, objects.device
     with raises("SUCCESS", "DEVICE_PARTITION_FAILED"):
         parts = divide(ur, device, properties)
         check(
@@ -92,33 +91,30 @@ def check_division_by_hardware(scene, properties):
             check.equal(kinds[:1], given, "PARTITION_TYPE is not what was given")
             check(len(kinds) <= 1, "PARTITION_TYPE has more entries than were given", kinds, THE_SIZE)
         for part in parts[:1]:
-            use_device(scene, part)
+            use_device(objects, part)
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_AFFINITY_DOMAIN")
-def test_by_affinity_domain(request, ur, device):
-    scene = Scene(request)
-    scene.needs_partition("BY_AFFINITY_DOMAIN")
+def test_by_affinity_domain(ur, device, objects):
+    objects.needs_partition("BY_AFFINITY_DOMAIN")
 
     for domain in sorted(ur.info(device, "PARTITION_AFFINITY_DOMAIN")):
         with variation(domain):
-            check_division_by_hardware(scene, partition("BY_AFFINITY_DOMAIN", "affinity_domain", domain))
+            check_division_by_hardware(objects, partition("BY_AFFINITY_DOMAIN", "affinity_domain", domain))
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_CSLICE")
-def test_by_compute_slice(request, ur):
-    scene = Scene(request)
-    scene.needs_partition("BY_CSLICE")
+def test_by_compute_slice(ur, objects):
+    objects.needs_partition("BY_CSLICE")
 
-    check_division_by_hardware(scene, partition("BY_CSLICE", "count", 0))
+    check_division_by_hardware(objects, partition("BY_CSLICE", "count", 0))
 
 
 @checks("urDevicePartition", says="sub-sub-devices")
-def test_sub_device_can_be_divided_again(request, ur, device):
-    scene = Scene(request)
-    scene.needs_partition("BY_COUNTS")
+def test_sub_device_can_be_divided_again(ur, device, objects):
+    objects.needs_partition("BY_COUNTS")
     (middle,) = divide(ur, device, partition("BY_COUNTS", "count", max(2, units(ur, device)[0] // 2)))
-    scene.needs_partition("EQUALLY", middle)
+    objects.needs_partition("EQUALLY", middle)
     half = units(ur, middle)[0] // 2
 
     parts = divide(ur, middle, partition("EQUALLY", "equally", half))
@@ -128,8 +124,8 @@ def test_sub_device_can_be_divided_again(request, ur, device):
 
 
 @checks("urDevicePartition", returns="INVALID_DEVICE_PARTITION_COUNT")
-def test_more_units_than_there_are(request, ur, device):
-    Scene(request).needs_partition("BY_COUNTS")
+def test_more_units_than_there_are(ur, device, objects):
+    objects.needs_partition("BY_COUNTS")
     (total,) = units(ur, device)
 
     with raises("INVALID_DEVICE_PARTITION_COUNT", "DEVICE_PARTITION_FAILED"):
@@ -137,8 +133,8 @@ def test_more_units_than_there_are(request, ur, device):
 
 
 @checks("urDevicePartition", prose="PROG, Device partitioning: each sub-device can be programmed by itself")
-def test_sub_devices_run_kernels(request, ur):
-    parts = Scene(request).sub_devices()[:2]
+def test_sub_devices_run_kernels(ur, objects):
+    parts = objects.sub_devices()[:2]
 
     for first, part in enumerate(parts):
         context = ur.urContextCreate(phDevices=[part])

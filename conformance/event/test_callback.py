@@ -5,22 +5,18 @@ import time
 
 import pytest
 
-from conformance.order.bench import Bench
-from conformance.order.commands import COMMANDS
-from conformance.order.gate import Gate, relay
+from conformance.support.jobs import Job
+from conformance.support.ordering import BlockedProducer, small_command
+from conformance.support.waiting import LONG_PATIENCE, PATIENCE
 from fixtures import OUT, check, checks, current_spec, raises, validation, variation
 from fixtures.held import SETTLE
 
 CALLED = "will be called when the execution status"
-#: By number, since releases spell the names differently. A later status has a lower number.
+#: A later status has a lower number.
 STATUSES = {
-    name: member.value
+    name: current_spec().enums["ur_execution_info_t"].members[name].value
     for name in ("SUBMITTED", "RUNNING", "COMPLETE")
-    for member in current_spec().enums["ur_execution_info_t"].members.values()
-    if member.name.endswith(name)
 }
-#: Nothing says how soon a callback follows its event. Only a wrong adapter uses this up.
-PATIENCE = 5.0
 
 
 class Listener:
@@ -36,7 +32,7 @@ class Listener:
 
         self.function = ur.ffi.callback("ur_event_callback_t", note)
 
-    def wait(self, seconds=PATIENCE):
+    def wait(self, seconds=LONG_PATIENCE):
         return self._arrived.acquire(timeout=seconds)
 
     def expect_once(self, event, status, data):
@@ -50,25 +46,24 @@ class Listener:
 @checks("urEventSetCallback", says=[CALLED, "pUserData: [in]"])
 @pytest.mark.parametrize("status", STATUSES)
 @pytest.mark.parametrize("when", ["pending", "complete"])
-def test_each_callback_runs_once(ur, queue, memory, kernels, hold, status, when):
-    bench = Bench(memory, kernels)
-    job = COMMANDS["buffer_read"].prepare(bench, late=True)
-    gate = Gate(bench, hold, [job])
-    events = [job.enqueue(queue, phEventWaitList=[gate.event], phEvent=OUT), relay(bench, queue)]
+def test_each_callback_runs_once(ur, queue, memory, objects, status, when):
+    job = Job(objects, "buffer_read", late=True)
+    blocked = BlockedProducer(objects, [job])
+    events = [job.enqueue(queue, phEventWaitList=[blocked.event], phEvent=OUT), small_command(objects, queue)]
     if when == "complete":
-        gate.open()
+        blocked.unblock()
         ur.urQueueFinish(queue)
     user_data = [memory.host(8).address, 0, memory.host(8).address + 1]
-    registered = [(event, data, Listener(ur, job.target.view.read)) for event in events for data in user_data]
+    registered = [(event, data, Listener(ur, job.target.read)) for event in events for data in user_data]
     for event, data, listener in registered:
         ur.urEventSetCallback(event, STATUSES[status], listener.function, data)
 
     if when == "pending":
-        gate.held.settle(queue)
+        blocked.held.settle(queue)
         if status != "SUBMITTED":  # a command may be submitted while it waits
             early = [listener.calls for *_, listener in registered if listener.calls]
-            gate.held.check(not early, "a callback ran before its event reached the status")
-        gate.open()
+            blocked.held.check(not early, "a callback ran before its event reached the status")
+        blocked.unblock()
         ur.urQueueFinish(queue)
     all(listener.wait() for *_, listener in registered)
     time.sleep(SETTLE)  # for a second call
@@ -77,19 +72,17 @@ def test_each_callback_runs_once(ur, queue, memory, kernels, hold, status, when)
         with variation(f"callback {index}"):
             listener.expect_once(event, status, data)
             if status == "COMPLETE" and listener.calls:
-                check.data(
-                    listener.calls[0][-1], job.target.view.read(), "a callback ran before the data came"
-                )
+                check.data(listener.calls[0][-1], job.target.read(), "a callback ran before the data came")
 
 
 @checks("urEventSetCallback", says=CALLED)
-def test_one_function_serves_many_events(ur, queue, memory, kernels, hold):
-    bench, listener = Bench(memory, kernels), Listener(ur)
-    gate = Gate(bench, hold)
-    events = [relay(bench, queue, gate.event) for _ in range(40)]
+def test_one_function_serves_many_events(ur, queue, objects):
+    listener = Listener(ur)
+    blocked = BlockedProducer(objects)
+    events = [small_command(objects, queue, blocked.event) for _ in range(40)]
     for index, event in enumerate(events):
         ur.urEventSetCallback(event, STATUSES["COMPLETE"], listener.function, index + 1)
-    gate.open()
+    blocked.unblock()
     ur.urQueueFinish(queue)
 
     all(listener.wait() for _ in events)
@@ -98,29 +91,28 @@ def test_one_function_serves_many_events(ur, queue, memory, kernels, hold):
 
 
 @checks("urEventSetCallback", says=CALLED)
-def test_one_function_serves_several_statuses_of_an_event(ur, queue, memory, kernels, hold):
-    bench, listener, last = Bench(memory, kernels), Listener(ur), Listener(ur)
-    gate = Gate(bench, hold)
-    event = relay(bench, queue, gate.event)
+def test_one_function_serves_several_statuses_of_an_event(ur, queue, objects):
+    objects, listener, last = objects, Listener(ur), Listener(ur)
+    blocked = BlockedProducer(objects)
+    event = small_command(objects, queue, blocked.event)
     for data, status in enumerate(("RUNNING", "COMPLETE"), start=1):
         ur.urEventSetCallback(event, STATUSES[status], listener.function, data)
     ur.urEventSetCallback(event, STATUSES["COMPLETE"], last.function)
-    gate.open()
+    blocked.unblock()
     ur.urQueueFinish(queue)
 
     # Once the newest callback has run, the adapter is delivering this event's, and the rest are close.
     if last.wait() and listener.wait():
-        listener.wait(PATIENCE / 10)
+        listener.wait(PATIENCE / 2)
     data = sorted(call[1] for call in listener.calls)
     check.equal(data, [1, 2], "a function registered for two statuses was not called for each")
 
 
 @validation
 @checks("urEventSetCallback", says="as this is the initial state")
-def test_no_callback_for_the_initial_status(ur, queue, memory, kernels):
-    event, listener = relay(Bench(memory, kernels), queue), Listener(ur)
-    queued = max(member.value for member in current_spec().enums["ur_execution_info_t"].members.values())
+def test_no_callback_for_the_initial_status(ur, queue, objects):
+    event, listener = small_command(objects, queue), Listener(ur)
     with raises("UNSUPPORTED_ENUMERATION"):
-        ur.urEventSetCallback(event, queued, listener.function)
+        ur.urEventSetCallback(event, "QUEUED", listener.function)
     ur.urQueueFinish(queue)
     check(not listener.calls, "a callback that was refused ran")

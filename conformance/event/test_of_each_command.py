@@ -2,10 +2,11 @@
 
 import pytest
 
-from conformance.event.stamps import expect_in_order, stamps
-from conformance.order.bench import OUT_OF_ORDER, Bench
-from conformance.order.commands import COMMANDS, each_command
-from conformance.order.gate import Gate, expect_complete, relay, status
+from conformance.support.commands import each_command
+from conformance.support.jobs import Job
+from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.ordering import BlockedProducer, expect_complete, small_command, status
+from conformance.support.stamps import expect_in_order, stamps
 from fixtures import OUT, check, checks, current_spec, variation
 
 
@@ -15,12 +16,11 @@ from fixtures import OUT, check, checks, current_spec, variation
 @checks("urEventGetInfo", enumerator="COMMAND_EXECUTION_STATUS")
 @checks("urEventGetProfilingInfo")
 @pytest.mark.parametrize("command", each_command(says="phEvent: ["))
-def test_event_describes_its_command(ur, context, memory, kernels, hold, command):
-    bench = Bench(memory, kernels, profiling=True)
-    job, queue = command.prepare(bench), bench.queue("PROFILING_ENABLE")
-    gate = Gate(bench, hold)
-    ahead = relay(bench, queue, gate.event)
-    gate.held.let_go_after(0.1)  # some commands block, and this test need not wait for them
+def test_event_describes_its_command(ur, context, objects, command):
+    job, queue = Job(objects, command, profiling=True), objects.new_queue("PROFILING_ENABLE")
+    blocked = BlockedProducer(objects)
+    ahead = small_command(objects, queue, blocked.event)
+    blocked.held.let_go_after(0.1)  # some commands block, and this test need not wait for them
 
     event = job.enqueue(queue, phEvent=OUT)
 
@@ -32,10 +32,10 @@ def test_event_describes_its_command(ur, context, memory, kernels, hold, command
             name = found if found.known else "no ur_command_t"
             check.equal(found, command.type, f"the command type is {name}, expected {command.type}")
 
-    check(event not in (ahead, gate.event), "two commands share an event")
+    check(event not in (ahead, blocked.event), "two commands share an event")
     with variation("pending"):
         expect_description()
-    gate.open()
+    blocked.unblock()
     ur.urEventWait(phEventWaitList=[event, ahead])
     with variation("complete"):
         expect_description()
@@ -51,29 +51,27 @@ def test_event_describes_its_command(ur, context, memory, kernels, hold, command
 
 @checks("urEventGetInfo", enumerator="COMMAND_EXECUTION_STATUS")
 @checks("urEnqueueMemBufferCopy", says="phEventWaitList: [in]")
-def test_command_that_waits_is_not_running(ur, queue, memory, kernels, hold):
-    bench = Bench(memory, kernels)
-    job = COMMANDS["buffer_copy"].prepare(bench)
-    gate = Gate(bench, hold)
+def test_command_that_waits_is_not_running(ur, queue, objects):
+    job = Job(objects, "buffer_copy")
+    blocked = BlockedProducer(objects)
 
-    event = job.enqueue(queue, phEventWaitList=[gate.event], phEvent=OUT)
+    event = job.enqueue(queue, phEventWaitList=[blocked.event], phEvent=OUT)
 
-    gate.held.settle(queue)
+    blocked.held.settle(queue)
     seen = status(ur, event)
-    gate.held.check(seen != "RUNNING", "a command that waits for an event is RUNNING", seen)
+    blocked.held.check(seen != "RUNNING", "a command that waits for an event is RUNNING", seen)
 
 
 @checks("urEventGetProfilingInfo")
 @pytest.mark.parametrize("command", each_command(lambda command: command.waits, says="phEventWaitList: [in]"))
-def test_stamps_follow_the_wait_list_on_an_out_of_order_queue(ur, memory, kernels, hold, command):
-    bench = Bench(memory, kernels, profiling=True)
-    job, queue = command.prepare(bench), bench.queue(f"{OUT_OF_ORDER}|PROFILING_ENABLE")
-    gate = Gate(bench, lambda: hold(patience=0.1))
-    ahead = relay(bench, queue, gate.event)
+def test_stamps_follow_the_wait_list_on_an_out_of_order_queue(ur, objects, command):
+    job, queue = Job(objects, command, profiling=True), objects.new_queue(f"{OUT_OF_ORDER}|PROFILING_ENABLE")
+    blocked = BlockedProducer(objects, patience=0.1)
+    ahead = small_command(objects, queue, blocked.event)
 
     event = job.enqueue(queue, phEventWaitList=[ahead], phEvent=OUT)
 
-    gate.open()
+    blocked.unblock()
     ur.urEventWait(phEventWaitList=[event, ahead])
     found, before = stamps(ur, event), stamps(ur, ahead)
     check(found["END"] > 0, "the event has no stamp for its end", found["END"])

@@ -5,20 +5,15 @@ import time
 import numpy as np
 import pytest
 
-from conformance.event.stamps import NAMES, expect_in_order, stamps
-from conformance.order.bench import OUT_OF_ORDER, Bench
-from conformance.order.gate import Gate, relay
+from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.ordering import BlockedProducer, small_command
+from conformance.support.stamps import NAMES, expect_in_order, stamps
 from fixtures import OUT, check, checks, needs, raises, variation
 
 PROFILING = "urEventGetProfilingInfo"
 PAUSE = 0.02
 #: How far the device's clock may run from the host's.
 DRIFT = 1.25
-
-
-@pytest.fixture
-def bench(memory, kernels):
-    return Bench(memory, kernels)
 
 
 def finished(ur, event):
@@ -28,9 +23,9 @@ def finished(ur, event):
 
 @checks(PROFILING, returns="PROFILING_INFO_NOT_AVAILABLE")
 @pytest.mark.parametrize("flags", [None, OUT_OF_ORDER], ids=["in_order", "out_of_order"])
-def test_no_stamps_without_the_flag(ur, bench, flags):
-    finished(ur, relay(bench, bench.queue("PROFILING_ENABLE")))  # its event may be recycled
-    event = relay(bench, bench.queue(flags))
+def test_no_stamps_without_the_flag(ur, objects, flags):
+    finished(ur, small_command(objects, objects.new_queue("PROFILING_ENABLE")))  # its event may be recycled
+    event = small_command(objects, objects.new_queue(flags))
     ur.urEventWait(phEventWaitList=[event])
     for name in NAMES:
         with variation(name), raises("PROFILING_INFO_NOT_AVAILABLE", "UNSUPPORTED_ENUMERATION"):
@@ -39,12 +34,12 @@ def test_no_stamps_without_the_flag(ur, bench, flags):
 
 @checks(PROFILING, enumerator="COMMAND_START")
 @checks(PROFILING, enumerator="COMMAND_END")
-def test_stamps_count_nanoseconds(ur, bench):
-    queue = bench.queue("PROFILING_ENABLE")
+def test_stamps_count_nanoseconds(ur, objects):
+    queue = objects.new_queue("PROFILING_ENABLE")
     began = time.monotonic_ns()
-    first = finished(ur, relay(bench, queue))
+    first = finished(ur, small_command(objects, queue))
     time.sleep(PAUSE)
-    second = finished(ur, relay(bench, queue))
+    second = finished(ur, small_command(objects, queue))
     elapsed = time.monotonic_ns() - began
 
     for name in first:
@@ -55,14 +50,14 @@ def test_stamps_count_nanoseconds(ur, bench):
 
 @checks(PROFILING, enumerator="COMMAND_QUEUED")
 @checks(PROFILING, enumerator="COMMAND_START")
-def test_a_held_command_is_queued_early_and_starts_late(ur, bench, hold):
-    queue, other = bench.queue("PROFILING_ENABLE"), bench.queue("PROFILING_ENABLE")
-    gate = Gate(bench, hold)
-    ahead = relay(bench, other, gate.event)
-    event = relay(bench, queue, ahead)
-    gate.held.settle(queue, other)
-    was_held = gate.held.active
-    gate.open()
+def test_a_held_command_is_queued_early_and_starts_late(ur, objects):
+    queue, other = objects.new_queue("PROFILING_ENABLE"), objects.new_queue("PROFILING_ENABLE")
+    blocked = BlockedProducer(objects)
+    ahead = small_command(objects, other, blocked.event)
+    event = small_command(objects, queue, ahead)
+    blocked.held.settle(queue, other)
+    was_held = blocked.held.active
+    blocked.unblock()
 
     found, before = finished(ur, event), finished(ur, ahead)
     expect_in_order(found)
@@ -73,12 +68,14 @@ def test_a_held_command_is_queued_early_and_starts_late(ur, bench, hold):
 
 @checks(PROFILING, enumerator="COMMAND_END")
 @checks(PROFILING, enumerator="COMMAND_COMPLETE")
-def test_a_long_kernel_takes_longer_than_a_short_one(ur, bench):
+def test_a_long_kernel_takes_longer_than_a_short_one(ur, objects):
     """The quickest of several short ones, since any one of them may be interrupted."""
-    queue, kernel = bench.queue("PROFILING_ENABLE"), bench.kernel("basic.churn")
+    queue, kernel = objects.new_queue("PROFILING_ENABLE"), objects.kernel("basic.churn")
 
     def duration(rounds):
-        found = finished(ur, ur.launch(queue, kernel, 1, [bench.scratch, np.uint32(rounds)], phEvent=OUT))
+        found = finished(
+            ur, ur.launch(queue, kernel, 1, [objects.make_scratch(), np.uint32(rounds)], phEvent=OUT)
+        )
         expect_in_order(found)
         return found["END"] - found["START"]
 
@@ -92,13 +89,13 @@ def test_a_long_kernel_takes_longer_than_a_short_one(ur, bench):
 
 @checks(PROFILING, enumerator="COMMAND_SUBMIT")
 @checks(PROFILING, enumerator="COMMAND_QUEUED")
-def test_recycled_events_have_fresh_stamps(ur, bench):
-    queue = bench.queue("PROFILING_ENABLE")
-    kept = relay(bench, queue)
+def test_recycled_events_have_fresh_stamps(ur, objects):
+    queue = objects.new_queue("PROFILING_ENABLE")
+    kept = small_command(objects, queue)
     previous = original = finished(ur, kept)
     with ur.recorder.looping():
         for _ in range(40):
-            events = [relay(bench, queue) for _ in range(4)]
+            events = [small_command(objects, queue) for _ in range(4)]
             ur.urQueueFinish(queue)
             for event in events:
                 found = stamps(ur, event)
@@ -111,7 +108,7 @@ def test_recycled_events_have_fresh_stamps(ur, bench):
 
 
 @checks("urEnqueueTimestampRecordingExp", says=["as if hQueue had profiling enabled", "should block"])
-def test_timestamps_need_no_profiling_queue(ur, bench, queue):
+def test_timestamps_need_no_profiling_queue(ur, objects, queue):
     needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
     first = finished(ur, ur.urEnqueueTimestampRecordingExp(queue, True, phEvent=OUT))
     time.sleep(PAUSE)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conformance.support.images import Format
 from fixtures import check, needs, pattern
 from fixtures.repeatable import in_place
 
@@ -13,37 +14,6 @@ WAYS = [
     *("line", "plane", "volume", "lines", "planes", "cube"),
     *("gather", "level", "slope", "integers", "fetch_line", "fetch_plane", "fetch_volume"),
 ]
-CHANNEL_TYPES = {
-    "UNSIGNED_INT8": np.uint8,
-    "UNSIGNED_INT16": np.uint16,
-    "UNSIGNED_INT32": np.uint32,
-    "SIGNED_INT8": np.int8,
-    "SIGNED_INT16": np.int16,
-    "SIGNED_INT32": np.int32,
-    "UNORM_INT8": np.uint8,
-    "UNORM_INT16": np.uint16,
-    "SNORM_INT8": np.int8,
-    "SNORM_INT16": np.int16,
-    "HALF_FLOAT": np.float16,
-    "FLOAT": np.float32,
-}
-
-
-@dataclass(frozen=True)
-class Format:
-    order: str
-    type: str
-
-    @property
-    def struct(self):
-        return {"channelOrder": self.order, "channelType": self.type}
-
-    @property
-    def pixel(self):
-        return len(self.order) * np.dtype(CHANNEL_TYPES[self.type]).itemsize
-
-
-WORDS, FLOATS = Format("R", "UNSIGNED_INT32"), Format("RGBA", "FLOAT")
 
 
 @dataclass(frozen=True)
@@ -75,8 +45,8 @@ class Shape:
     def data(self, form, seed=1):
         """Arbitrary bytes; for floats, whole numbers that a filter can mix exactly."""
         count = self.width * self.height * self.layers
-        dtype = CHANNEL_TYPES[form.type]
-        if "FLOAT" in form.type:
+        dtype = form.dtype
+        if "FLOAT" in form.channel:
             values = pattern(count * len(form.order), seed).astype(dtype)
         else:
             values = pattern(count * form.pixel, seed).view(dtype).copy()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.experimental.transfers import expect_at, store
+from conformance.support.usm import expect_at, store
 from fixtures import OUT, check, checks, needs, pattern, raises, struct, validation, variation
 from fixtures.memory import USM_KINDS
 

@@ -6,18 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from conformance.experimental.bindless import (
-    CHANNEL_TYPES,
-    COPY,
-    FLOATS,
-    GATHERABLE,
-    SHAPES,
-    WORDS,
-    Format,
-    Images,
-    Pixels,
-)
-from conformance.order.bench import status
+from conformance.experimental.bindless import COPY, GATHERABLE, SHAPES, Images, Pixels
+from conformance.support.images import CHANNEL_TYPES, FLOATS, WORDS, Format
+from conformance.support.ordering import status
 from fixtures import OUT, POISON, check, checks, needs, variation
 from fixtures.repeatable import THE_ANSWER
 
@@ -49,7 +40,7 @@ def test_every_supported_format_can_be_allocated(ur, memory, name):
     ]
     check(supported, "the device claims this type of image, and supports it in no format")
     for form in supported:
-        with variation(f"{form.order} {form.type}"):
+        with variation(f"{form.order} {form.channel}"):
             data = shape.data(form)
             images.expect(images.allocate(shape, form, data), data, "the pixels came back changed")
 

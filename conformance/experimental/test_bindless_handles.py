@@ -3,19 +3,8 @@
 import numpy as np
 import pytest
 
-from conformance.experimental.bindless import (
-    CHANNEL_TYPES,
-    FLOATS,
-    GATHERABLE,
-    SHAPES,
-    WORDS,
-    Format,
-    Images,
-    Pixels,
-    Shape,
-    centres,
-    expect_near,
-)
+from conformance.experimental.bindless import GATHERABLE, SHAPES, Images, Pixels, Shape, centres, expect_near
+from conformance.support.images import CHANNEL_TYPES, FLOATS, WORDS, Format
 from fixtures import check, checks, needs, struct, variation
 
 UNSAMPLED, SAMPLED = "urBindlessImagesUnsampledImageCreateExp", "urBindlessImagesSampledImageCreateExp"

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from conformance.experimental.bindless import FLOATS, WORDS, Images, Pixels, Shape, expect_near
+from conformance.experimental.bindless import Images, Pixels, Shape, expect_near
+from conformance.support.images import FLOATS, WORDS
 from fixtures import check, checks, needs, struct, variation
 
 GET_LEVEL, SAMPLED = "urBindlessImagesMipmapGetLevelExp", "urBindlessImagesSampledImageCreateExp"

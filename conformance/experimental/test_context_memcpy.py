@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from conformance.usm.allocating import allocate
+from conformance.support.usm import allocate
 from fixtures import checks, goes_without, needs, pattern, raises, skip, validation, variation
 from fixtures.memory import USM_KINDS, poison
 

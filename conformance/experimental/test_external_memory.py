@@ -5,8 +5,9 @@ import os
 import numpy as np
 import pytest
 
-from conformance.experimental.bindless import WORDS, Images, Pixels, Shape
-from conformance.experimental.transfers import expect_at, store
+from conformance.experimental.bindless import Images, Pixels, Shape
+from conformance.support.images import WORDS
+from conformance.support.usm import expect_at, store
 from fixtures import check, checks, needs, pattern, raises, struct, unsupported, validation
 
 IMPORT, MAP = "urBindlessImagesImportExternalMemoryExp", "urBindlessImagesMapExternalLinearMemoryExp"

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from conformance.experimental.vulkan import Vulkan
-from conformance.order.bench import status
+from conformance.support.ordering import status
 from fixtures import OUT, check, checks, needs, pattern, slow, struct
 from fixtures.held import SETTLE
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from conformance.order.bench import status
+from conformance.support.ordering import status
 from fixtures import OUT, check, checks, needs, pattern, raises, validation
 
 BEGIN, BEGIN_INTO = "urQueueBeginGraphCaptureExp", "urQueueBeginCaptureIntoGraphExp"

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 import pytest
 
 from conformance.experimental.reusable import reusable_event, signal
-from conformance.experimental.transfers import expect_at, store
-from conformance.loader.starting import release_everything, start
-from conformance.order.bench import status
-from conformance.virtual_memory.test_mapping import Space
+from conformance.support.ordering import status
+from conformance.support.processes import release_everything, start
+from conformance.support.usm import expect_at, store
+from conformance.support.virtual_memory import AddressSpace
 from fixtures import OUT, check, checks, needs, pattern, raises, skip, slow, supports, validation
 from fixtures.memory import Memory
 
@@ -78,14 +78,14 @@ def test_either_output_may_be_left_out_and_putting_frees_no_memory(ur, context, 
 
 def shareable_page(memory):
     needs("IPC_PHYSICAL_MEMORY_SUPPORT_EXP")
-    space = Space(memory)
+    space = AddressSpace(memory)
     physical = space.physical(1, {"flags": "ENABLE_IPC"})
     return space, physical, handle_bytes(memory, "PhysMem", memory.context, physical)
 
 
 def exchange_page(ur, target, handle):
     with second_process(ur, target) as memory:
-        space = Space(memory)
+        space = AddressSpace(memory)
         physical = ur.urIPCOpenPhysMemHandleExp(memory.context, memory.device, handle, len(handle))
         address = space.mapped(1, physical)
         space.expect(address, space.data(1), "the second process reads other bytes")
@@ -110,7 +110,7 @@ def test_two_processes_share_physical_memory(memory, fresh, target):
 @checks("urIPCGetPhysMemHandleExp", returns="INVALID_ARGUMENT")
 def test_ordinary_physical_memory_has_no_handle(ur, context, memory):
     needs("IPC_PHYSICAL_MEMORY_SUPPORT_EXP")
-    physical = Space(memory).physical(1)
+    physical = AddressSpace(memory).physical(1)
     with raises("INVALID_ARGUMENT"):
         ur.urIPCGetPhysMemHandleExp(context, physical)
 

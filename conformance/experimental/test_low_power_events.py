@@ -3,15 +3,8 @@
 import pytest
 
 from conformance.experimental.reusable import BARRIER
-from conformance.order.bench import status
-from fixtures import OUT, check, checks, current_spec, pattern
-
-
-def spelling(enum):
-    """Releases differ in whether the flag's name says SUPPORT."""
-    declared = current_spec().enums.get(enum)
-    names = declared.members if declared else ()
-    return next((name for name in names if "LOW_POWER" in name), "LOW_POWER_EVENTS_SUPPORT_EXP")
+from conformance.support.ordering import status
+from fixtures import OUT, check, checks, pattern
 
 
 @checks(BARRIER, says="pProperties: [in]")
@@ -19,9 +12,9 @@ def spelling(enum):
 @pytest.mark.parametrize("asked_of", ["barrier", "queue"])
 def test_low_power_barrier_keeps_its_order(ur, context, device, queue, memory, hold, asked_of):
     source, middle, target = memory.buffer(pattern(256)), memory.buffer(256), memory.buffer(256)
-    properties = {"flags": spelling("ur_exp_enqueue_ext_flag_t") if asked_of == "barrier" else 0}
+    properties = {"flags": "LOW_POWER_EVENTS_SUPPORT" if asked_of == "barrier" else 0}
     frugal = ur.urQueueCreate(
-        context, device, {"flags": spelling("ur_queue_flag_t") if asked_of == "queue" else 0}
+        context, device, {"flags": "LOW_POWER_EVENTS_SUPPORT_EXP" if asked_of == "queue" else 0}
     )
 
     held = hold()

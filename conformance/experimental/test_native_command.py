@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.order.bench import status
+from conformance.support.ordering import status
 from fixtures import OUT, check, checks, needs, pattern
 
 ENQUEUE = "urEnqueueNativeCommandExp"
@@ -28,7 +28,7 @@ def test_function_is_called_once_and_at_once(ur, queue, memory):
 @checks(ENQUEUE, prose="EXP-NATIVE-ENQUEUE, Motivation: work on the queue's native handle is synchronized")
 @pytest.mark.parametrize("ordered_by", ["queue", "events", "events_out_of_order"])
 def test_native_work_runs_between_its_neighbours(
-    ur, context, device, queue, memory, native, hold, ordered_by
+    ur, context, device, queue, memory, native, hold, objects, ordered_by
 ):
     needs("ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP")
     objects = native.objects(ur, context, device)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fixtures import checks, needs, pattern, skip, unsupported, variation
+from conformance.support.devices import other_devices
+from fixtures import checks, needs, pattern, unsupported, variation
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
-from fixtures.peers import peers
 
 ENABLE, DISABLE = "urUsmP2PEnablePeerAccessExp", "urUsmP2PDisablePeerAccessExp"
 INFO = "urUsmP2PPeerAccessGetInfoExp"
@@ -13,12 +13,8 @@ INFO = "urUsmP2PPeerAccessGetInfoExp"
 
 def accessible_peer(ur, platform, device):
     needs("USM_P2P_SUPPORT_EXP")
-    others = peers(ur, platform)
-    if not others:
-        skip("needs a second device")
-    # Releases spell the query differently; it is the first of its kind in all of them.
-    query = next(iter(ur.spec.enums["ur_exp_peer_info_t"].members))
-    for other in others:
+    query = "UR_PEER_ACCESS_SUPPORT"
+    for other in other_devices(ur, platform):
         if ur.query(INFO, query, device, other) == 1:
             return other
     unsupported(query, "the device has a link to no other")

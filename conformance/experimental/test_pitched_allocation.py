@@ -2,8 +2,7 @@
 
 import pytest
 
-from conformance.experimental.transfers import expect_at, store
-from conformance.usm.test_pool import pages
+from conformance.support.usm import expect_at, pages, store
 from fixtures import check, checks, needs, pattern, raises, struct, validation
 
 ALLOCATE = "urUSMPitchedAllocExp"

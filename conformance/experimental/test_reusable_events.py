@@ -5,7 +5,7 @@ import time
 import pytest
 
 from conformance.experimental.reusable import BARRIER, reusable_event, signal
-from conformance.order.bench import status
+from conformance.support.ordering import status
 from fixtures import OUT, check, checks, needs, pattern, raises, skip, supports, variation
 
 CREATE = "urEventCreateExp"

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from conformance.event.stamps import expect_in_order, stamps
+from conformance.support.stamps import expect_in_order, stamps
 from fixtures import OUT, check, checks, needs
 
 RECORD = "urEnqueueTimestampRecordingExp"

@@ -1,64 +1,41 @@
-"""The entry point and the arguments of a step, enqueued or appended."""
-
-import numpy as np
+"""The row of the table of commands that a step stands for, and the step's arguments."""
 
 from conformance.generated.program import BACKINGS, BUFFERS, PAGEABLE
-from urcts.runtime.launch import LAUNCH, launch_arguments
+from conformance.support.commands import COMMANDS
+from conformance.support.geometry import Layout, Shape
+from fixtures import pattern
 
 #: Inside a command buffer nothing can be held, so a held kernel is slow instead: about a millisecond.
 _SLOW_ROUNDS = 300_000
-_NAMES = {
-    "kernel": "KernelLaunchWithArgs",
-    "map": "MemBufferMap",
-    "prefetch": "USMPrefetch",
-    "advise": "USMAdvise",
-}
 _ADVICE = ("DEFAULT", "SET_READ_MOSTLY", "CLEAR_READ_MOSTLY", "SET_PREFERRED_LOCATION")
-_NEVER_APPENDED = ("MemBufferMap", "USMFill2D", "USMMemcpy2D")
-#: What an append calls the parameters of its direct twin.
-_APPENDED_AS = {
-    "hBufferSrc": "hSrcMem",
-    "hBufferDst": "hDstMem",
-    "bufferOrigin": "bufferOffset",
-    "hostOrigin": "hostOffset",
-    "pMem": "pMemory",
+#: By the op, and whether its target and its source are buffers.
+_ROWS = {
+    ("copy", False, True): "buffer_read",
+    ("copy", True, False): "buffer_write",
+    ("copy", True, True): "buffer_copy",
+    ("copy", False, False): "usm_copy",
+    ("copy_rect", False, True): "rect_read",
+    ("copy_rect", True, False): "rect_write",
+    ("copy_rect", True, True): "rect_copy",
+    ("copy_rect", False, False): "usm_copy_2d",
+    ("fill", True): "buffer_fill",
+    ("fill", False): "usm_fill",
+    ("fill_rect", False): "usm_fill_2d",
+    ("map", True): "map_read",
+    ("prefetch", False): "usm_prefetch",
+    ("advise", False): "usm_advise",
 }
-BLOCKING = {
-    "urEnqueueMemBufferRead": "blockingRead",
-    "urEnqueueMemBufferReadRect": "blockingRead",
-    "urEnqueueMemBufferWrite": "blockingWrite",
-    "urEnqueueMemBufferWriteRect": "blockingWrite",
-    "urEnqueueMemBufferMap": "blockingMap",
-    "urEnqueueUSMMemcpy": "blocking",
-    "urEnqueueUSMMemcpy2D": "blocking",
-}
 
 
-def _name(program, step):
-    if step.op in _NAMES:
-        return _NAMES[step.op]
-    buffers = tuple(program.kind(place) in BUFFERS for place in step.places)
-    shape = ("Rect" if any(buffers) else "2D") if step.op.endswith("_rect") else ""
-    names = {
-        (True,): "MemBufferFill",
-        (False,): "USMFill",
-        (True, True): "MemBufferCopy",
-        (True, False): "MemBufferWrite",
-        (False, True): "MemBufferRead",
-        (False, False): "USMMemcpy",
-    }
-    return names[buffers] + shape
-
-
-def enqueuer(program, step):
-    return LAUNCH if step.op == "kernel" else f"urEnqueue{_name(program, step)}"
+def command_of(program, step):
+    if step.op == "kernel":
+        return COMMANDS["launch"]
+    return COMMANDS[_ROWS[step.op, *(program.kind(place) in BUFFERS for place in step.places)]]
 
 
 def appender(program, step):
     """None for a step that no command buffer takes."""
-    if not step.places or _name(program, step) in _NEVER_APPENDED:
-        return None
-    return f"urCommandBufferAppend{_name(program, step)}Exp"
+    return command_of(program, step).append if step.places else None
 
 
 def traits(program, step):
@@ -82,80 +59,32 @@ def traits(program, step):
     return [trait for trait, present in found.items() if present]
 
 
-def _rectangle(**sides):
-    arguments = {}
-    for side, place in sides.items():
-        origin = (place.x, place.y, place.z)
-        arguments |= {f"{side}Origin": origin, f"{side}RowPitch": place.row, f"{side}SlicePitch": place.slice}
-    return arguments
-
-
-def _transfer(name, step, to, of):
-    """`to` and `of` are the memory of the target and of the source."""
-    target, source = step.target, step.source
-    width, height, _ = step.region
-    if name.startswith("USMMemcpy"):
-        rows = {"dstPitch": target.row, "srcPitch": source.row, "width": width, "height": height}
-        extent = rows if name.endswith("2D") else {"size": width}
-        return {"pDst": to + target.start, "pSrc": of + source.start, **extent}
-    if name == "MemBufferCopy":
-        return {
-            "hBufferSrc": of,
-            "hBufferDst": to,
-            "srcOffset": source.x,
-            "dstOffset": target.x,
-            "size": width,
-        }
-    if name == "MemBufferCopyRect":
-        return {
-            "hBufferSrc": of,
-            "hBufferDst": to,
-            "region": step.region,
-            **_rectangle(src=source, dst=target),
-        }
-    if "Read" in name:
-        buffer, inside, pointer, host, outside = of, source, "pDst", to, target
-    else:
-        buffer, inside, pointer, host, outside = to, target, "pSrc", of, source
-    if name.endswith("Rect"):
-        return {
-            "hBuffer": buffer,
-            pointer: host,
-            "region": step.region,
-            **_rectangle(buffer=inside, host=outside),
-        }
-    return {"hBuffer": buffer, "offset": inside.x, "size": width, pointer: host + outside.x}
-
-
-def arguments(scene, step, appended=False, of=None):
-    """All but the queue, the dependencies and the outputs. `of` stands in for the source's memory."""
-    name = _name(scene.program, step)
-    target, source = step.target, step.source
-    to = target and scene.memory[target.memory]
-    of = of or (source and scene.memory[source.memory])
-    width, height, _ = step.region
+def unit(step):
+    """What a kernel adds or a fill repeats. One fill in four starts with zeros, which invites a memset."""
     if step.op == "kernel":
-        numbers = (target.x, source.x, step.seed, _SLOW_ROUNDS * (appended and step.held), 0)
-        values = {
-            "hKernel": scene.kernel,
-            **launch_arguments(width, [to, of, *map(np.uint32, numbers)], offset=0),
-        }
-    elif step.op == "map":
-        values = {"hBuffer": to, "mapFlags": step.flags, "offset": target.x, "size": width}
-    elif step.op == "prefetch":
-        # Releases name them differently.
-        migrations = list(scene.ur.spec.enums["ur_usm_migration_flag_t"].members)
-        values = {"pMem": of + source.x, "size": width, "flags": migrations[step.seed % len(migrations)]}
-    elif step.op == "advise":
-        values = {"pMem": of + source.x, "size": width, "advice": _ADVICE[step.seed % len(_ADVICE)]}
-    elif source:
-        values = _transfer(name, step, to, of)
-    else:
-        values = {"pPattern": scene.pattern(step), "patternSize": step.pattern_size}
-        if name == "MemBufferFill":
-            values |= {"hBuffer": to, "offset": target.x, "size": width}
-        elif name == "USMFill":
-            values |= {"pMem": to + target.x, "size": width}
-        else:
-            values |= {"pMem": to + target.start, "pitch": target.row, "width": width, "height": height}
-    return {_APPENDED_AS.get(key, key): value for key, value in values.items()} if appended else values
+        return bytes([step.seed])
+    data = pattern(step.pattern_size, step.seed).tobytes()
+    return bytes(len(data[:4])) + data[4:] if step.seed % 4 == 0 else data
+
+
+def _layout(place):
+    return Layout((place.x, place.y, place.z), place.row, place.slice) if place else Layout()
+
+
+def arguments(resources, step, appended=False, of=None):
+    """All but the queue, the dependencies and the outputs. `of` stands in for the source's memory."""
+    command, target, source = command_of(resources.program, step), step.target, step.source
+    if step.op == "map":  # the table calls the mapped buffer the source
+        target, source = None, target
+    shape = Shape(step.region, _layout(source), _layout(target), unit(step))
+    to = target and resources.memory[target.memory]
+    of = of or (resources.memory[source.memory] if source else resources.objects.memory.host(shape.unit))
+    migrations = list(resources.ur.spec.enums["ur_usm_migration_flag_t"].members)
+    options = {
+        "kernel": {"rounds": _SLOW_ROUNDS * (appended and step.held)},
+        "map": {"flags": step.flags},
+        "prefetch": {"flags": migrations[step.seed % len(migrations)]},
+        "advise": {"advice": _ADVICE[step.seed % len(_ADVICE)]},
+    }
+    kernel = {"hKernel": resources.kernel} if step.op == "kernel" else {}
+    return command.arguments(of, to, shape, **options.get(step.op, {})) | kernel

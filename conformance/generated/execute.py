@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 
 from conformance.generated import blame, commands, model
-from conformance.generated.scene import Scene
+from conformance.generated.resources import Resources
 from conformance.generated.schedule import (
     FINISH,
     HOLD,
@@ -17,6 +17,8 @@ from conformance.generated.schedule import (
     effects,
     schedule,
 )
+from conformance.support.command_buffers import CommandBuffer
+from conformance.support.ordering import status
 from fixtures import OUT, UrError, pattern, variation
 from fixtures.checking import record_error
 from fixtures.held import flush_unless_it_waits, hold_event
@@ -99,33 +101,34 @@ class _Run:
     def __init__(self, ur, device, program, settle, watchdog):
         self.ur, self.program, self.settle, self.watchdog = ur, program, settle, watchdog
         self.calls = schedule(program)
-        self.scene = Scene(ur, device, program)
+        self.resources = Resources(ur, device, program)
         self.model = model.Model(program)
         #: By call: events that have not been released, and mapped addresses. By appends: command buffers.
         self.events, self.mappings, self.command_buffers = {}, {}, {}
 
     def record(self, appends):
-        ur, scene, in_order = self.ur, self.scene, self.program.in_order
+        ur, resources = self.ur, self.resources
         profiling = any(queue.profiling for queue in self.program.queues)
-        descriptor = {"isInOrder": in_order, "enableProfiling": profiling}
-        handle = ur.urCommandBufferCreateExp(scene.context, scene.device, descriptor)
+        recording = CommandBuffer(
+            resources.objects, isInOrder=self.program.in_order, enableProfiling=profiling
+        )
         points = {}
         for call in appends:
-            values = commands.arguments(scene, call.step, appended=True)
-            if not in_order:
-                values |= {"pSyncPointWaitList": [points[each] for each in call.waits], "pSyncPoint": OUT}
+            values = commands.arguments(resources, call.step, appended=True)
             with _making(call):
-                points[call] = ur.call(call.function, hCommandBuffer=handle, **values)
+                points[call] = recording.append(
+                    call.function, [points[each] for each in call.waits], **values
+                )
             if ur.recorder.failures:
                 return
-        ur.urCommandBufferFinalizeExp(handle)
-        self.command_buffers[appends] = handle
+        recording.finalize()
+        self.command_buffers[appends] = recording.handle
 
     def _flush(self):
         with self.watchdog.watching():
-            flush_unless_it_waits(self.ur, self.scene.queues.values())
+            flush_unless_it_waits(self.ur, self.resources.queues.values())
 
-    def _report_early(self, call, holds, complaint, status=None):
+    def _report_early(self, call, holds, complaint, seen=None):
         """The call got past a hold. If a command on the way has no event, that may be the one that did."""
         hold = next((hold for hold in holds if self.events[hold].active), None)
         if not hold:
@@ -138,7 +141,7 @@ class _Run:
         guilty = unseen[0] if unseen else call
         with _labelled(guilty):
             symptom = f"{guilty.function} {'did not hold back what follows it' if unseen else complaint}"
-            self.events[hold].check(False, symptom, status)
+            self.events[hold].check(False, symptom, seen)
 
     def _expect_pending(self, holds):
         """Nothing behind these holds has completed. The earliest command that has did not wait."""
@@ -149,28 +152,25 @@ class _Run:
         # Latest first: a command that completes during this loop must not be blamed for its producer.
         early = None
         for call, event in reversed(self.events.items()):
-            if any(hold in call.after for hold in holds) and self._status(event) == "COMPLETE":
+            if any(hold in call.after for hold in holds) and status(self.ur, event) == "COMPLETE":
                 early = call
         if early:
             behind = [hold for hold in holds if hold in early.after]
-            status = self._status(self.events[early])  # again, since a reproducer repeats the latest query
-            self._report_early(early, behind, "completed before its dependency", status)
-
-    def _status(self, event):
-        return self.ur.info(event, "COMMAND_EXECUTION_STATUS")
+            seen = status(self.ur, self.events[early])  # a reproducer repeats the latest query
+            self._report_early(early, behind, "completed before its dependency", seen)
 
     def _release(self, kind, which):
-        ur, scene = self.ur, self.scene
+        ur, resources = self.ur, self.resources
         if kind == "usm":
-            ur.urUSMFree(scene.context, scene.memory.pop(which).base)
+            ur.urUSMFree(resources.objects.context, resources.take(which))
         elif kind == "buffers":
-            ur.urMemRelease(scene.memory.pop(which))
+            ur.urMemRelease(resources.take(which))
         elif kind == "events":
             ur.urEventRelease(self.events.pop(which))
         elif kind == "queues":
-            ur.urQueueRelease(scene.queues.pop(which))
+            ur.urQueueRelease(resources.queues.pop(which))
         elif kind == "kernel":
-            ur.urKernelRelease(scene.kernel)
+            ur.urKernelRelease(resources.kernel)
         else:
             ur.urCommandBufferReleaseExp(self.command_buffers.pop(which))
 
@@ -187,7 +187,7 @@ class _Run:
     def _use_mapping(self, call):
         """The host's part, between a map and its unmap."""
         step = call.step
-        view = self.scene.maker.view(self.mappings[call.subject], step.region[0])
+        view = self.resources.objects.memory.view(self.mappings[call.subject], step.region[0])
         if step.flags != "WRITE_INVALIDATE_REGION":
             with _labelled(call.subject):
                 view.expect(self.model.window(step, step.target), f"{MAP} showed the wrong bytes")
@@ -195,28 +195,28 @@ class _Run:
             view.write(model.mapped_data(step))
 
     def _staged(self, call):
-        """A blocking call has read its source when it returns. So it gets a copy, which is then spoilt."""
+        """A blocking call has read its source when it returns. So it gets a copy, which is then overwritten."""
         source = call.blocking and call.step and call.step.source
         if source and self.program.kind(source) == "input":
-            return self.scene.maker.host(model.initial(self.program, source.memory))
+            return self.resources.objects.memory.host(model.initial(self.program, source.memory))
         return None
 
     def _arguments(self, call, staged):
-        waits = self.scene.padded([self.events[each] for each in call.waits], call.padding)
+        waits = self.resources.padded([self.events[each] for each in call.waits], call.padding)
         if call.function == WAIT:
             return {"phEventWaitList": waits}
-        values = {"hQueue": self.scene.queues[call.queue]}
+        values = {"hQueue": self.resources.queues[call.queue]}
         if call.function == FINISH:
             return values
         if call.function == UNMAP:
-            buffer = self.scene.memory[call.step.target.memory]
+            buffer = self.resources.memory[call.step.target.memory]
             values |= {"hMem": buffer, "pMappedPtr": self.mappings[call.subject]}
         elif call.step:
-            values |= commands.arguments(self.scene, call.step, of=staged)
+            values |= commands.arguments(self.resources, call.step, of=staged)
+            if blocking := commands.command_of(self.program, call.step).blocking:
+                values[blocking] = call.blocking
         elif call.appends:
             values["hCommandBuffer"] = self.command_buffers[call.appends]
-        if call.function in commands.BLOCKING:
-            values[commands.BLOCKING[call.function]] = call.blocking
         if waits:
             values["phEventWaitList"] = waits
         return values | {"phEvent": OUT if call.event else None}
@@ -252,7 +252,9 @@ class _Run:
 
     def make(self, call):
         if call.function == HOLD:
-            self.events[call] = hold_event(self.ur, self.scene.context, self.scene.device)
+            self.events[call] = hold_event(
+                self.ur, self.resources.objects.context, self.resources.objects.device
+            )
         elif call.function == LET_GO:
             self._expect_pending([call.subject])
             self.events[call.subject].let_go()
@@ -263,7 +265,7 @@ class _Run:
 
     def compare(self):
         """Every allocation that is left, with its guards."""
-        kept = {root: self.scene.memory[root] for root in self.model.bytes if root in self.scene.memory}
+        kept = self.resources.operands
         snapshots = {root: memory.snapshot() for root, memory in kept.items()}
         seen = {root: shot.data[shot.guard :][: kept[root].size] for root, shot in snapshots.items()}
         wrong = [root for root, data in seen.items() if not np.array_equal(data, self.model.bytes[root])]

@@ -1,17 +1,23 @@
 """Takes out of a program what a device lacks, refuses, or is known to get wrong."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
 from conformance.generated import saved
 from conformance.generated.program import USM
 from conformance.generated.schedule import flattened, schedule
 from fixtures.memory import USM_KINDS
+from fixtures.state import current_expectations, current_plan
 from urcts.results.patterns import matches_any
 
 
-def known_forms(device, runtime, expectations):
+@cache
+def known_forms(slug):
     """By name, what the saved programs avoid, of those that an entry for this device names by that name."""
-    entries = [entry for entry in expectations.deviations if entry.applies_to(device, runtime)]
+    plan = current_plan()
+    device = next(target.device for target in plan.targets if target.device.slug == slug)
+    entries = [entry for entry in current_expectations().deviations if entry.applies_to(device, plan.runtime)]
     patterns = [pattern for entry in entries for pattern in entry.cases]
     return {
         file.stem: saved.load(file).avoid

@@ -18,9 +18,8 @@ from conformance.generated.schedule import FINISH
 from conformance.generated.shrink import shrink
 from conformance.generated.strategies import sample
 from fixtures import checks, supports
-from fixtures.state import current_plan, running
+from fixtures.state import running
 from urcts.paths import write_atomically
-from urcts.results import expectations
 from urcts.runner import evidence
 from urcts.runner.hunt import current_hunt
 
@@ -45,9 +44,8 @@ def _programs(lane):
 
 class _Hunter:
     def __init__(self, device, sandbox):
-        plan = current_plan()
         self._device, self._sandbox = device, sandbox
-        self._known = list(known_forms(device, plan.runtime, expectations.load(plan.expectations)).values())
+        self._known = list(known_forms(device.slug).values())
         #: Shared by the device's workers, so that none goes on finding what another has found.
         self.folder = Path(HUNT.folder, device.slug)
         self.folder.mkdir(exist_ok=True)

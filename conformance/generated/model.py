@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from urcts.runtime.data import pattern
+from conformance.generated import commands
+from fixtures import pattern
 
 
 def initial(program, memory):
     return pattern(program.allocations[memory].size, seed=1000 + memory)
-
-
-def fill_pattern(step):
-    """One seed in four starts with a word of zeros, which tempts an adapter to use memset."""
-    data = np.array(pattern(step.pattern_size, step.seed))
-    if step.seed % 4 == 0:
-        data[:4] = 0
-    return data
 
 
 def mapped_data(step):
@@ -47,12 +40,9 @@ class Model:
         if step.op == "map":
             data = mapped_data(step)
             target[0, 0, : data.size] = data
-        elif step.op == "kernel":
-            target[:] = 3 * target + self.window(step, step.source) + np.uint8(step.seed)
-        elif step.source:
-            target[:] = self.window(step, step.source)
         else:
-            target[:] = np.tile(fill_pattern(step), step.region[0] // step.pattern_size)
+            source = self.window(step, step.source) if step.source else None
+            commands.command_of(self._program, step).model(target, source, commands.unit(step))
 
 
 def after(program, steps):

@@ -13,8 +13,8 @@ USM = ("device", "host", "shared")
 #: Ordinary host memory. A driver may stage it at any time, so commands either only read it or only write it.
 PAGEABLE = ("input", "output")
 #: How a step comes to follow those that it conflicts with; docs/explore.md describes each.
-RELAYS = ("marker", "barrier", "barrier_ext")
-LINKS = ("events", *RELAYS, *(f"empty_{relay}" for relay in RELAYS), "wait", "finish")
+MARKERS = ("marker", "barrier", "barrier_ext")
+LINKS = ("events", *MARKERS, *(f"empty_{marker}" for marker in MARKERS), "wait", "finish")
 #: What may be released early, and by which function.
 RELEASES = {
     "events": "urEventRelease",
@@ -55,7 +55,7 @@ class Queue(Data):
     profiling: bool = False
 
 
-class Place(Data):
+class Position(Data):
     """Where a region starts in an allocation. Only rectangles have pitches."""
 
     memory: Number
@@ -73,8 +73,8 @@ class Place(Data):
 class Step(Data):
     op: Literal["copy", "copy_rect", "fill", "fill_rect", "kernel", "map", "prefetch", "advise", "let_go"]
     queue: Number = 0
-    target: Place | None = None
-    source: Place | None = None
+    target: Position | None = None
+    source: Position | None = None
     region: tuple[Size, Size, Size] = (1, 1, 1)
     #: Picks a fill's bytes, a kernel's addend, what goes into a mapping, a hint, or the held event to let go.
     seed: Few = 1

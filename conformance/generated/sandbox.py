@@ -74,7 +74,9 @@ class Sandbox:
         try:
             self._receive(_START_SECONDS)
         except (EOFError, OSError) as error:
-            raise AssertionError(f"the runtime does not start: {self._autopsy(error).symptom}") from error
+            raise AssertionError(
+                f"the runtime does not start: {self._crash_report(error).symptom}"
+            ) from error
 
     def _receive(self, seconds):
         if not self._child.connection.poll(seconds):
@@ -89,7 +91,7 @@ class Sandbox:
     def _output(self):
         return evidence.read_output(self._folder / "output")
 
-    def _autopsy(self, error):
+    def _crash_report(self, error):
         child, self._child = self._child, None
         exit_status = child.wait(0 if isinstance(error, TimeoutError) else _DEATH_SECONDS)
         output = self._output()
@@ -108,7 +110,7 @@ class Sandbox:
             self._child.connection.send((program, settle))
             refused, steps, called = self._receive(seconds)
         except (EOFError, OSError) as error:
-            return self._autopsy(error)
+            return self._crash_report(error)
         for function, codes in called.items():
             state.running().recorder.called.setdefault(function, set()).update(codes)
         if refused is not None:

@@ -1,5 +1,6 @@
 """Findings as files. `python -m conformance.generated.saved FILE...` says what is wrong with one."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -9,9 +10,14 @@ import msgspec
 from conformance.generated.program import Data, Program, mistake
 from urcts.errors import UsageError
 from urcts.results.text import line
+from urcts.runner.hunt import REPLAY_VARIABLE
 
 RULE = "PROG, Queue and Enqueue: commands keep the order of their queues and events, and do what each says"
 FOLDER = Path(__file__).with_name("findings")
+
+
+class Unreadable(UsageError):
+    """A file that is no saved program."""
 
 
 class Finding(Data):
@@ -33,6 +39,11 @@ def shipped():
     return sorted(FOLDER.glob("*.json"))
 
 
+def replayed():
+    """The files that `urcts explore --replay` was given."""
+    return [Path(name) for name in os.environ.get(REPLAY_VARIABLE, "").splitlines()]
+
+
 def case_id(name, backend):
     return f"conformance/generated/test_programs.py::test_saved[{name}-{backend}]"
 
@@ -48,7 +59,7 @@ def load(file):
     if not re.fullmatch(r"[\w-]+", file.stem, re.ASCII):
         why = "its name becomes a case's id, so it may hold only letters, digits, '-' and '_'"
     if why:
-        raise UsageError(line(f"{file} is no saved program: {why}"))
+        raise Unreadable(line(f"{file} is no saved program: {why}"))
     return finding
 
 
@@ -56,5 +67,5 @@ if __name__ == "__main__":
     try:
         for name in sys.argv[1:]:
             load(Path(name))
-    except UsageError as refusal:
+    except Unreadable as refusal:
         sys.exit(str(refusal))

@@ -16,8 +16,7 @@ WAIT, FINISH = "urEventWait", "urQueueFinish"
 MAP, UNMAP, SUBMIT = "urEnqueueMemBufferMap", "urEnqueueMemUnmap", "urEnqueueCommandBufferExp"
 MARKER, BARRIER = "urEnqueueEventsWait", "urEnqueueEventsWaitWithBarrier"
 BARRIER_EXT = "urEnqueueEventsWaitWithBarrierExt"
-ADVISE = "urEnqueueUSMAdvise"
-_RELAYS = {"marker": MARKER, "barrier": BARRIER, "barrier_ext": BARRIER_EXT}
+_MARKERS = {"marker": MARKER, "barrier": BARRIER, "barrier_ext": BARRIER_EXT}
 
 
 @dataclass(eq=False)
@@ -116,7 +115,7 @@ class _Scheduler:
     def _add(self, call):
         call.holding = list(self._holding)
         call.implied = self._implied(call.queue)
-        if call.function in (*_RELAYS.values(), FINISH) and not call.waits:
+        if call.function in (*_MARKERS.values(), FINISH) and not call.waits:
             call.after = _closure(self._enqueued[call.queue])
         call.after |= call.implied | _closure(call.waits)
         for producer in call.waits:
@@ -139,7 +138,7 @@ class _Scheduler:
             "behind a barrier": queue.out_of_order and set(self._fence[call.queue]) - self._done,
             "wait list": call.waits,
             "several events": len(call.waits) + sum(call.padding) > 1,
-            "empty list": not call.waits and call.function in _RELAYS.values(),
+            "empty list": not call.waits and call.function in _MARKERS.values(),
             "blocking": call.blocking,
         }
         call.traits += [trait for trait, present in found.items() if present]
@@ -173,16 +172,16 @@ class _Scheduler:
                 self._block(FINISH, origin, queue=other)
             needed = []
         elif link.startswith("empty"):
-            function = _RELAYS[link.removeprefix("empty_")]
+            function = _MARKERS[link.removeprefix("empty_")]
             needed = [self._add(Call(function, origin, queue=other, event=step.event)) for other in queues]
             needed = _reduced(needed, self._implied(queue))
         needed += [self._hold()] if step.held else []
-        if not needed or link not in _RELAYS:
+        if not needed or link not in _MARKERS:
             return needed
         listed = {"waits": needed, "padding": step.padding, "event": step.event}
         if link == "marker":
             return [self._add(Call(MARKER, origin, queue=(queue + 1) % len(self.program.queues), **listed))]
-        self._add(Call(_RELAYS[link], origin, queue=queue, **listed))
+        self._add(Call(_MARKERS[link], origin, queue=queue, **listed))
         return []
 
     def _command(self, function, origin, step, steps, **more):
@@ -196,11 +195,12 @@ class _Scheduler:
 
     def enqueue(self, origin):
         step = self.program.steps[origin]
-        function = commands.enqueuer(self.program, step)
-        if function == ADVISE:  # it has no wait list, and touches no byte
+        command = commands.command_of(self.program, step)
+        function = command.function
+        if not command.waits:  # advice, which touches no byte
             self._add(Call(function, origin, step, step.queue, event=step.event))
             return
-        blocking = step.blocking and function in commands.BLOCKING
+        blocking = step.blocking and bool(command.blocking)
         # Any other blocking call promises only that it has read its source.
         completes = blocking and (function == MAP or self.program.kind(step.target) in ("output", "host"))
         traits = commands.traits(self.program, step)

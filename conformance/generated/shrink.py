@@ -8,7 +8,7 @@ import time
 
 from msgspec.structs import replace
 
-from conformance.generated.program import BUFFERS, Allocation, Place, Queue, mistake
+from conformance.generated.program import BUFFERS, Allocation, Position, Queue, mistake
 
 _PLAIN_STEP = {
     "link": "events",
@@ -28,7 +28,7 @@ def _with(program, field, index, *values):
 
 def _at_the_start(step, pattern_size):
     """The step on a few bytes at the start of its allocations, where all such steps overlap."""
-    sides = {side: Place(place.memory) for side in ("target", "source") if (place := getattr(step, side))}
+    sides = {side: Position(place.memory) for side in ("target", "source") if (place := getattr(step, side))}
     region = (4 * max(4, pattern_size) // pattern_size * pattern_size, 1, 1)
     return replace(step, op=step.op.removesuffix("_rect"), region=region, pattern_size=pattern_size, **sides)
 

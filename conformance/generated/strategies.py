@@ -15,7 +15,7 @@ from conformance.generated.program import (
     RELEASES,
     USM,
     Allocation,
-    Place,
+    Position,
     Program,
     Queue,
     Step,
@@ -72,7 +72,7 @@ class _Builder:
         lengths = [(1, min(longest, 9)), (1, longest), (1, longest), (max(1, longest - 70), longest)]
         length = self.between(*self.pick(lengths))
         starts = [self.between(0, size - length) for size in sizes]
-        return (length * unit, 1, 1), [Place(m, x * unit) for m, x in zip(memories, starts, strict=True)]
+        return (length * unit, 1, 1), [Position(m, x * unit) for m, x in zip(memories, starts, strict=True)]
 
     def _rectangle(self, memories, unit):
         """It is small enough for the smallest allocation, a sub-buffer of `ALIGNMENT` bytes."""
@@ -86,7 +86,7 @@ class _Builder:
         for memory in memories:
             x, y, z = unit * self.between(0, 8 // unit), self.between(0, 1), self.between(0, deep)
             row = x + width + unit * self.between(0, 8 // unit)
-            places.append(Place(memory, x, y, z, row, row * (y + height + self.between(0, 1))))
+            places.append(Position(memory, x, y, z, row, row * (y + height + self.between(0, 1))))
         return (width, height, depth), places
 
     def _pattern_size(self, op, memory):
@@ -101,7 +101,7 @@ class _Builder:
         if op == "copy" and self.chance(8) and self.allocations[target].kind in source_kinds:
             half = self.allocations[target].size // 2
             size = self.between(1, half)
-            low, high = Place(target, self.between(0, half - size)), Place(target, half)
+            low, high = Position(target, self.between(0, half - size)), Position(target, half)
             first, second = self.pick([(low, high), (high, low)])
             return {"target": first, "source": second, "region": (size, 1, 1)}
         sides = {"target": target} if target_kinds else {}

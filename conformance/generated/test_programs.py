@@ -1,9 +1,5 @@
 """Generated programs: the gate's fixed set, and those that a hunt has saved. See docs/explore.md."""
 
-import os
-from functools import cache
-from pathlib import Path
-
 import pytest
 from msgspec.structs import replace
 
@@ -14,9 +10,6 @@ from conformance.generated.schedule import FINISH, SUBMIT, flattened, schedule
 from conformance.generated.shrink import shrink
 from fixtures import check, checks, needs, skip
 from fixtures.state import current_plan, running
-from urcts.errors import UsageError
-from urcts.results import expectations
-from urcts.runner.hunt import REPLAY_VARIABLE
 
 _SHRINK_SECONDS = 20
 _MOST_FAILURES = 3
@@ -28,13 +21,6 @@ _SETTLES = (SETTLE, LONGER_SETTLE, 0.1)
 _refused = {}
 
 
-@cache
-def _known(slug):
-    plan = current_plan()
-    device = next(target.device for target in plan.targets if target.device.slug == slug)
-    return known_forms(device, plan.runtime, expectations.load(plan.expectations))
-
-
 class _Trial:
     """Runs one program. After a failure it runs again without the guilty call, so one bug hides no other."""
 
@@ -42,7 +28,7 @@ class _Trial:
         self._ur, self._device, self._features = ur, device, target.device.features
         self._prologue = ur.recorder.steps()
         self._refused = _refused.setdefault(target.device.slug, [])
-        self._avoided = list(_known(target.device.slug).values())
+        self._avoided = list(known_forms(target.device.slug).values())
         #: The steps of each shrunk failure, and the function that is to blame.
         self._failures = []
         self._called = {}
@@ -117,14 +103,14 @@ def test_program_agrees_with_the_model(ur, device, target, number, recorded):
 def _saved_case(file):
     try:
         finding = saved.load(file)
-    except UsageError:  # its own case says why, and the others still run
+    except saved.Unreadable:  # its own case says why, and the others still run
         return pytest.param(file, id=file.stem, marks=checks(FINISH))
     functions = [call.function for call in flattened(schedule(finding.program))]
     named = [word for word in finding.avoid if word in functions and word.startswith("ur")]
     return pytest.param(file, id=file.stem, marks=checks(*named or [FINISH]))
 
 
-_REPLAYED = [Path(name) for name in os.environ.get(REPLAY_VARIABLE, "").splitlines()]
+_REPLAYED = saved.replayed()
 
 
 @checks(prose=saved.RULE)
@@ -132,12 +118,12 @@ _REPLAYED = [Path(name) for name in os.environ.get(REPLAY_VARIABLE, "").splitlin
 def test_saved(ur, device, target, file):
     try:
         program = saved.load(file).program
-    except UsageError as error:
+    except saved.Unreadable as error:
         check.fail("the file is no saved program", str(error))
         return
     if program.recorded:
         needs("COMMAND_BUFFER_SUPPORT_EXP")
-    known = _known(target.device.slug)
+    known = known_forms(target.device.slug)
     fits = _REPLAYED or file.stem in known
     if not fits and fitted(program, target.device.features, list(known.values())) != program:
         skip("the device lacks part of this program, or is known to get it wrong")

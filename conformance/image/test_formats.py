@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.image.images import CHANNEL_TYPES, ORDERS, Format, Image
+from conformance.support.images import CHANNEL_TYPES, ORDERS, Format, Image
 from fixtures import LAUNCH, UrError, check, checks, goes_without, pattern, variation
 
 WIDTH, HEIGHT = 7, 5

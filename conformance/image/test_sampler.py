@@ -8,9 +8,9 @@ import itertools
 import numpy as np
 import pytest
 
-from conformance.image.images import Format, Image
-from conformance.lifetime.references import Counts
-from fixtures import LAUNCH, check, checks, needs, pattern, variation
+from conformance.support.images import FLOATS, Image
+from conformance.support.references import Counts
+from fixtures import LAUNCH, check, checks, pattern, variation
 
 WIDTH, HEIGHT = 8, 4
 TEXELS = (pattern(WIDTH * HEIGHT * 4) + np.float32(1)).reshape(HEIGHT, WIDTH, 4)
@@ -67,23 +67,14 @@ def sample_points(addressing):
     return np.array(list(itertools.product(along(WIDTH), along(HEIGHT))), np.float32)
 
 
-@pytest.fixture
-def new_sampler(ur, context):
-    needs("IMAGE_SUPPORT")
-
-    def create(addressing, filter_, normalized):
-        description = {"normalizedCoords": normalized, "addressingMode": addressing, "filterMode": filter_}
-        return ur.urSamplerCreate(context, description)
-
-    return create
-
-
 @checks("urSamplerCreate", says="pointer to the sampler description")
 @pytest.mark.parametrize("addressing", dict.fromkeys(addressing for addressing, _, _ in SAMPLERS))
-def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, new_sampler, addressing):
+def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, objects, addressing):
     """All the samplers exist at once, so that an adapter which confuses them is seen."""
-    samplers = {modes: new_sampler(*modes) for modes in SAMPLERS}
-    image = Image(memory, "IMAGE2D", (WIDTH, HEIGHT), Format("RGBA", "FLOAT")).write(TEXELS)
+    samplers = {
+        (mode, filter_, scaled): objects.sampler(scaled, mode, filter_) for mode, filter_, scaled in SAMPLERS
+    }
+    image = Image(memory, "IMAGE2D", (WIDTH, HEIGHT), FLOATS).write(TEXELS)
     kernel, points = kernels("image_access.sample"), sample_points(addressing)
 
     for (mode, filter_, normalized), sampler in samplers.items():
@@ -102,12 +93,10 @@ def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, new_
 
 
 @checks(LAUNCH, enumerator="UR_EXP_KERNEL_ARG_TYPE_SAMPLER")
-def test_launch_keeps_its_samplers_and_images_apart(ur, queue, memory, kernels, new_sampler):
+def test_launch_keeps_its_samplers_and_images_apart(ur, queue, memory, kernels, objects):
     modes, texels = ("CLAMP_TO_EDGE", "CLAMP"), (TEXELS, TEXELS + 1)
-    samplers = [new_sampler(mode, "NEAREST", False) for mode in modes]
-    images = [
-        Image(memory, "IMAGE2D", (WIDTH, HEIGHT), Format("RGBA", "FLOAT")).write(t).handle for t in texels
-    ]
+    samplers = [objects.sampler(False, mode, "NEAREST") for mode in modes]
+    images = [Image(memory, "IMAGE2D", (WIDTH, HEIGHT), FLOATS).write(t).handle for t in texels]
     kernel, out = kernels("image_access.sample_two"), memory.buffer(48)
     counts = Counts(ur, None, [*samplers, *images])
 

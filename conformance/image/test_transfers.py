@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
-from conformance.buffer.operands import host_pages
-from conformance.buffer.shapes import LARGE, Place
-from conformance.buffer.transfers import STYLES, styles
-from conformance.image.images import AXES, BYTES, Format, Image, cut
+from conformance.support.commands import COMMANDS
+from conformance.support.geometry import Layout, Shape
+from conformance.support.images import AXES, BYTES, Format, Image, cut
+from conformance.support.operands import host_pages
+from conformance.support.shapes import HUGE
+from conformance.support.transfers import STYLES, styles
 from fixtures import UrError, check, checks, pattern, raises, slow, unsupported, validation, variation
 
 READ, WRITE, COPY = "urEnqueueMemImageRead", "urEnqueueMemImageWrite", "urEnqueueMemImageCopy"
@@ -37,7 +39,7 @@ def image(memory, kind, format_):
 
 
 def host_layouts(image, region):
-    """By label: the row and slice pitch to pass, and where they put the region in host memory."""
+    """By label: the pitches of the region in host memory."""
     width, height, _ = image.in_bytes(region)
     wide = width + 3 * image.pixel
     layouts = {"pitches 0": (0, 0), "packed rows": (width, 0), "padded rows": (wide, 0)}
@@ -45,36 +47,32 @@ def host_layouts(image, region):
         layouts = {"pitches 0": (0, 0), "padded layers": (wide, wide)}
     elif len(AXES[image.kind]) == 3:
         layouts |= {"padded slices": (0, width * (height + 1)), "both padded": (wide, wide * (height + 2))}
-    return {
-        label: (row, slice_, Place(row=row, slice=slice_, slack=wide))
-        for label, (row, slice_) in layouts.items()
-    }
+    return {label: Layout(row=row, slice=slice_, slack=wide) for label, (row, slice_) in layouts.items()}
 
 
 def host_transfers(image):
     """Each region and layout in one style, and the first region in all of them."""
     for index, (name, (origin, region)) in enumerate(REGIONS.items()):
         origin, region = cut(image.kind, origin, 0), cut(image.kind, region, 1)
-        for label, (row, slice_, place) in host_layouts(image, region).items():
+        for label, place in host_layouts(image, region).items():
             for style in [STYLES[index % len(STYLES)]] if index else STYLES:
-                arguments = {"origin": origin, "region": region, "rowPitch": row, "slicePitch": slice_}
-                yield f"{name}, {label}, {style}", arguments, place, style
+                yield f"{name}, {label}, {style}", origin, region, place, style
 
 
 @checks(READ, says="indicates if the read is blocking")
 @every_type
 @two_pixel_sizes
 def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, image):
-    for label, arguments, place, style in host_transfers(image):
+    for label, origin, region, place, style in host_transfers(image):
         with variation(label):
-            size = image.in_bytes(arguments["region"])
+            size = image.in_bytes(region)
             expected = np.array(pattern(place.size(size), 2))
             host = memory.host(expected)
-            place.box(expected, size)[...] = image.box(arguments["origin"], arguments["region"])
+            place.window(expected, size)[...] = image.box(origin, region)
 
-            event = ur.call(
-                READ, queue, image.handle, **arguments, pDst=host, **style.arguments("blockingRead")
-            )
+            shape = Shape(size, Layout(image.in_bytes(origin)), place, pixel=image.pixel)
+            arguments = COMMANDS["image_read"].arguments(image.handle, host, shape)
+            event = ur.call(READ, queue, **arguments, **style.arguments("blockingRead"))
             if not style.blocking:
                 style.wait(ur, queue, event)
             host.expect(expected, f"{READ} left the wrong bytes")
@@ -85,18 +83,18 @@ def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, image):
 @every_type
 @two_pixel_sizes
 def test_write_changes_its_region_and_nothing_else(ur, queue, memory, image):
-    for label, arguments, place, style in host_transfers(image):
+    for label, origin, region, place, style in host_transfers(image):
         with variation(label):
-            size = image.in_bytes(arguments["region"])
-            box = image.box(arguments["origin"], arguments["region"])
+            size = image.in_bytes(region)
+            box = image.box(origin, region)
             box[...] = ~box
             data = np.array(pattern(place.size(size), 2))
-            place.box(data, size)[...] = box
+            place.window(data, size)[...] = box
             host = memory.host(data)
 
-            event = ur.call(
-                WRITE, queue, image.handle, **arguments, pSrc=host, **style.arguments("blockingWrite")
-            )
+            shape = Shape(size, place, Layout(image.in_bytes(origin)), pixel=image.pixel)
+            arguments = COMMANDS["image_write"].arguments(host, image.handle, shape)
+            event = ur.call(WRITE, queue, **arguments, **style.arguments("blockingWrite"))
             host.expect(data, f"{WRITE} changed its source")
             if style.blocking:
                 host.write(~data)
@@ -105,7 +103,10 @@ def test_write_changes_its_region_and_nothing_else(ur, queue, memory, image):
 
 
 def copy(ur, queue, source, target, origins, region, style):
-    event = ur.call(COPY, queue, source.handle, target.handle, *origins, region, **style.arguments())
+    layouts = [Layout(source.in_bytes(origin)) for origin in origins]
+    shape = Shape(source.in_bytes(region), *layouts, pixel=source.pixel)
+    arguments = COMMANDS["image_copy"].arguments(source.handle, target.handle, shape)
+    event = ur.call(COPY, queue, **arguments, **style.arguments())
     style.wait(ur, queue, event)
     target.box(origins[1], region)[...] = source.box(origins[0], region)
     target.expect(f"{COPY} left the wrong bytes")
@@ -162,7 +163,7 @@ def test_layers_let_the_whole_image_through(ur, queue, memory, kind):
 @slow
 @checks(READ, WRITE, COPY)
 def test_many_megabytes(ur, queue, memory):
-    extent = (2048, LARGE // (2048 * BYTES.pixel), 1)
+    extent = (2048, HUGE // (2048 * BYTES.pixel), 1)
     source, other = (patterned(memory, "IMAGE2D", extent=extent, seed=seed) for seed in (1, 2))
     copy(ur, queue, source, other, [(3, 1, 0), (1, 2, 0)], (2045, extent[1] - 2, 1), STYLES[0])
 
@@ -173,16 +174,23 @@ def test_many_megabytes(ur, queue, memory):
 def test_image_starts_with_pitched_host_memory(memory, kind, flag):
     probe = Image(memory, kind, EXTENT)
     size = probe.in_bytes(probe.extent)
-    for label, (row, slice_, place) in host_layouts(probe, probe.extent).items():
+    for label, place in host_layouts(probe, probe.extent).items():
         with variation(label):
-            data = pattern(place.size(size) + slice_)
+            data = pattern(place.size(size) + place.slice)
             host = host_pages(memory, data)
             image = Image(
-                memory, kind, EXTENT, BYTES, f"READ_WRITE|{flag}", host, rowPitch=row, slicePitch=slice_
+                memory,
+                kind,
+                EXTENT,
+                BYTES,
+                f"READ_WRITE|{flag}",
+                host,
+                rowPitch=place.row,
+                slicePitch=place.slice,
             )
             if flag != "USE_HOST_POINTER":
                 host.write(~data)
-            image.model[...] = place.box(data, size)
+            image.model[...] = place.window(data, size)
             image.expect("the image does not hold what the host memory held at its creation")
 
 
@@ -209,11 +217,10 @@ def test_impossible_width_leaves_a_working_context(ur, device, memory):
     """The header gives no condition for the code, so refusing is only a recommendation."""
     earlier = patterned(memory, "IMAGE2D")
     width = ur.info(device, "IMAGE2D_MAX_WIDTH") + 1
-    format_ = {"channelOrder": BYTES.order, "channelType": BYTES.channel}
     description = {"type": "IMAGE2D", "width": width, "height": 1, "depth": 1}
     created = ur.poisoned("ur_mem_handle_t")
     with raises("INVALID_IMAGE_SIZE", should=True) as raised:
-        ur.urMemImageCreate(memory.context, "READ_WRITE", format_, description, None, created)
+        ur.urMemImageCreate(memory.context, "READ_WRITE", BYTES.struct, description, None, created)
 
     if raised.code != "SUCCESS":
         check(not created.written or not created.value, "a failed creation left a handle")

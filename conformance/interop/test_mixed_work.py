@@ -3,65 +3,64 @@
 import numpy as np
 import pytest
 
-from conformance.lifetime.references import native_of, release
-from conformance.order.bench import status
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import SIZE, use_kernel
+from conformance.support.handles import native_of, release
+from conformance.support.kinds import SIZE, use_kernel
+from conformance.support.ordering import status
 from fixtures import OUT, check, checks, pattern, raises, skip
 
 DIRECT = "can be used for direct interaction"
 
 
 @pytest.fixture
-def objects(ur, native, context, device):
+def natives(ur, native, context, device):
     return native.objects(ur, context, device)
 
 
 @checks("urQueueGetNativeHandle", "urMemGetNativeHandle", says=DIRECT)
-def test_native_commands_use_a_queue_and_a_buffer(ur, device, queue, memory, objects):
+def test_native_commands_use_a_queue_and_a_buffer(ur, device, queue, memory, natives):
     buffer = memory.buffer(pattern(SIZE))
-    natives = native_of(ur, queue, device), native_of(ur, buffer, device)
+    handles = native_of(ur, queue, device), native_of(ur, buffer, device)
 
-    check.data(objects.read(*natives, SIZE), pattern(SIZE), "the native buffer holds other bytes")
-    objects.wait(objects.fill(*natives, 7, SIZE).address)
+    check.data(natives.read(*handles, SIZE), pattern(SIZE), "the native buffer holds other bytes")
+    natives.wait(natives.fill(*handles, 7, SIZE).address)
 
     buffer.expect(bytes([7]) * SIZE, "a native write does not reach the buffer")
 
 
 @checks("urMemGetNativeHandle", says=DIRECT)
-def test_native_handle_of_a_sub_buffer_starts_at_its_origin(ur, device, queue, memory, objects):
+def test_native_handle_of_a_sub_buffer_starts_at_its_origin(ur, device, queue, memory, natives):
     data = pattern(8192)
     part = ur.urMemBufferPartition(
         memory.buffer(data), "READ_WRITE", "REGION", {"origin": 4096, "size": SIZE}
     )
 
-    seen = objects.read(native_of(ur, queue, device), native_of(ur, part, device), SIZE)
+    seen = natives.read(native_of(ur, queue, device), native_of(ur, part, device), SIZE)
 
     check.data(seen, data[4096 : 4096 + SIZE], "the native sub-buffer holds other bytes")
 
 
 @checks("urEventGetNativeHandle", says=DIRECT)
-def test_native_wait_waits_for_the_command(ur, device, queue, memory, objects, hold):
-    buffer, reader = memory.buffer(SIZE), objects.make("queue").address
+def test_native_wait_waits_for_the_command(ur, device, queue, memory, natives, hold):
+    buffer, reader = memory.buffer(SIZE), natives.make("queue").address
     native_buffer, held = native_of(ur, buffer, device), hold()
     event = ur.urEnqueueMemBufferFill(queue, buffer, b"mine", 4, 0, SIZE, phEventWaitList=[held], phEvent=OUT)
     ur.urQueueFlush(queue)
 
     held.let_go_after(0.02)
-    objects.wait(native_of(ur, event, device))
+    natives.wait(native_of(ur, event, device))
 
     held.check(False, "the native event completes before the command")
-    check.data(objects.read(reader, native_buffer, SIZE), b"mine" * (SIZE // 4), "the command has not run")
+    check.data(natives.read(reader, native_buffer, SIZE), b"mine" * (SIZE // 4), "the command has not run")
 
 
 @checks("urKernelGetNativeHandle", "urProgramGetNativeHandle", says=DIRECT)
-def test_native_launch_runs_a_kernel(ur, device, queue, memory, kernels, objects):
+def test_native_launch_runs_a_kernel(ur, device, queue, memory, kernels, natives):
     own = native_of(ur, kernels("basic.iota"), device)
-    of_program = objects.make("kernel", native_of(ur, kernels.program("basic"), device)).address
+    of_program = natives.make("kernel", native_of(ur, kernels.program("basic"), device)).address
 
     for first, kernel in enumerate((own, of_program)):
         out = memory.buffer(SIZE)
-        objects.run_iota(native_of(ur, queue, device), kernel, native_of(ur, out, device), SIZE // 4, first)
+        natives.run_iota(native_of(ur, queue, device), kernel, native_of(ur, out, device), SIZE // 4, first)
         out.expect(
             np.arange(first, first + SIZE // 4, dtype=np.uint32), "the native kernel's result is wrong"
         )
@@ -69,9 +68,9 @@ def test_native_launch_runs_a_kernel(ur, device, queue, memory, kernels, objects
 
 @checks("urQueueCreateWithNativeHandle", says="Creates runtime queue handle")
 @pytest.mark.parametrize("device_given", [True, False], ids=["with_device", "without_device"])
-def test_wrapped_queue_shares_its_order(ur, context, device, memory, objects, hold, device_given):
+def test_wrapped_queue_shares_its_order(ur, context, device, memory, natives, hold, device_given):
     """Commands of both APIs go into one in-order queue, which outlasts its wrapper."""
-    buffer, foreign = memory.buffer(SIZE), objects.make("queue").address
+    buffer, foreign = memory.buffer(SIZE), natives.make("queue").address
     native_buffer = native_of(ur, buffer, device)
     queue = ur.urQueueCreateWithNativeHandle(foreign, context, device if device_given else None)
     check.equal(ur.info(queue, "DEVICE"), device, "the wrapper has another device")
@@ -80,18 +79,18 @@ def test_wrapped_queue_shares_its_order(ur, context, device, memory, objects, ho
     ur.urEnqueueMemBufferFill(queue, buffer, b"mine", 4, 0, SIZE, phEventWaitList=[held])
     ur.urQueueFlush(queue)
     held.let_go_after(0.02)
-    seen = objects.read(foreign, native_buffer, SIZE)
+    seen = natives.read(foreign, native_buffer, SIZE)
     check.data(seen, b"mine" * (SIZE // 4), "a native command overtakes one of the wrapper")
 
     ur.urQueueFinish(queue)
     release(ur, queue)
-    objects.fill(foreign, native_buffer, 7, SIZE)
-    check.data(objects.read(foreign, native_buffer, SIZE), bytes([7]) * SIZE, "the native queue has stopped")
+    natives.fill(foreign, native_buffer, 7, SIZE)
+    check.data(natives.read(foreign, native_buffer, SIZE), bytes([7]) * SIZE, "the native queue has stopped")
 
 
 @checks("urQueueCreateWithNativeHandle", "urQueueFinish")
-def test_finish_of_a_wrapper_covers_what_the_native_queue_held_already(ur, context, device, objects, hold):
-    foreign = objects.make("queue").address
+def test_finish_of_a_wrapper_covers_what_the_native_queue_held_already(ur, context, device, natives, hold):
+    foreign = natives.make("queue").address
     earlier, held = ur.urQueueCreateWithNativeHandle(foreign, context, device), hold()
     ur.urEnqueueEventsWait(earlier, phEventWaitList=[held])
     held.flush(earlier)
@@ -117,8 +116,8 @@ def test_wrapper_has_the_flags_of_its_native_queue(ur, native, context, device):
 
 
 @checks("urEventCreateWithNativeHandle", says="Creates runtime event handle")
-def test_wrapped_event_follows_its_native_command(ur, context, device, queue, memory, objects, hold):
-    buffer, seen, foreign = memory.buffer(SIZE), memory.buffer(SIZE), objects.make("queue").address
+def test_wrapped_event_follows_its_native_command(ur, context, device, queue, memory, natives, hold):
+    buffer, seen, foreign = memory.buffer(SIZE), memory.buffer(SIZE), natives.make("queue").address
     native_buffer, blocked = (
         native_of(ur, buffer, device),
         ur.urQueueCreateWithNativeHandle(foreign, context, device),
@@ -126,7 +125,7 @@ def test_wrapped_event_follows_its_native_command(ur, context, device, queue, me
     held = hold()
     ur.urEnqueueEventsWait(blocked, phEventWaitList=[held])
     ur.urQueueFlush(blocked)
-    event = ur.urEventCreateWithNativeHandle(objects.fill(foreign, native_buffer, 7, SIZE).address, context)
+    event = ur.urEventCreateWithNativeHandle(natives.fill(foreign, native_buffer, 7, SIZE).address, context)
 
     ur.urEnqueueMemBufferCopy(queue, buffer, seen, 0, 0, SIZE, phEventWaitList=[event])
     held.settle(queue)
@@ -142,9 +141,9 @@ def test_wrapped_event_follows_its_native_command(ur, context, device, queue, me
 
 @checks("urMemBufferCreateWithNativeHandle")
 @checks("urContextGetNativeHandle", "urDeviceGetNativeHandle", says=DIRECT)
-def test_wrapped_buffer_shares_its_bytes(ur, context, memory, objects):
-    foreign, queue = objects.make("buffer").address, objects.make("queue").address
-    objects.wait(objects.fill(queue, foreign, 7, SIZE).address)
+def test_wrapped_buffer_shares_its_bytes(ur, context, memory, natives):
+    foreign, queue = natives.make("buffer").address, natives.make("queue").address
+    natives.wait(natives.fill(queue, foreign, 7, SIZE).address)
     buffer = memory.wrap(ur.urMemBufferCreateWithNativeHandle(foreign, context), SIZE)
 
     check.equal(ur.info(buffer, "SIZE"), SIZE, "the wrapper has another size")
@@ -152,17 +151,17 @@ def test_wrapped_buffer_shares_its_bytes(ur, context, memory, objects):
     buffer.write(pattern(SIZE))
     release(ur, buffer)
 
-    check.data(objects.read(queue, foreign, SIZE), pattern(SIZE), "a write does not reach the native buffer")
+    check.data(natives.read(queue, foreign, SIZE), pattern(SIZE), "a write does not reach the native buffer")
 
 
 @checks("urKernelCreateWithNativeHandle", says="If `hProgram == NULL`", returns="INVALID_NULL_HANDLE")
 @checks("urKernelCreateWithNativeHandle", says="may require a valid program handle")
-def test_kernel_is_wrapped_without_its_program_or_refused(request, ur, context, device, kernels, objects):
-    foreign = objects.make("kernel", native_of(ur, kernels.program("basic"), device))
+def test_kernel_is_wrapped_without_its_program_or_refused(ur, context, device, kernels, objects, natives):
+    foreign = natives.make("kernel", native_of(ur, kernels.program("basic"), device))
 
     with raises("SUCCESS", "INVALID_NULL_HANDLE"):
         kernel = ur.urKernelCreateWithNativeHandle(foreign.address, context)
-        use_kernel(Scene(request), kernel)
+        use_kernel(objects, kernel)
 
 
 @checks("urMemGetNativeHandle", says="If `hDevice == NULL`", returns="INVALID_NULL_HANDLE")

@@ -87,7 +87,7 @@ class Report(Visits):
 
 
 def check_range(ur, queue, memory, kernel, size, local=None, offset=None, **keywords):
-    """Launch `report` or its sized twin, check all that it saw, and return the work-group size."""
+    """Launch `report` or `report_sized`, check all that it saw, and return the work-group size."""
     report = Report(memory, size)
     ur.launch(queue, kernel, size, report.arguments, local, offset, **keywords)
     ur.urQueueFinish(queue)

@@ -5,9 +5,8 @@ import itertools
 import numpy as np
 import pytest
 
-from conformance.buffer.transfers import command_buffer, submit
-from conformance.command_buffer.recording import APPEND_LAUNCH
 from conformance.kernel.arguments import FourLocals, buffer_argument, scalars, some_scalars
+from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer
 from fixtures import LAUNCH, check, checks, launch_arguments, pattern, variation
 from fixtures.repeatable import in_place
 
@@ -27,7 +26,7 @@ def passes(*kinds):
 
 
 @pytest.fixture
-def run(request, ur, queue, memory):
+def run(request, ur, queue, objects):
     """Launches and finishes. `reorder` takes the list of arguments, and gives the one to pass."""
 
     def launch_and_finish(kernel, size, args=(), local=None, reorder=list):
@@ -37,10 +36,10 @@ def run(request, ur, queue, memory):
         }
         given["pArgs"] = reorder(given["pArgs"])
         if request.param:
-            commands = command_buffer(memory)
-            ur.call(APPEND_LAUNCH, hCommandBuffer=commands, **given)
-            ur.urCommandBufferFinalizeExp(commands)
-            submit(ur, queue, commands)
+            commands = CommandBuffer(objects)
+            commands.append(APPEND_LAUNCH, pSyncPoint=None, **given)
+            commands.finalize()
+            commands.run(queue)
         else:
             ur.call(LAUNCH, hQueue=queue, **given)
             ur.urQueueFinish(queue)
@@ -265,10 +264,10 @@ def test_most_of_local_memory(ur, device, memory, kernels, run):
 @checks(LAUNCH)
 @checks("urKernelCreate", says="Create kernel object from a program")
 def test_kernels_of_one_name_keep_their_own_arguments(ur, queue, memory, kernels):
-    twins = [kernels("arguments.scalars"), kernels("arguments.scalars")]
+    alike = [kernels("arguments.scalars"), kernels("arguments.scalars")]
     turns = [(memory.buffer(56), *some_scalars(seed)) for seed in (1, 2, 2, 1)]
 
-    for kernel, (out, values, _) in zip(twins * 2, turns, strict=True):
+    for kernel, (out, values, _) in zip(alike * 2, turns, strict=True):
         ur.launch(queue, kernel, 1, [out, *values])
 
     ur.urQueueFinish(queue)

@@ -5,6 +5,7 @@ import pytest
 
 from conformance.kernel.arguments import FourLocals, some_scalars
 from conformance.kernel.ranges import Report
+from conformance.support.images import FLOATS
 from fixtures import (
     OUT,
     Local,
@@ -51,11 +52,11 @@ def needs_if_declared(ur, query):
 @checks("urKernelSetArgValue", says=["Set kernel argument to a value", "will be copied"])
 @checks("urKernelSetArgMemObj", PLAIN)
 def test_values_are_copied_and_last_until_replaced(ur, queue, memory, kernels, hold):
-    kernel, twin = kernels("arguments.scalars"), kernels("arguments.scalars")
+    kernel, other = kernels("arguments.scalars"), kernels("arguments.scalars")
     values, _ = some_scalars(1)
     outs, scratch, results = [memory.buffer(56) for _ in values], memory.host(8), []
     set_arguments(ur, kernel, [outs[0], *values])
-    set_arguments(ur, twin, [memory.buffer(56), *some_scalars(3)[0]])
+    set_arguments(ur, other, [memory.buffer(56), *some_scalars(3)[0]])
     held = hold()
 
     for index, (out, value) in enumerate(zip(outs, some_scalars(2)[0], strict=True)):
@@ -127,10 +128,7 @@ def test_null_replaces_an_argument(ur, queue, memory, kernels, function, paramet
 def test_sampler_replaces_the_last(ur, context, queue, memory, kernels):
     needs("IMAGE_SUPPORT")
     kernel, pixels = kernels("image_access.sample"), np.repeat(np.float32([1, 2, 3]), 4)
-    form, shape = (
-        {"channelOrder": "RGBA", "channelType": "FLOAT"},
-        {"type": "IMAGE2D", "width": 3, "height": 1},
-    )
+    form, shape = FLOATS.struct, {"type": "IMAGE2D", "width": 3, "height": 1}
     image = ur.urMemImageCreate(context, "READ_WRITE|ALLOC_COPY_HOST_POINTER", form, shape, pixels)
     out = memory.buffer(16)
     set_arguments(ur, kernel, [out, memory.buffer(np.float32([1.5, 0.5])), image])

@@ -1,7 +1,8 @@
 """New objects that take the place of whatever has just been freed, and show if that is still in use."""
 
-from conformance.lifetime.references import retire
-from fixtures import OUT, check, pattern
+from conformance.support.ordering import expect_complete
+from conformance.support.references import retire
+from fixtures import OUT, pattern
 
 
 class Churn:
@@ -18,5 +19,4 @@ class Churn:
         for buffer in self._buffers:
             buffer.expect(self._data, "a new buffer was written through an old one")
         for event in self._events:
-            status = self._ur.info(event, "COMMAND_EXECUTION_STATUS")
-            check.equal(status, "COMPLETE", "a new event has taken the status of an old one")
+            expect_complete(self._ur, event, "a new event has taken the status of an old one")

@@ -5,7 +5,7 @@ Only contexts that hold nothing get one: a driver deletes a leaked context at ex
 
 import pytest
 
-from conformance.lifetime.references import eventually
+from conformance.support.waiting import eventually
 from fixtures import check, checks
 
 pytestmark = checks(

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 
-from conformance.command_buffer.recording import APPEND_LAUNCH
 from conformance.lifetime.growth import expect_no_device_growth, expect_no_growth
-from conformance.lifetime.references import Counts, expect_no_forgotten_reference, function_of, objects_if_any
-from conformance.queries.scene import RGBA8, SMALL_IMAGE, Scene
-from conformance.shapes.kinds import KINDS
+from conformance.support.command_buffers import APPEND_LAUNCH
+from conformance.support.handles import function_of, info_function
+from conformance.support.kinds import KINDS
+from conformance.support.programs import binary_of
+from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any
+from conformance.support.usm import allocation_arguments
 from fixtures import OUT, UrError, checks, current_spec, launch_arguments, needs, pattern, slow, unsupported
 from fixtures.memory import USM_KINDS
-from urcts.runtime.queries import GET_INFO
 
 SIZE = 16384
 SLACK = 8
@@ -26,38 +27,42 @@ def lifetime(ur, create, *uses):
 
 
 def simple(function, arguments):
-    return function, lambda s: lifetime(s.ur, s.ur.prepare(function, **arguments(s)))
+    return function, lambda o: lifetime(o.ur, o.ur.prepare(function, **arguments(o)))
 
 
-def written(s):
-    return lambda buffer: s.ur.prepare("urEnqueueMemBufferWrite", s.queue, buffer, True, 0, 64, pattern(64))
+def plain(kind):
+    return simple(KINDS[kind].make.function, KINDS[kind].make.arguments)
 
 
-def finished(s):
-    return lambda _: s.ur.prepare("urQueueFinish", s.queue)
+def written(o):
+    return lambda buffer: o.ur.prepare("urEnqueueMemBufferWrite", o.queue, buffer, True, 0, 64, pattern(64))
+
+
+def finished(o):
+    return lambda _: o.ur.prepare("urQueueFinish", o.queue)
 
 
 def buffer(flags, host=False):
-    def calls(s):
-        properties = {"pHost": s.memory.host(SIZE, alignment=4096)} if host else None
-        create = s.ur.prepare("urMemBufferCreate", s.context, flags, SIZE, properties)
-        return lifetime(s.ur, create, written(s), finished(s))
+    def calls(o):
+        properties = {"pHost": o.memory.host(SIZE, alignment=4096)} if host else None
+        create = o.ur.prepare("urMemBufferCreate", o.context, flags, SIZE, properties)
+        return lifetime(o.ur, create, written(o), finished(o))
 
     return "urMemBufferCreate", calls
 
 
-def sub_buffer(s):
-    whole = s.ur.prepare("urMemBufferCreate", s.context, "READ_WRITE", SIZE)
-    part = s.ur.prepare(
+def sub_buffer(o):
+    whole = o.ur.prepare("urMemBufferCreate", o.context, "READ_WRITE", SIZE)
+    part = o.ur.prepare(
         "urMemBufferPartition", whole.output, "READ_WRITE", "REGION", {"origin": 0, "size": 64}
     )
-    return [whole, *lifetime(s.ur, part, written(s), finished(s)), s.ur.prepare("urMemRelease", whole.output)]
+    return [whole, *lifetime(o.ur, part, written(o), finished(o)), o.ur.prepare("urMemRelease", whole.output)]
 
 
 def queues(flags):
-    def calls(s):
-        ur, target = s.ur, s.buffer()
-        create = ur.prepare("urQueueCreate", s.context, s.device, {"flags": flags})
+    def calls(o):
+        ur, target = o.ur, o.buffer()
+        create = ur.prepare("urQueueCreate", o.context, o.device, {"flags": flags})
         fill = ur.prepare("urEnqueueMemBufferFill", create.output, target, bytes(4), 4, 0, 64, phEvent=OUT)
         rest = [
             ur.prepare(f, create.output) for f in ("urEnqueueEventsWait", "urQueueFinish", "urQueueRelease")
@@ -68,67 +73,54 @@ def queues(flags):
 
 
 def usm(kind, **arguments):
-    function, query = USM_KINDS[kind]
+    function, _ = USM_KINDS[kind]
 
-    def calls(s):
-        needs(query)
-        placement = {} if kind == "host" else {"hDevice": s.device}
-        allocate = s.ur.prepare(function, s.context, size=SIZE, **placement, **arguments)
-        return [allocate, s.ur.prepare("urUSMFree", s.context, allocate.output)]
+    def calls(o):
+        allocate = o.ur.prepare(function, **allocation_arguments(o.memory, kind, SIZE, **arguments))
+        return [allocate, o.ur.prepare("urUSMFree", o.context, allocate.output)]
 
     return function, calls
 
 
-def pool(s):
+def pool(o):
     needs("USM_POOL_SUPPORT", "USM_DEVICE_SUPPORT")
-    create = s.ur.prepare("urUSMPoolCreate", s.context, {"flags": 0})
-    allocate = s.ur.prepare("urUSMDeviceAlloc", s.context, s.device, pool=create.output, size=64)
-    free = s.ur.prepare("urUSMFree", s.context, allocate.output)
-    return [create, allocate, free, s.ur.prepare("urUSMPoolRelease", create.output)]
+    create = o.ur.prepare("urUSMPoolCreate", o.context, {"flags": 0})
+    allocate = o.ur.prepare("urUSMDeviceAlloc", o.context, o.device, pool=create.output, size=64)
+    free = o.ur.prepare("urUSMFree", o.context, allocate.output)
+    return [create, allocate, free, o.ur.prepare("urUSMPoolRelease", create.output)]
 
 
-def address_range(s):
-    reserve = s.ur.prepare("urVirtualMemReserve", s.context, size=s.granule())
-    return [reserve, s.ur.prepare("urVirtualMemFree", s.context, reserve.output, s.granule())]
+def address_range(o):
+    reserve = o.ur.prepare("urVirtualMemReserve", o.context, size=o.granule())
+    return [reserve, o.ur.prepare("urVirtualMemFree", o.context, reserve.output, o.granule())]
 
 
-def image(s):
-    needs("IMAGE_SUPPORT")
-    shape = {**SMALL_IMAGE, "depth": 1}
-    return {"hContext": s.context, "flags": "READ_WRITE", "pImageFormat": RGBA8, "pImageDesc": shape}
-
-
-def sampler(s):
-    needs("IMAGE_SUPPORT")
-    return {"hContext": s.context, "pDesc": {"addressingMode": "CLAMP", "filterMode": "NEAREST"}}
-
-
-def from_il(s):
-    code = s.kernels.code("link_callee")
+def from_il(o):
+    code = o.kernels.code("link_callee")
     if not code.is_il:
         unsupported("IL_VERSION", "the backend's programs are not made from IL")
-    return {"hContext": s.context, "pIL": code.data, "length": len(code.data)}
+    return {"hContext": o.context, "pIL": code.data, "length": len(code.data)}
 
 
-def from_binary(s, binary=None):
-    binary = binary or s.kernels.binaries(s.kernels.program("basic"))[0]
-    return {"hContext": s.context, "phDevices": [s.device], "pLengths": [len(binary)], "ppBinaries": [binary]}
+def from_binary(o, binary=None):
+    binary = binary or binary_of(o.kernels, "basic")
+    return {"hContext": o.context, "phDevices": [o.device], "pLengths": [len(binary)], "ppBinaries": [binary]}
 
 
-def built_program(s):
-    binary = s.kernels.binaries(s.kernels.program("link_bystander"))[0]
-    create = s.ur.prepare("urProgramCreateWithBinary", **from_binary(s, binary))
-    return lifetime(s.ur, create, lambda made: s.ur.prepare("urProgramBuild", s.context, made))
+def built_program(o):
+    binary = binary_of(o.kernels, "link_bystander")
+    create = o.ur.prepare("urProgramCreateWithBinary", **from_binary(o, binary))
+    return lifetime(o.ur, create, lambda made: o.ur.prepare("urProgramBuild", o.context, made))
 
 
-def sub_devices(s):
-    count = s.ur.urDevicePartition(s.device, s.halves(), pNumDevicesRet=OUT)
-    split = s.ur.prepare("urDevicePartition", s.device, s.halves(), count, OUT)
-    parts = s.ur.ffi.cast("ur_device_handle_t *", split.output.pointer)
-    part = s.ur.poisoned("ur_device_handle_t")
+def sub_devices(o):
+    count = o.ur.urDevicePartition(o.device, o.halves(), pNumDevicesRet=OUT)
+    split = o.ur.prepare("urDevicePartition", o.device, o.halves(), count, OUT)
+    parts = o.ur.ffi.cast("ur_device_handle_t *", split.output.pointer)
+    part = o.ur.poisoned("ur_device_handle_t")
     holder, release = (
-        s.ur.ffi.cast("ur_device_handle_t *", part.pointer),
-        s.ur.prepare("urDeviceRelease", part),
+        o.ur.ffi.cast("ur_device_handle_t *", part.pointer),
+        o.ur.prepare("urDeviceRelease", part),
     )
 
     def release_each():
@@ -136,68 +128,68 @@ def sub_devices(s):
             holder[0] = parts[index]
             release()
 
-    return [split, release_each, s.ur.prepare("urDevicePartition", s.device, s.halves(), pNumDevicesRet=OUT)]
+    return [split, release_each, o.ur.prepare("urDevicePartition", o.device, o.halves(), pNumDevicesRet=OUT)]
 
 
-def command_buffer(s):
+def command_buffer(o):
     needs("COMMAND_BUFFER_SUPPORT_EXP")
-    ur, source, target = s.ur, s.buffer(), s.buffer()
+    ur, source, target = o.ur, o.buffer(), o.buffer()
     return lifetime(
         ur,
-        ur.prepare("urCommandBufferCreateExp", s.context, s.device, {}),
+        ur.prepare("urCommandBufferCreateExp", o.context, o.device, {}),
         lambda made: ur.prepare("urCommandBufferAppendMemBufferCopyExp", made, source, target, 0, 0, 64),
         lambda made: ur.prepare(
-            "urCommandBufferAppendMemBufferFillExp", made, s.buffer(), bytes(4), 4, 0, 64
+            "urCommandBufferAppendMemBufferFillExp", made, o.buffer(), bytes(4), 4, 0, 64
         ),
         lambda made: ur.prepare("urCommandBufferFinalizeExp", made),
-        lambda made: ur.prepare("urEnqueueCommandBufferExp", s.queue, made),
-        finished(s),
+        lambda made: ur.prepare("urEnqueueCommandBufferExp", o.queue, made),
+        finished(o),
     )
 
 
-def unsubmitted_launches(s):
+def unsubmitted_launches(o):
     needs("COMMAND_BUFFER_SUPPORT_EXP")
-    ur, target = s.ur, s.buffer()
-    launch = {"hKernel": s.kernels("basic.fill"), **launch_arguments(4, [target, np.uint32(1)], offset=0)}
+    ur, target = o.ur, o.buffer()
+    launch = {"hKernel": o.kernels("basic.fill"), **launch_arguments(4, [target, np.uint32(1)], offset=0)}
     return lifetime(
         ur,
-        ur.prepare("urCommandBufferCreateExp", s.context, s.device, {}),
+        ur.prepare("urCommandBufferCreateExp", o.context, o.device, {}),
         lambda made: ur.prepare(APPEND_LAUNCH, hCommandBuffer=made, **launch, pSyncPoint=OUT),
         lambda made: ur.prepare(
-            "urCommandBufferAppendMemBufferFillExp", made, s.buffer(), bytes(4), 4, 0, 64
+            "urCommandBufferAppendMemBufferFillExp", made, o.buffer(), bytes(4), 4, 0, 64
         ),
         lambda made: ur.prepare("urCommandBufferFinalizeExp", made),
     )
 
 
-def callback(s):
-    first = s.ur.urEnqueueEventsWait(s.queue, phEvent=OUT)
-    s.ur.urEventSetCallback(
+def callback(o):
+    first = o.ur.urEnqueueEventsWait(o.queue, phEvent=OUT)
+    o.ur.urEventSetCallback(
         first, "COMPLETE", lambda *_: None
     )  # a refusal in the loop would strand its event
-    s.ur.urEventWait(phEventWaitList=[first])
-    marker = s.ur.prepare("urEnqueueEventsWait", s.queue, phEvent=OUT)
+    o.ur.urEventWait(phEventWaitList=[first])
+    marker = o.ur.prepare("urEnqueueEventsWait", o.queue, phEvent=OUT)
     return lifetime(
-        s.ur,
+        o.ur,
         marker,
-        lambda event: s.ur.prepare("urEventSetCallback", event, "COMPLETE", lambda *_: None),
-        lambda event: s.ur.prepare("urEventWait", phEventWaitList=event),
+        lambda event: o.ur.prepare("urEventSetCallback", event, "COMPLETE", lambda *_: None),
+        lambda event: o.ur.prepare("urEventWait", phEventWaitList=event),
     )
 
 
-def deleter(s):
-    create = s.ur.prepare("urContextCreate", phDevices=[s.device])
+def deleter(o):
+    create = o.ur.prepare("urContextCreate", phDevices=[o.device])
     return lifetime(
-        s.ur, create, lambda made: s.ur.prepare("urContextSetExtendedDeleter", made, lambda _: None)
+        o.ur, create, lambda made: o.ur.prepare("urContextSetExtendedDeleter", made, lambda _: None)
     )
 
 
 def failing(function, arguments):
     """A call that an adapter may refuse. One that accepts it makes an object, which is released."""
 
-    def calls(s):
-        attempt = s.ur.prepare(function, **arguments(s))
-        release = s.ur.prepare(function_of(attempt.output.ctype, "Release"), attempt.output)
+    def calls(o):
+        attempt = o.ur.prepare(function, **arguments(o))
+        release = o.ur.prepare(function_of(attempt.output.ctype, "Release"), attempt.output)
         return [lambda: attempt.result() == "SUCCESS" and release()]
 
     return function, calls
@@ -205,9 +197,9 @@ def failing(function, arguments):
 
 #: By name: the entry point, and what makes the calls of one turn.
 LOOPS = {
-    "loader_config": simple("urLoaderConfigCreate", lambda s: {}),
+    "loader_config": plain("loader_config"),
     "sub_device": ("urDevicePartition", sub_devices),
-    "context": simple("urContextCreate", lambda s: {"phDevices": [s.device]}),
+    "context": plain("context"),
     "deleter": ("urContextSetExtendedDeleter", deleter),
     "queue": queues(0),
     "queue_out_of_order": queues("OUT_OF_ORDER_EXEC_MODE_ENABLE|PROFILING_ENABLE"),
@@ -216,30 +208,26 @@ LOOPS = {
     "buffer_copied": buffer("READ_WRITE|ALLOC_COPY_HOST_POINTER", host=True),
     "buffer_of_host_memory": buffer("READ_WRITE|USE_HOST_POINTER", host=True),
     "sub_buffer": ("urMemBufferPartition", sub_buffer),
-    "image": simple("urMemImageCreate", image),
-    "sampler": simple("urSamplerCreate", sampler),
+    "image": plain("image"),
+    "sampler": plain("sampler"),
     **{f"usm_{kind}": usm(kind) for kind in USM_KINDS},
     **{f"usm_{kind}_aligned": usm(kind, pUSMDesc={"align": 256}) for kind in USM_KINDS},
     "pool": ("urUSMPoolCreate", pool),
     "address_range": ("urVirtualMemReserve", address_range),
-    "physical_memory": simple(
-        "urPhysicalMemCreate", lambda s: {"hContext": s.context, "hDevice": s.device, "size": s.granule()}
-    ),
+    "physical_memory": plain("physical_memory"),
     "program_from_il": simple("urProgramCreateWithIL", from_il),
     "program_from_binary": simple("urProgramCreateWithBinary", from_binary),
     "program_built": ("urProgramBuild", built_program),
-    "kernel": simple(
-        "urKernelCreate", lambda s: {"hProgram": s.kernels.program("basic"), "pKernelName": "iota"}
-    ),
+    "kernel": plain("kernel"),
     "command_buffer": ("urCommandBufferCreateExp", command_buffer),
     "unsubmitted_launches": ("urCommandBufferFinalizeExp", unsubmitted_launches),
     "event_callback": ("urEventSetCallback", callback),
     "unknown_kernel": failing(
-        "urKernelCreate", lambda s: {"hProgram": s.kernels.program("basic"), "pKernelName": "no_such_kernel"}
+        "urKernelCreate", lambda o: {"hProgram": o.kernels.program("basic"), "pKernelName": "no_such_kernel"}
     ),
-    "bad_binary": failing("urProgramCreateWithBinary", lambda s: from_binary(s, b"not a program\0" * 9)),
+    "bad_binary": failing("urProgramCreateWithBinary", lambda o: from_binary(o, b"not a program\0" * 9)),
     "huge_buffer": failing(
-        "urMemBufferCreate", lambda s: {"hContext": s.context, "flags": "READ_WRITE", "size": 1 << 50}
+        "urMemBufferCreate", lambda o: {"hContext": o.context, "flags": "READ_WRITE", "size": 1 << 50}
     ),
 }
 
@@ -248,12 +236,11 @@ LOOPS = {
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=checks(function)) for name, (function, _) in LOOPS.items()]
 )
-def test_object_leaks_nothing(request, ur, native, context, device, queue, name):
+def test_object_leaks_nothing(ur, context, device, queue, objects, name):
     call_off = expect_no_forgotten_reference(ur, context, queue)
-    scene = Scene(request)
-    calls = LOOPS[name][1](scene)
-    parents = [context, scene.kernels.program("basic")] if "kernel" in name else [context]
-    counts = Counts(ur, objects_if_any(native, ur, context, device), parents)
+    calls = LOOPS[name][1](objects)
+    parents = [context, objects.kernels.program("basic")] if "kernel" in name else [context]
+    counts = Counts(ur, natives_if_any(objects), parents)
 
     try:
         if expect_no_growth(calls, turns=8 if name == "program_built" else 32):
@@ -266,21 +253,21 @@ def test_object_leaks_nothing(request, ur, native, context, device, queue, name)
 
 
 def every_query():
-    for kind, (ctype, *_) in {**KINDS, "platform": ("platform",), "device": ("device",)}.items():
-        function = GET_INFO.get(f"ur_{ctype}_handle_t")
+    types = {name: kind.ctype for name, kind in KINDS.items()}
+    for kind, ctype in (types | {"platform": "ur_platform_handle_t", "device": "ur_device_handle_t"}).items():
+        function = info_function(ctype)
         if function in current_spec().functions:
             yield pytest.param(kind, function, id=kind, marks=checks(function))
 
 
 @pytest.mark.parametrize(("kind", "function"), list(every_query()))
-def test_queries_leak_nothing(request, ur, native, context, device, queue, kind, function):
+def test_queries_leak_nothing(ur, context, queue, objects, kind, function):
     """A query that answers with a handle lends it."""
-    scene = Scene(request)
-    handle = KINDS[kind][1](scene) if kind in KINDS else getattr(scene, kind)
+    handle = KINDS[kind].make(objects) if kind in KINDS else getattr(objects, kind)
     expect_no_forgotten_reference(ur, context, queue)
-    related = {"event": lambda: [queue], "kernel": lambda: [scene.kernels.program("basic")]}
+    related = {"event": lambda: [queue], "kernel": lambda: [objects.kernels.program("basic")]}
     watched = [context, *related.get(kind, list)(), *([handle] if kind in KINDS else [])]
-    counts = Counts(ur, objects_if_any(native, ur, context, device), watched)
+    counts = Counts(ur, natives_if_any(objects), watched)
     calls = []
     for query in current_spec().queries(function):
         if query.short in NOT_REPEATED:

@@ -6,27 +6,26 @@ test here relies on: the adapter goes last, and a pool and a context go after th
 
 from functools import partial
 from itertools import permutations
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from conformance.lifetime.churn import Churn
-from conformance.lifetime.references import (
-    eventually,
+from conformance.support.handles import function_of, release
+from conformance.support.kinds import KINDS, SIZE, round_trip, use_event, use_kernel
+from conformance.support.objects import Objects
+from conformance.support.ordering import expect_complete
+from conformance.support.processes import release_everything, start
+from conformance.support.programs import rebuilt
+from conformance.support.references import (
     expect_no_forgotten_reference,
-    function_of,
     native_counter,
-    objects_if_any,
-    release,
+    natives_if_any,
     retire,
 )
-from conformance.loader.starting import release_everything, start
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import KINDS, SIZE, built_program, round_trip, use_event, use_kernel
+from conformance.support.waiting import eventually
 from fixtures import OUT, check, checks, launch_arguments, needs, pattern, skip, variation
 from fixtures.backends.objects import SPARE_REFERENCES
-from fixtures.kernels import Kernels
 from fixtures.memory import Host, Memory
 
 #: The kinds that belong to a context.
@@ -56,11 +55,11 @@ def basics(ur, context, device):
 
 @checks("urContextRelease")
 @pytest.mark.parametrize("kind", CHILDREN)
-def test_object_outlives_the_handle_of_its_context(request, ur, device, context, queue, memory, kind):
-    scene, (_, make, use) = Scene(request), KINDS[kind]
-    child = make(scene)
-    use(scene, make(scene))
-    if not keep_their_context(ur, context, *basics(ur, context, device), partial(make, scene)):
+def test_object_outlives_the_handle_of_its_context(ur, device, context, queue, memory, objects, kind):
+    make, use = KINDS[kind].make, KINDS[kind].use
+    child = make(objects)
+    use(objects, make(objects))
+    if not keep_their_context(ur, context, *basics(ur, context, device), partial(make, objects)):
         return
 
     release(ur, context)
@@ -70,7 +69,7 @@ def test_object_outlives_the_handle_of_its_context(request, ur, device, context,
     if kind != "command_buffer":
         assert ur.info(child, "CONTEXT") == context, "the object has lost its context"
         ur.urContextRetain(context)  # by the handle that the query gave
-        use(scene, child)
+        use(objects, child)
     churn.expect_untouched()
 
 
@@ -103,24 +102,22 @@ def test_every_order_deletes_the_context_once(ur, context, device):
                 if "queue" in alive:
                     ur.urQueueFinish(queue)
                 if "event" in alive:
-                    status = ur.info(event, "COMMAND_EXECUTION_STATUS")
-                    check.equal(status, "COMPLETE", "a held event has lost its status")
+                    expect_complete(ur, event, "a held event has lost its status")
         if watched and not alive:
             assert eventually(lambda deleted=deleted: len(deleted) == 1), "the context is not deleted once"
 
 
 @checks("urQueueRelease", "urEventRelease", says="the queue is deleted")
-def test_queue_is_deleted_after_a_last_command_with_an_event(request, ur, context, device):
+def test_queue_is_deleted_after_a_last_command_with_an_event(ur, context, device, objects):
     expect_no_forgotten_reference(ur, context)
     queue = ur.urQueueCreate(context, device)
-    release(ur, Scene(request).event(queue), queue)
+    release(ur, objects.event(queue), queue)
 
 
 @checks("urQueueRelease", says="the queue is deleted")
-def test_event_outlives_its_queue(request, ur, context, device, memory):
-    scene = Scene(request)
+def test_event_outlives_its_queue(ur, context, device, memory, objects):
     queue = ur.urQueueCreate(context, device, {"flags": "PROFILING_ENABLE"})
-    event = scene.event(queue)
+    event = objects.event(queue)
     stamp = ur.query("urEventGetProfilingInfo", "COMMAND_END", event)
 
     release(ur, queue)
@@ -131,7 +128,7 @@ def test_event_outlives_its_queue(request, ur, context, device, memory):
     check.equal(
         ur.query("urEventGetProfilingInfo", "COMMAND_END", event), stamp, "the event's time has changed"
     )
-    use_event(scene, event)
+    use_event(objects, event)
     churn.expect_untouched()
 
 
@@ -155,37 +152,33 @@ def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released)
 
 
 @checks("urProgramRelease", "urKernelRelease", says="Decrement reference count")
-def test_kernel_outlives_its_program_and_its_siblings(request, ur, context):
-    scene = Scene(request)
+def test_kernel_outlives_its_program_and_its_siblings(ur, context, objects):
     expect_no_forgotten_reference(ur, context)
-    program = built_program(scene)
+    program = rebuilt(objects, "basic")
     kernel, sibling = ur.urKernelCreate(program, "iota"), ur.urKernelCreate(program, "iota")
 
     release(ur, sibling)
-    use_kernel(scene, kernel)
+    use_kernel(objects, kernel)
     release(ur, program)
-    ur.urKernelCreate(built_program(scene), "fill")
+    ur.urKernelCreate(rebuilt(objects, "basic"), "fill")
 
     check.equal(ur.info(kernel, "FUNCTION_NAME"), "iota", "the kernel has lost its name")
-    use_kernel(scene, kernel)
+    use_kernel(objects, kernel)
     assert ur.info(kernel, "PROGRAM") == program, "the kernel has lost its program"
-    use_kernel(scene, ur.urKernelCreate(program, "iota"))
+    use_kernel(objects, ur.urKernelCreate(program, "iota"))
 
 
 def submit_released_kernel(ur, target):
-    device = start(ur, target).device
-    context = ur.urContextCreate(phDevices=[device])
-    memory, kernels = Memory(ur, context, device), Kernels(ur, context, device)
-    scene = SimpleNamespace(ur=ur, context=context, kernels=kernels)
-    queue, out = memory.queue, memory.buffer(SIZE)
-    commands, program = ur.urCommandBufferCreateExp(context, device, {}), built_program(scene)
+    objects = Objects(ur, start(ur, target).device)
+    queue, out = objects.memory.queue, objects.memory.buffer(SIZE)
+    commands, program = objects.command_buffer(), rebuilt(objects, "basic")
     kernel = ur.urKernelCreate(program, "iota")
     launch = launch_arguments(SIZE // 4, [out, np.uint32(5)], offset=0)
     ur.urCommandBufferAppendKernelLaunchWithArgsExp(hCommandBuffer=commands, hKernel=kernel, **launch)
     ur.urCommandBufferFinalizeExp(commands)
 
     release(ur, kernel, program)
-    ur.urKernelCreate(built_program(scene), "fill")
+    ur.urKernelCreate(rebuilt(objects, "basic"), "fill")
     ur.urEnqueueCommandBufferExp(queue, commands)
     ur.urQueueFinish(queue)
 
@@ -201,43 +194,41 @@ def test_command_buffer_outlives_the_kernel_that_it_recorded(fresh, target):
 
 
 @checks("urDeviceRelease")
-def test_context_and_queue_outlive_the_handle_of_their_sub_device(request, ur):
-    scene = Scene(request)
-    part, *others = scene.sub_devices()
+def test_context_and_queue_outlive_the_handle_of_their_sub_device(ur, objects):
+    part, *others = objects.sub_devices()
     context = ur.urContextCreate(phDevices=[part])
     queue = ur.urQueueCreate(context, part)
 
     release(ur, part, *others)
-    scene.sub_devices()
+    objects.sub_devices()
 
     assert ur.info(queue, "DEVICE") == part, "the queue has lost its device"
-    check.equal(ur.info(part, "PARENT_DEVICE"), scene.device, "the sub-device has lost its parent")
-    round_trip(scene, context, part, queue)
+    check.equal(ur.info(part, "PARENT_DEVICE"), objects.device, "the sub-device has lost its parent")
+    round_trip(Objects(ur, part, context), queue)
 
 
-def superseded_event(ur, scene):
+def superseded_event(ur, objects):
     """A queue may keep its last event, and a buffer that of its last write."""
-    buffer = scene.buffer()
+    buffer = objects.buffer()
     events = [
-        ur.urEnqueueMemBufferWrite(scene.queue, buffer, False, 0, 64, bytes(64), phEvent=OUT)
+        ur.urEnqueueMemBufferWrite(objects.queue, buffer, False, 0, 64, bytes(64), phEvent=OUT)
         for _ in range(2)
     ]
-    ur.urQueueFinish(scene.queue)
+    ur.urQueueFinish(objects.queue)
     return events[0]
 
 
 @pytest.mark.parametrize(
     "kind",
     [
-        pytest.param(kind, marks=checks(function_of(f"ur_{KINDS[kind][0]}_handle_t", "Release")))
+        pytest.param(kind, marks=checks(KINDS[kind].function("Release")))
         for kind in ["sub_device", "context", *CHILDREN]
         if kind not in ("physical_memory", "command_buffer")
     ],
 )
-def test_last_release_lets_go_of_the_native_object_once(request, ur, native, context, device, kind):
-    scene = Scene(request)
-    handle = superseded_event(ur, scene) if kind == "event" else KINDS[kind][1](scene)
-    count = native_counter(objects_if_any(native, ur, context, device), handle)
+def test_last_release_lets_go_of_the_native_object_once(ur, objects, kind):
+    handle = superseded_event(ur, objects) if kind == "event" else KINDS[kind].make(objects)
+    count = native_counter(natives_if_any(objects), handle)
     if not count:
         skip("the native API has no reference count for it")
     spare = SPARE_REFERENCES

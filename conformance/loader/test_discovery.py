@@ -7,9 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from conformance.loader.starting import scratch_folder, start, stop
-from fixtures import OUT, check, checks, raises, skip
-from urcts.runtime.discovery import identify
+from conformance.support.processes import scratch_folder, start, stop
+from fixtures import OUT, check, checks, identify, raises, skip
 
 DISCOVERY = "INTRO, Adapter Discovery: forced paths disable all else; search paths come before the system's"
 PRELOAD = "INTRO, UR_LOADER_PRELOAD_FILTER: only the adapters that the selector names are loaded"

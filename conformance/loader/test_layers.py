@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.loader.starting import NO_LAYERS, do_some_work, stop
+from conformance.support.processes import NO_LAYERS, do_some_work, stop
 from fixtures import OUT, check, checks, raises, skip, variation
 from fixtures.process import find_handles
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from conformance.loader.starting import do_some_work, release_everything, start, stop
-from conformance.threads.together import THREADS, marked, together
+from conformance.support.processes import do_some_work, release_everything, start, stop
+from conformance.support.threads import THREADS, marked, together
 from fixtures import OUT, check, checks, current_spec, pattern, raises
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory

@@ -3,7 +3,7 @@
 import os
 import re
 
-from conformance.loader.starting import NO_LAYERS, do_some_work, scratch_folder, start, stop
+from conformance.support.processes import NO_LAYERS, do_some_work, scratch_folder, start, stop
 from fixtures import check, checks, current_spec, goes_without, skip
 
 LOGGING = "INTRO, Logging: nothing is printed by default; UR_LOG_* sets the lowest level and the output"

@@ -1,12 +1,9 @@
 """The other adapters of the process, at work, and how to tell which adapter a handle reaches."""
 
-from contextlib import suppress
-
-from fixtures import OUT, UrError, check, pattern, skip, variation
+from conformance.support.handles import related
+from fixtures import OUT, check, pattern, skip, variation
 from fixtures.memory import Memory
 from fixtures.peers import device_of_another_adapter
-from urcts.runtime.queries import GET_INFO
-from urcts.runtime.values import NotInRelease
 
 ROUTED = "INTRO, Architecture: the loader passes each call to the adapter that its handle came from"
 SIZE = 64
@@ -36,20 +33,10 @@ class Neighbours:
         self._seed += 1
 
 
-def _related(ur, handle):
-    """The handles that this one's queries give, each with its query. A refusal is that query's own case."""
-    for query in ur.spec.queries(GET_INFO[handle.ctype]):
-        if (query.type or "").removesuffix("[]") in GET_INFO:
-            with suppress(UrError, NotInRelease):
-                answer = ur.info(handle, query.short)
-                found = answer if isinstance(answer, list) else [answer]
-                yield from ((query.short, each) for each in found if each)
-
-
-def expect_routed(scene, neighbours, handle):
+def expect_routed(objects, neighbours, handle):
     """Follow every query that gives a handle. All ways lead to platforms of the case's backend."""
-    ur = scene.ur
-    backend, seen, reached = ur.info(scene.adapter, "BACKEND"), {handle}, []
+    ur = objects.ur
+    backend, seen, reached = ur.info(objects.adapter, "BACKEND"), {handle}, []
     waiting = [handle]
     while waiting:
         neighbours.work()
@@ -57,10 +44,10 @@ def expect_routed(scene, neighbours, handle):
         if current.ctype in ("ur_platform_handle_t", "ur_adapter_handle_t"):
             reached.append(current)
             check.equal(ur.info(current, "BACKEND"), backend, "a handle leads to another backend")
-        for query, other in _related(ur, current):
+        for query, other in related(ur, current):
             with variation(query):
                 check(other not in neighbours.devices.values(), "a query gives another adapter's device")
             if other not in seen:
                 seen.add(other)
                 waiting.append(other)
-    check(scene.platform in reached, "a handle does not lead to its platform")
+    check(objects.platform in reached, "a handle does not lead to its platform")

@@ -1,81 +1,50 @@
-"""Two devices in one context, and what a test needs on each of them."""
+"""Several devices in one context, and the objects of each."""
 
-from functools import cache, cached_property
+from functools import cache
 
-from conformance.queries.scene import Scene
-from fixtures import skip
-from fixtures.features import Unsupported
-from fixtures.kernels import Kernels
-from fixtures.memory import Memory
-from fixtures.peers import peers
+from conformance.support.devices import two_devices
+from conformance.support.objects import Objects
+from conformance.support.programs import rebuilt
 
 MIGRATES = "PROG, UR Mem Handles: memory objects follow their data across devices when events carry the order"
 
 
-def two_devices(scene):
-    """The case's device and another of the run's on its platform. With no other, two halves of it."""
-    if others := peers(scene.ur, scene.platform, 1):
-        return [scene.device, others[0]]
-    try:
-        return scene.sub_devices()[:2]
-    except Unsupported:
-        skip("needs a second device, or a device that can be partitioned")
-
-
-class Side:
+class Side(Objects):
     """One device of a context that has several."""
 
-    def __init__(self, team, device):
-        self._team, self.device = team, device
-        self.memory = Memory(team.ur, team.context, device)
-        self.kernels = Kernels(team.ur, team.context, device)
-
-    @cached_property
-    def queue(self):
-        return self._team.ur.urQueueCreate(self._team.context, self.device)
+    def __init__(self, shared, device):
+        super().__init__(shared.ur, device, shared.context)
+        self._shared = shared
 
     def kernel(self, name):
-        """`name` is "file.entry"."""
+        """A new one. Where programs are made from IL, one program serves all devices."""
         file, _, entry = name.partition(".")
-        shared = self.kernels.code(file).is_il
-        program = self._team.program(file) if shared else self.kernels.program(file)
-        return self._team.ur.urKernelCreate(program, entry)
-
-    def hold(self):
-        return self._team.scene.hold(context=self._team.context, device=self.device)
+        for_all = self.kernels.code(file).is_il
+        return self.ur.urKernelCreate(
+            self._shared.program(file) if for_all else self.kernels.program(file), entry
+        )
 
 
-class Team:
+class SharedContext:
     """A context of these devices, with a `Side` for each."""
 
-    def __init__(self, scene, devices):
-        self.scene, self.ur, self.devices = scene, scene.ur, devices
+    def __init__(self, objects, devices):
+        self._objects, self.ur, self.devices = objects, objects.ur, devices
         self.context = self.ur.urContextCreate(phDevices=devices)
         self.sides = [Side(self, device) for device in devices]
         self.program = cache(self._built_for_all)
 
-    def from_binaries(self, devices, binaries):
-        lengths = [len(binary) for binary in binaries]
-        return self.ur.urProgramCreateWithBinary(
-            hContext=self.context, phDevices=devices, pLengths=lengths, ppBinaries=binaries
-        )
-
     def _built_for_all(self, file):
-        """Building IL is slow, so twins take the binary that the run already has for the case's device."""
-        if len({self.ur.info(each, "NAME") for each in [self.scene.device, *self.devices]}) > 1:
+        if len({self.ur.info(each, "NAME") for each in [self._objects.device, *self.devices]}) > 1:
             return self.sides[0].kernels.built(file)
-        alone = self.scene.kernels
-        program = self.from_binaries(self.devices, alone.binaries(alone.program(file)) * len(self.devices))
-        self.ur.urProgramBuild(self.context, program)
-        return program
+        return rebuilt(self._objects, file, self.context, self.devices)
 
 
-class Pair(Team):
+class Pair(SharedContext):
     """`a` is the first device of the context and `b` the second."""
 
-    def __init__(self, request):
-        scene = Scene(request)
-        super().__init__(scene, two_devices(scene))
+    def __init__(self, objects):
+        super().__init__(objects, two_devices(objects))
         self.a, self.b = self.sides
 
     def directions(self):

@@ -7,28 +7,21 @@ import threading
 
 import pytest
 
-from conformance.lifetime.references import function_of, native_of
 from conformance.multi_device.neighbours import ROUTED, Neighbours, expect_routed
-from conformance.order.bench import Bench
-from conformance.order.commands import each_command
-from conformance.program.steps import Steps, check_runs, each_form
-from conformance.queries.scene import Scene, declared
-from conformance.shapes.kinds import KINDS
-from fixtures import OUT, check, checks, raises, variation
-from urcts.runtime.discovery import list_devices
-from urcts.runtime.queries import GET_INFO
-from urcts.runtime.values import Handle
+from conformance.support.commands import each_command
+from conformance.support.handles import function_of, info_function, native_of
+from conformance.support.jobs import Job
+from conformance.support.kinds import KINDS, WRAPPERS
+from conformance.support.programs import Steps, check_runs, each_form
+from conformance.support.waiting import LONG_PATIENCE
+from fixtures import OUT, Handle, check, checks, list_devices, raises, variation
 
-#: Nothing says how soon a callback follows its event. Only a wrong adapter uses this up.
-PATIENCE = 5.0
 #: A loader's configuration is no adapter's, and these others have no query that gives a handle.
 UNLINKED = ("loader_config", "adapter", "command_buffer")
 
 
 def each_kind(kinds, function):
-    return [
-        pytest.param(k, marks=checks(function(f"ur_{KINDS[k][0]}_handle_t"), prose=ROUTED)) for k in kinds
-    ]
+    return [pytest.param(k, marks=checks(function(k), prose=ROUTED)) for k in kinds]
 
 
 @checks("urAdapterGet", "urPlatformGet", "urDeviceGet", prose=ROUTED)
@@ -46,26 +39,27 @@ def test_discovery_keeps_adapters_apart(ur, adapter):
                 check.equal(owners.setdefault(device, each), each, "two adapters list one device")
 
 
-@pytest.mark.parametrize("kind", each_kind([k for k in KINDS if k != "loader_config"], GET_INFO.get))
-def test_new_handle_and_those_of_its_queries(request, ur, adapter, kind):
-    neighbours, scene = Neighbours(ur, adapter), Scene(request)
-    _, make, use = KINDS[kind]
+@pytest.mark.parametrize(
+    "kind", each_kind([k for k in KINDS if k != "loader_config"], lambda k: info_function(KINDS[k].ctype))
+)
+def test_new_handle_and_those_of_its_queries(ur, adapter, objects, kind):
+    neighbours = Neighbours(ur, adapter)
 
-    handle = make(scene)
+    handle = KINDS[kind].make(objects)
 
     neighbours.work()
     ur.call(function_of(handle.ctype, "Retain"), handle)
     if kind not in UNLINKED:
-        expect_routed(scene, neighbours, handle)
+        expect_routed(objects, neighbours, handle)
     neighbours.work()
-    use(scene, handle)
-    ur.call(GET_INFO[handle.ctype], handle, "REFERENCE_COUNT", 4, ur.poisoned("uint32_t"))
+    KINDS[kind].use(objects, handle)
+    ur.call(info_function(handle.ctype), handle, "REFERENCE_COUNT", 4, ur.poisoned("uint32_t"))
 
 
 @pytest.mark.parametrize("command", each_command(lambda command: command.waits, prose=ROUTED))
-def test_event_of_each_command(ur, adapter, context, queue, memory, kernels, command):
+def test_event_of_each_command(ur, adapter, context, queue, objects, command):
     neighbours = Neighbours(ur, adapter)
-    job = command.prepare(Bench(memory, kernels))
+    job = Job(objects, command)
 
     event = job.enqueue(queue, phEvent=OUT)
 
@@ -78,36 +72,26 @@ def test_event_of_each_command(ur, adapter, context, queue, memory, kernels, com
 
 @checks("urUSMGetMemAllocInfo", prose=ROUTED)
 @pytest.mark.parametrize("query", ["DEVICE", "POOL"])
-def test_handle_that_an_allocation_names(request, ur, adapter, context, memory, query):
-    neighbours, scene = Neighbours(ur, adapter), Scene(request)
-    usm = memory.usm("device", 64, pool=scene.pool() if query == "POOL" else None)
+def test_handle_that_an_allocation_names(ur, adapter, context, memory, objects, query):
+    neighbours = Neighbours(ur, adapter)
+    usm = memory.usm("device", 64, pool=objects.pool() if query == "POOL" else None)
     neighbours.work()
 
     handle = ur.query("urUSMGetMemAllocInfo", query, context, usm.base)
 
     assert handle, "the query gives a null handle"
-    expect_routed(scene, neighbours, handle)
+    expect_routed(objects, neighbours, handle)
 
 
-def wrapping(ctype):
-    return (
-        "urMemBufferCreateWithNativeHandle"
-        if "mem" in ctype
-        else function_of(ctype, "CreateWithNativeHandle")
-    )
-
-
-@pytest.mark.parametrize("kind", each_kind(["context", "buffer", "event", "program"], wrapping))
-def test_wrapper_of_a_native_handle(request, ur, adapter, context, device, kind):
-    neighbours, scene = Neighbours(ur, adapter), Scene(request)
-    original = KINDS[kind][1](scene)
-    function, native = wrapping(original.ctype), native_of(ur, original, device)
-    place = declared(function, hAdapter=adapter, hContext=context, phDevices=[device])
+@pytest.mark.parametrize(
+    "kind", each_kind(["context", "buffer", "event", "program"], lambda k: WRAPPERS[k].function)
+)
+def test_wrapper_of_a_native_handle(ur, adapter, device, objects, kind):
+    neighbours = Neighbours(ur, adapter)
+    native = native_of(ur, KINDS[kind].make(objects), device)
     neighbours.work()
-
-    wrapper = ur.call(function, native, **place, pProperties={"isNativeHandleOwned": False})
-
-    expect_routed(scene, neighbours, wrapper)
+    wrapper = WRAPPERS[kind](objects, native, pProperties={"isNativeHandleOwned": False})
+    expect_routed(objects, neighbours, wrapper)
 
 
 @each_form("Link", says="adapters may store a program in")
@@ -130,18 +114,17 @@ def test_program_of_a_link_that_fails_or_not(ur, adapter, context, device, queue
 
 
 @checks("urEventSetCallback", prose=ROUTED)
-def test_event_that_a_callback_gets(request, ur, adapter):
-    neighbours, scene = Neighbours(ur, adapter), Scene(request)
-    event, given, called = scene.event(), [], threading.Event()
-    complete = next(m for m in ur.spec.enums["ur_execution_info_t"].members if m.endswith("COMPLETE"))
+def test_event_that_a_callback_gets(ur, adapter, objects):
+    neighbours = Neighbours(ur, adapter)
+    event, given, called = objects.event(), [], threading.Event()
 
     def note(handle, _status, _data):
         given.append(Handle(int(ur.ffi.cast("uintptr_t", handle)), event.ctype))
         called.set()
 
-    ur.urEventSetCallback(event, complete, note)
+    ur.urEventSetCallback(event, "COMPLETE", note)
 
     neighbours.work()
-    assert called.wait(PATIENCE), "the callback was not called"
+    assert called.wait(LONG_PATIENCE), "the callback was not called"
     assert given == [event], "a callback got another event"
-    expect_routed(scene, neighbours, given[0])
+    expect_routed(objects, neighbours, given[0])

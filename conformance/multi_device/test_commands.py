@@ -3,110 +3,111 @@
 import pytest
 
 from conformance.multi_device.pair import MIGRATES, Pair
-from conformance.order.bench import Bench
-from conformance.order.commands import each_command
-from conformance.order.gate import STALE, Gate, expect_complete, relay
+from conformance.support.commands import each_command
+from conformance.support.jobs import Job
+from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.ordering import STALE, BlockedProducer, expect_complete, small_command
 from fixtures import OUT, check, checks, variation
 
-#: The commands on memory objects, which belong to the whole context. USM may belong to one device.
-ON_MEMORY_OBJECTS = ("buffer_", "rect_", "image_", "map_", "unmap_")
 
-
-def bench_of(side):
-    return Bench(side.memory, side.kernel)
+def ready_pair(objects):
+    """Both sides have their scratch buffer before either holds an event."""
+    pair = Pair(objects)
+    for side in pair.sides:
+        side.make_scratch()
+    return pair
 
 
 def is_wanted(command):
     """Device globals need a program for the whole context, and are in test_programs.py."""
-    return command.waits and not command.name.startswith("global_")
+    return command.waits and "variable" not in (command.source, command.target)
 
 
 @pytest.mark.parametrize("command", each_command(is_wanted, says="phEventWaitList: [in]"))
-def test_command_waits_for_the_other_device(request, ur, command):
-    pair = Pair(request)
-    migrates = command.name.startswith(ON_MEMORY_OBJECTS)
-    benches = {side: bench_of(side) for side in pair.sides}
+def test_command_waits_for_the_other_device(ur, objects, command):
+    pair = ready_pair(objects)
+    # Memory objects belong to the whole context. USM may belong to one device.
+    migrates = command.function.startswith("urEnqueueMem")
 
     for label, producer, consumer in pair.directions():
         with variation(label):
-            job = command.prepare(benches[consumer], late=migrates)
-            gate = Gate(benches[producer], producer.hold, [job] if migrates else [])
+            job = Job(consumer, command, late=migrates)
+            blocked = BlockedProducer(producer, [job] if migrates else [])
 
-            event = job.enqueue(consumer.queue, phEventWaitList=[gate.event], phEvent=OUT)
+            event = job.enqueue(consumer.queue, phEventWaitList=[blocked.event], phEvent=OUT)
 
-            gate.held.settle(consumer.queue)
-            gate.expect_pending(event)
-            gate.open()
+            blocked.held.settle(consumer.queue)
+            blocked.expect_pending(event)
+            blocked.unblock()
             ur.urEventWait(phEventWaitList=[event])
             ur.urQueueFinish(consumer.queue)
             job.expect_done(STALE)
             check.equal(ur.info(event, "COMMAND_QUEUE"), consumer.queue, "the event names another queue")
             if migrates and job.target:
                 ur.urEnqueueEventsWait(producer.memory.queue, phEventWaitList=[event])
-                benches[producer].expect(job.target, job.result, "the other device does not see the result")
+                job.target.seen_by(producer.memory).expect(
+                    job.expected, "the other device does not see the result"
+                )
 
 
 @checks("urEnqueueEventsWaitWithBarrier", says="any following commands enqueued after it do not execute")
 @checks("urEnqueueEventsWaitWithBarrier", prose=MIGRATES)
-def test_barrier_holds_its_queue_for_the_other_device(request, ur):
-    pair = Pair(request)
+def test_barrier_holds_its_queue_for_the_other_device(ur, objects):
+    pair = ready_pair(objects)
 
     for label, producer, consumer in pair.directions():
         with variation(label):
-            bench = bench_of(consumer)
-            queue = bench.queue("OUT_OF_ORDER_EXEC_MODE_ENABLE")
-            gate = Gate(bench_of(producer), producer.hold)
+            queue = consumer.new_queue(OUT_OF_ORDER)
+            blocked = BlockedProducer(producer)
 
-            ur.urEnqueueEventsWaitWithBarrier(queue, phEventWaitList=[gate.event])
-            follower = relay(bench, queue)
+            ur.urEnqueueEventsWaitWithBarrier(queue, phEventWaitList=[blocked.event])
+            follower = small_command(consumer, queue)
 
-            gate.held.settle(queue)
-            gate.expect_pending(follower, "a command overtook a barrier that waits for another device")
-            gate.open()
+            blocked.held.settle(queue)
+            blocked.expect_pending(follower, "a command overtook a barrier that waits for another device")
+            blocked.unblock()
             ur.urEventWait(phEventWaitList=[follower])
-            expect_complete(ur, gate.event, "the other device's event is not complete after its dependant")
+            expect_complete(ur, blocked.event, "the other device's event is not complete after its dependant")
 
 
 @checks("urEnqueueEventsWait", says="phEventWaitList: [in]")
 @checks("urEventWait", says="Wait for a list of events to finish")
 @pytest.mark.parametrize("late", ["first", "second"])
-def test_list_mixes_events_of_both_devices(request, ur, late):
-    pair = Pair(request)
+def test_list_mixes_events_of_both_devices(ur, objects, late):
+    pair = ready_pair(objects)
     slow, quick = pair.sides if late == "first" else pair.sides[::-1]
-    slow_bench, quick_bench = bench_of(slow), bench_of(quick)
-    done = relay(quick_bench, quick.queue)
+    done = small_command(quick, quick.queue)
     ur.urEventWait(phEventWaitList=[done])
-    queues = [bench.queue() for bench in (slow_bench, quick_bench) for _ in range(2)]
-    gate = Gate(slow_bench, slow.hold)
-    lists = [[done, gate.event], [gate.event, done]] * 2
+    queues = [side.new_queue() for side in (slow, quick) for _ in range(2)]
+    blocked = BlockedProducer(slow)
+    lists = [[done, blocked.event], [blocked.event, done]] * 2
 
     markers = [
         ur.urEnqueueEventsWait(queue, phEventWaitList=waits, phEvent=OUT)
         for queue, waits in zip(queues, lists, strict=True)
     ]
 
-    gate.held.settle(*queues)
+    blocked.held.settle(*queues)
     for marker in markers:
-        gate.expect_pending(marker)
-    gate.held.let_go_after(0.01)
-    ur.urEventWait(phEventWaitList=[done, gate.event, done])
-    expect_complete(ur, gate.event, "urEventWait returned before the other device's event")
+        blocked.expect_pending(marker)
+    blocked.held.let_go_after(0.01)
+    ur.urEventWait(phEventWaitList=[done, blocked.event, done])
+    expect_complete(ur, blocked.event, "urEventWait returned before the other device's event")
     ur.urEventWait(phEventWaitList=markers)
     for marker in markers:
         expect_complete(ur, marker, "urEventWait returned before one of its events")
 
 
 @checks("urQueueFinish", says="Blocks until all previously issued commands")
-def test_finish_covers_what_the_other_device_owes(request, ur):
-    pair = Pair(request)
+def test_finish_covers_what_the_other_device_owes(ur, objects):
+    pair = ready_pair(objects)
 
     for label, producer, consumer in pair.directions():
         with variation(label):
-            bench = bench_of(consumer)
-            gate = Gate(bench_of(producer), producer.hold)
-            event = relay(bench, consumer.queue, gate.event)
+            blocked = BlockedProducer(producer)
+            event = small_command(consumer, consumer.queue, blocked.event)
 
-            gate.held.let_go_after(0.01)
+            blocked.held.let_go_after(0.01)
             ur.urQueueFinish(consumer.queue)
 
             expect_complete(ur, event, "an event is not complete after urQueueFinish")

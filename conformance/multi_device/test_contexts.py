@@ -1,8 +1,9 @@
 """What a context of two devices, and the objects in it, say of their devices."""
 
-from conformance.multi_device.pair import Pair, Team, two_devices
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import round_trip
+from conformance.multi_device.pair import Pair, SharedContext
+from conformance.support.devices import two_devices
+from conformance.support.kinds import round_trip
+from conformance.support.objects import Objects
 from fixtures import check, checks, skip, variation
 
 QUEUE_FLAGS = [0, "PROFILING_ENABLE", "OUT_OF_ORDER_EXEC_MODE_ENABLE"]
@@ -12,29 +13,28 @@ QUEUE_FLAGS = [0, "PROFILING_ENABLE", "OUT_OF_ORDER_EXEC_MODE_ENABLE"]
 @checks("urContextGetInfo", enumerator="NUM_DEVICES")
 @checks("urQueueGetInfo", enumerator="DEVICE")
 @checks("urQueueCreate", says="for a device in a context")
-def test_contexts_that_overlap_keep_their_own_devices(request, ur):
-    scene = Scene(request)
-    first, second = two_devices(scene)
+def test_contexts_that_overlap_keep_their_own_devices(ur, objects):
+    first, second = two_devices(objects)
     lists = {"both": [first, second], "reversed": [second, first], "second": [second], "first": [first]}
 
-    teams = {label: Team(scene, devices) for label, devices in lists.items()}
+    contexts = {label: SharedContext(objects, devices) for label, devices in lists.items()}
 
-    for label, team in teams.items():
+    for label, shared in contexts.items():
         with variation(label):
-            count, devices = ur.info(team.context, "NUM_DEVICES"), ur.info(team.context, "DEVICES")
-            check.equal(count, len(team.devices), "the context has another number of devices")
-            check.equal(sorted(devices), sorted(team.devices), "the context has other devices")
-            for device in team.devices:
+            count, devices = ur.info(shared.context, "NUM_DEVICES"), ur.info(shared.context, "DEVICES")
+            check.equal(count, len(shared.devices), "the context has another number of devices")
+            check.equal(sorted(devices), sorted(shared.devices), "the context has other devices")
+            for device in shared.devices:
                 for flags in QUEUE_FLAGS:
-                    queue = ur.urQueueCreate(team.context, device, {"flags": flags})
+                    queue = ur.urQueueCreate(shared.context, device, {"flags": flags})
                     check.equal(ur.info(queue, "DEVICE"), device, "a queue names another device")
-                    check.equal(ur.info(queue, "CONTEXT"), team.context, "a queue names another context")
-                round_trip(scene, team.context, device)
+                    check.equal(ur.info(queue, "CONTEXT"), shared.context, "a queue names another context")
+                round_trip(Objects(ur, device, shared.context))
 
 
 @checks("urQueueCreate", says="for a device in a context")
-def test_queue_is_on_the_device_that_the_driver_sees(request, ur, native):
-    pair = Pair(request)
+def test_queue_is_on_the_device_that_the_driver_sees(ur, native, objects):
+    pair = Pair(objects)
 
     for label, side in pair.named_sides():
         with variation(label):

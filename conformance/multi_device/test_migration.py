@@ -5,9 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from conformance.image.images import Image
-from conformance.multi_device.pair import MIGRATES, Pair, Team
-from conformance.queries.scene import Scene
+from conformance.multi_device.pair import MIGRATES, Pair, SharedContext
+from conformance.support.commands import COMMANDS
+from conformance.support.geometry import Layout, Shape, fill, line
+from conformance.support.images import Image
+from conformance.support.ordering import status
 from fixtures import LAUNCH, OUT, check, checks, pattern, variation
 
 #: A multiple of any device's alignment for sub-buffers.
@@ -21,11 +23,11 @@ _fresh_seeds = itertools.count(1000)
 class Shared:
     """A buffer and a model of its bytes. Each step waits for the one before it, on whichever device."""
 
-    def __init__(self, team, handle=None):
+    def __init__(self, family, handle=None):
         # Memory that an earlier buffer left behind must not happen to hold the right bytes.
         first = pattern(SIZE) if handle else pattern(SIZE, next(_fresh_seeds))
-        self.ur, self.model, self.last = team.ur, first.copy(), []
-        self.handle = handle or team.sides[0].memory.buffer(self.model)
+        self.ur, self.model, self.last = family.ur, first.copy(), []
+        self.handle = handle or family.sides[0].memory.buffer(self.model)
         self._seed = 10
 
     def after(self, side, function, **arguments):
@@ -36,37 +38,38 @@ class Shared:
         self.last = [event]
         self.ur.urQueueFlush(side.queue)
 
-    def _news(self, offset, size):
+    def _next_seed(self):
         self._seed += 1
-        self.model[offset : offset + size] = data = pattern(size, self._seed)
-        return data
+        return self._seed
 
     def _middle(self):
         """A sub-buffer of the second page."""
         region = {"origin": PAGE, "size": PAGE}
         return self.ur.urMemBufferPartition(self.handle, "READ_WRITE", "REGION", region)
 
+    def _run(self, side, name, shape, buffer=None, origin=0):
+        """A row of the table that writes the buffer, or its sub-buffer at `origin`."""
+        command = COMMANDS[name]
+        data = pattern(shape.source.size(shape.region), self._next_seed())
+        self.model[origin:] = command.result(data, self.model[origin:], shape)
+        operand = side.operand(command.source, np.frombuffer(shape.unit, np.uint8) if shape.unit else data)
+        arguments = command.arguments(operand.argument, buffer or self.handle, shape)
+        self.after(
+            side, command.function, **arguments, **({command.blocking: False} if command.blocking else {})
+        )
+
     def write(self, side):
-        where = {"hBuffer": self.handle, "blockingWrite": False, "offset": 13, "size": 1001}
-        self.after(side, "urEnqueueMemBufferWrite", **where, pSrc=side.memory.host(self._news(13, 1001)))
+        self._run(side, "buffer_write", line(1001, 0, 13))
 
     def write_rectangle(self, side):
-        rows = np.concatenate([self._news(PAGE + 5 + 64 * row, 7) for row in range(3)])
-        shape = {"bufferOrigin": (5, PAGE // 64, 0), "hostOrigin": (0, 0, 0), "region": (7, 3, 1)}
-        pitches = {"bufferRowPitch": 64, "bufferSlicePitch": SIZE, "hostRowPitch": 7, "hostSlicePitch": 21}
-        where = {"hBuffer": self.handle, "blockingWrite": False, **shape, **pitches}
-        self.after(side, "urEnqueueMemBufferWriteRect", **where, pSrc=side.memory.host(rows))
+        shape = Shape((7, 3, 1), Layout(row=7, slice=21), Layout((5, PAGE // 64, 0), 64, SIZE))
+        self._run(side, "rect_write", shape)
 
     def fill(self, side):
-        word = self._news(2000, 4).tobytes()
-        self.model[2000:2400] = np.frombuffer(word * 100, np.uint8)
-        where = {"hBuffer": self.handle, "offset": 2000, "size": 400}
-        self.after(side, "urEnqueueMemBufferFill", **where, pPattern=word, patternSize=4)
+        self._run(side, "buffer_fill", fill(pattern(4, self._next_seed()).tobytes(), 100, 2000))
 
     def copy(self, side):
-        source = side.memory.buffer(self._news(2 * PAGE + 3, 777))
-        where = {"hBufferDst": self.handle, "dstOffset": 2 * PAGE + 3, "size": 777}
-        self.after(side, "urEnqueueMemBufferCopy", **where, hBufferSrc=source, srcOffset=0)
+        self._run(side, "buffer_copy", line(777, 0, 2 * PAGE + 3))
 
     def map(self, side):
         offset, size = PAGE - 64, 200
@@ -76,7 +79,8 @@ class Shared:
         self.last = [mapped]
         view = side.memory.view(address, size)
         view.expect(self.model[offset : offset + size], "a mapping lacks what the other device wrote")
-        view.write(self._news(offset, 100))
+        self.model[offset : offset + 100] = news = pattern(100, self._next_seed())
+        view.write(news)
         self.after(side, "urEnqueueMemUnmap", hMem=self.handle, pMappedPtr=address)
 
     def _scale(self, side, buffer, words):
@@ -91,8 +95,7 @@ class Shared:
         self._scale(side, self.handle, self.model.view(np.uint32))
 
     def sub_buffer_write(self, side):
-        where = {"hBuffer": self._middle(), "blockingWrite": False, "offset": 9, "size": 99}
-        self.after(side, "urEnqueueMemBufferWrite", **where, pSrc=side.memory.host(self._news(PAGE + 9, 99)))
+        self._run(side, "buffer_write", line(99, 0, 9), self._middle(), PAGE)
 
     def sub_buffer_kernel(self, side):
         self._scale(side, self._middle(), self.model[PAGE : 2 * PAGE].view(np.uint32))
@@ -121,9 +124,9 @@ STEPS = {
     "step",
     [pytest.param(step, marks=checks(*functions, prose=MIGRATES)) for step, functions in STEPS.items()],
 )
-def test_change_keeps_what_the_other_device_wrote(request, step):
+def test_change_keeps_what_the_other_device_wrote(objects, step):
     """Both devices have a copy by then, so one that is not renewed, or that overwrites the other, shows."""
-    pair = Pair(request)
+    pair = Pair(objects)
 
     for label, one, other in pair.directions():
         with variation(label):
@@ -140,8 +143,8 @@ def test_change_keeps_what_the_other_device_wrote(request, step):
 
 
 @checks(LAUNCH, "urEnqueueMemBufferRead", prose=MIGRATES)
-def test_held_chain_of_kernels_alternates_between_devices(request, ur):
-    pair = Pair(request)
+def test_held_chain_of_kernels_alternates_between_devices(ur, objects):
+    pair = Pair(objects)
     shared = Shared(pair)
     for side in pair.sides:
         shared.kernel(side)
@@ -153,8 +156,7 @@ def test_held_chain_of_kernels_alternates_between_devices(request, ur):
         shared.kernel(side)
 
     held.settle(pair.a.queue, pair.b.queue)
-    status = ur.info(shared.last[0], "COMMAND_EXECUTION_STATUS")
-    held.check(status != "COMPLETE", "the end of a chain completed before its start")
+    held.check(status(ur, shared.last[0]) != "COMPLETE", "the end of a chain completed before its start")
     held.let_go()
     shared.expect(pair.a)
     shared.expect(pair.b)
@@ -162,8 +164,8 @@ def test_held_chain_of_kernels_alternates_between_devices(request, ur):
 
 @checks("urMemBufferCreate", prose=MIGRATES)
 @pytest.mark.parametrize("flag", ["ALLOC_COPY_HOST_POINTER", "USE_HOST_POINTER"])
-def test_first_contents_reach_whichever_device_asks(request, ur, flag):
-    pair = Pair(request)
+def test_first_contents_reach_whichever_device_asks(ur, objects, flag):
+    pair = Pair(objects)
 
     for label, one, other in pair.directions():
         with variation(label):
@@ -176,8 +178,8 @@ def test_first_contents_reach_whichever_device_asks(request, ur, flag):
 
 
 @checks(LAUNCH, prose=MIGRATES)
-def test_both_devices_read_one_buffer_at_once(request, ur):
-    pair = Pair(request)
+def test_both_devices_read_one_buffer_at_once(ur, objects):
+    pair = Pair(objects)
     shared = Shared(pair)
     copies = [side.memory.buffer(SIZE) for side in pair.sides]
     kernels = [side.kernel("basic.copy") for side in pair.sides]
@@ -195,25 +197,24 @@ def test_both_devices_read_one_buffer_at_once(request, ur):
 @checks("urContextCreate", says="resource sharing between all the devices")
 @checks("urDevicePartition", prose=MIGRATES)
 @pytest.mark.parametrize("members", ["sub_devices", "sub_devices_and_parent"])
-def test_buffer_goes_round_a_family(request, ur, device, members):
-    scene = Scene(request)
-    devices = scene.sub_devices()[:2] + [device] * members.endswith("parent")
-    team = Team(scene, devices)
-    check.equal(sorted(ur.info(team.context, "DEVICES")), sorted(devices), "the context has other devices")
-    shared = Shared(team)
+def test_buffer_goes_round_a_family(ur, device, objects, members):
+    devices = objects.sub_devices()[:2] + [device] * members.endswith("parent")
+    family = SharedContext(objects, devices)
+    check.equal(sorted(ur.info(family.context, "DEVICES")), sorted(devices), "the context has other devices")
+    shared = Shared(family)
 
-    for side in team.sides:
+    for side in family.sides:
         check.equal(ur.info(side.queue, "DEVICE"), side.device, "a queue names another device")
         shared.write(side)
         shared.kernel(side)
 
-    for side in team.sides:
+    for side in family.sides:
         shared.expect(side)
 
 
 @checks("urEnqueueMemImageWrite", "urEnqueueMemImageRead", prose=MIGRATES)
-def test_image_keeps_what_the_other_device_wrote(request, ur):
-    pair = Pair(request)
+def test_image_keeps_what_the_other_device_wrote(ur, objects):
+    pair = Pair(objects)
     image = Image(pair.a.memory, "IMAGE2D", (16, 8)).write(pattern(16 * 8 * 4))
     last = []
 

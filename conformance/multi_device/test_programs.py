@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.multi_device.pair import Pair
-from conformance.program.steps import check_runs, il_of
+from conformance.support.programs import check_runs, from_binaries, il_of
 from fixtures import LAUNCH, check, checks, needs, pattern, raises, slow, supports, variation
 
 SMALL = ("link_bystander", "stand_by")
@@ -39,8 +39,8 @@ def check_devices(ur, program, devices):
 @checks("urProgramGetInfo", enumerator="BINARIES")
 @checks("urProgramGetInfo", enumerator="DEVICES")
 @checks("urProgramCreateWithBinary", says="binaries are loaded for devices specified in this list")
-def test_build_gives_each_device_a_binary_that_loads_again(request, ur):
-    pair, (file, name) = Pair(request), SMALL
+def test_build_gives_each_device_a_binary_that_loads_again(ur, objects):
+    pair, (file, name) = Pair(objects), SMALL
     program = from_il(pair, file)
 
     ur.urProgramBuild(pair.context, program)
@@ -51,7 +51,7 @@ def test_build_gives_each_device_a_binary_that_loads_again(request, ur):
     assert [bool(binary) for binary in binaries] == [True, True], "a device has no binary"
     for label, order in (("reloaded", 1), ("reloaded in reverse", -1)):
         with variation(label):
-            loaded = pair.from_binaries(devices[::order], binaries[::order])
+            loaded = from_binaries(ur, pair.context, devices[::order], binaries[::order])
             ur.urProgramBuild(pair.context, loaded)
             check_devices(ur, loaded, pair.devices)
             check_ready(pair, loaded, name)
@@ -60,8 +60,8 @@ def test_build_gives_each_device_a_binary_that_loads_again(request, ur):
 @checks("urProgramCreateWithBinary", says="binaries are loaded for devices specified in this list")
 @checks("urProgramGetInfo", enumerator="DEVICES")
 @checks("urProgramGetInfo", enumerator="NUM_DEVICES")
-def test_binary_for_one_device_of_the_context(request, ur):
-    pair, (file, name) = Pair(request), SMALL
+def test_binary_for_one_device_of_the_context(ur, objects):
+    pair, (file, name) = Pair(objects), SMALL
     code = pair.a.kernels.code(file)
     if code.is_il:
         built = pair.program(file)
@@ -72,7 +72,7 @@ def test_binary_for_one_device_of_the_context(request, ur):
     for label, side in pair.named_sides():
         with variation(label):
             assert side.device in binaries, "a device has no binary"
-            program = pair.from_binaries([side.device], [binaries[side.device]])
+            program = from_binaries(ur, pair.context, [side.device], [binaries[side.device]])
 
             check_devices(ur, program, [side.device])
             if supports("MULTI_DEVICE_COMPILE_SUPPORT_EXP"):
@@ -83,8 +83,8 @@ def test_binary_for_one_device_of_the_context(request, ur):
 
 
 @checks("urProgramCreateWithBinary", says="isn't a valid binary for the corresponding device")
-def test_bad_binary_for_the_second_device_is_noticed(request, ur):
-    pair, (file, _) = Pair(request), SMALL
+def test_bad_binary_for_the_second_device_is_noticed(ur, objects):
+    pair, (file, _) = Pair(objects), SMALL
     il_of(pair.a.kernels, file)  # the backends without IL take one binary at a time
     built = pair.program(file)
     good = pair.a.kernels.binaries(built)[0]
@@ -106,8 +106,8 @@ def test_bad_binary_for_the_second_device_is_noticed(request, ur):
 
 @slow
 @checks("urProgramCompile", "urProgramLink", says="for each device in `hContext`")
-def test_compile_and_link_serve_each_device(request, ur):
-    pair = Pair(request)
+def test_compile_and_link_serve_each_device(ur, objects):
+    pair = Pair(objects)
     objects = [from_il(pair, file) for file in ("link_caller", "link_callee")]
     for each in objects:
         ur.urProgramCompile(pair.context, each)
@@ -125,9 +125,9 @@ def test_compile_and_link_serve_each_device(request, ur):
 @checks("urProgramBuildExp", says="for each device in `phDevices`")
 @checks("urProgramGetBuildInfo", says="for a Device")
 @pytest.mark.parametrize("chosen", ["second", "both"])
-def test_build_for_chosen_devices(request, ur, chosen):
+def test_build_for_chosen_devices(ur, objects, chosen):
     needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
-    pair, (file, name) = Pair(request), SMALL
+    pair, (file, name) = Pair(objects), SMALL
     program, sides = from_il(pair, file), [pair.b] if chosen == "second" else [pair.b, pair.a]
 
     ur.urProgramBuildExp(hProgram=program, phDevices=[side.device for side in sides])
@@ -140,9 +140,9 @@ def test_build_for_chosen_devices(request, ur, chosen):
 
 @checks("urProgramCompileExp", "urProgramLinkExp", says="for each device in `phDevices`")
 @pytest.mark.parametrize("chosen", ["second", "both"])
-def test_link_for_chosen_devices(request, ur, chosen):
+def test_link_for_chosen_devices(ur, objects, chosen):
     needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
-    pair = Pair(request)
+    pair = Pair(objects)
     sides = [pair.b] if chosen == "second" else [pair.b, pair.a]
     devices = [side.device for side in sides]
     objects = [from_il(pair, file) for file in ("link_caller", "link_callee")]
@@ -155,9 +155,9 @@ def test_link_for_chosen_devices(request, ur, chosen):
 
 
 @checks("urProgramGetBuildInfo", enumerator="LOG", says="for a Device")
-def test_failed_build_leaves_a_log_and_no_executable(request, ur):
+def test_failed_build_leaves_a_log_and_no_executable(ur, objects):
     """A driver may give up at the first device, so only one log need tell of the failure."""
-    pair = Pair(request)
+    pair = Pair(objects)
     program = from_il(pair, "link_caller")
 
     with raises("PROGRAM_BUILD_FAILURE"):
@@ -169,8 +169,8 @@ def test_failed_build_leaves_a_log_and_no_executable(request, ur):
 
 
 @checks(LAUNCH, "urKernelGetGroupInfo")
-def test_one_kernel_serves_both_devices(request, ur):
-    pair = Pair(request)
+def test_one_kernel_serves_both_devices(ur, objects):
+    pair = Pair(objects)
     il_of(pair.a.kernels, "basic")  # the backends without IL make a program for one device
     kernel = pair.a.kernel("basic.iota")
     launches = [(label, side, side.memory.buffer(4 * 100)) for label, side in pair.named_sides() * 2]
@@ -188,9 +188,9 @@ def test_one_kernel_serves_both_devices(request, ur):
 
 
 @checks("urEnqueueDeviceGlobalVariableWrite", "urEnqueueDeviceGlobalVariableRead", says="hQueue: [in]")
-def test_device_global_is_reached_from_each_device(request, ur):
+def test_device_global_is_reached_from_each_device(ur, objects):
     needs("GLOBAL_VARIABLE_SUPPORT")
-    pair = Pair(request)
+    pair = Pair(objects)
     il_of(pair.a.kernels, "order_global")
     variable = (pair.a.kernels.with_variables("order_global", ["order_global"]), "order_global", True, 64, 0)
 

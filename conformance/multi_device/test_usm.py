@@ -36,8 +36,8 @@ def each_kind(*kinds):
 
 @checks("urUSMGetMemAllocInfo", enumerator="DEVICE")
 @pytest.mark.parametrize("kind", each_kind("device", "shared"))
-def test_allocation_names_its_own_device(request, ur, native, kind):
-    pair = Pair(request)
+def test_allocation_names_its_own_device(ur, native, objects, kind):
+    pair = Pair(objects)
     needs_on_both(pair, USM_KINDS[kind][1])
 
     made = [(label, side, side.memory.usm(kind, SIZE)) for label, side in pair.named_sides() * 2]
@@ -59,8 +59,8 @@ def test_allocation_names_its_own_device(request, ur, native, kind):
 
 @checks(LAUNCH)
 @pytest.mark.parametrize("kind", each_kind("device", "shared"))
-def test_each_device_computes_in_its_own_memory(request, ur, kind):
-    pair = Pair(request)
+def test_each_device_computes_in_its_own_memory(ur, objects, kind):
+    pair = Pair(objects)
     needs_on_both(pair, USM_KINDS[kind][1])
     own = [side.memory.usm(kind, pattern(SIZE, seed)) for seed, side in enumerate(pair.sides)]
 
@@ -80,8 +80,8 @@ def test_each_device_computes_in_its_own_memory(request, ur, kind):
         for kind, query in (("host", "USM_HOST_SUPPORT"), ("shared", "USM_CROSS_SHARED_SUPPORT"))
     ],
 )
-def test_devices_take_turns_on_one_allocation(request, ur, kind, query):
-    pair = Pair(request)
+def test_devices_take_turns_on_one_allocation(ur, objects, kind, query):
+    pair = Pair(objects)
     needs_on_both(pair, query)
 
     for label, owner, guest in pair.directions():
@@ -97,8 +97,8 @@ def test_devices_take_turns_on_one_allocation(request, ur, kind, query):
 
 
 @checks("urEnqueueUSMMemcpy", says="phEventWaitList: [in]")
-def test_copy_between_devices_by_way_of_the_host(request, ur):
-    pair = Pair(request)
+def test_copy_between_devices_by_way_of_the_host(ur, objects):
+    pair = Pair(objects)
 
     for label, one, other in pair.directions():
         with variation(label):
@@ -117,9 +117,9 @@ def test_copy_between_devices_by_way_of_the_host(request, ur):
 
 
 @checks("urEnqueueUSMMemcpy")
-def test_copy_straight_between_devices(request, ur):
+def test_copy_straight_between_devices(ur, objects):
     """The queue may be that of either device. The header sets no condition on where the memory is."""
-    pair = Pair(request)
+    pair = Pair(objects)
     needs_on_both(pair, "USM_DEVICE_SUPPORT")
 
     for label, one, other in pair.directions():
@@ -131,9 +131,9 @@ def test_copy_straight_between_devices(request, ur):
 
 
 @checks("urUSMContextMemcpyExp", says="Context associated with the device(s) that own the allocations")
-def test_context_copies_between_its_devices(request, ur):
+def test_context_copies_between_its_devices(ur, objects):
     needs("USM_CONTEXT_MEMCPY_SUPPORT_EXP")
-    pair = Pair(request)
+    pair = Pair(objects)
 
     for label, one, other in pair.directions():
         with variation(label):
@@ -144,9 +144,9 @@ def test_context_copies_between_its_devices(request, ur):
             target.expect(pattern(SIZE))
 
 
-def linked_peers(request):
+def linked_peers(objects):
     needs("USM_P2P_SUPPORT_EXP")
-    pair = Pair(request)
+    pair = Pair(objects)
     if not pair.ur.query("urUsmP2PPeerAccessGetInfoExp", "UR_PEER_ACCESS_SUPPORT", *pair.devices):
         skip("needs two devices with a link between them")
     return pair
@@ -155,9 +155,9 @@ def linked_peers(request):
 @checks("urUsmP2PEnablePeerAccessExp", says=["to access and write device memory", "guaranteed to be allowed"])
 @checks("urUsmP2PDisablePeerAccessExp", says="provided that a P2P link between the two devices was enabled")
 @checks("urUsmP2PPeerAccessGetInfoExp", says="Queries the peer access capabilities")
-def test_peer_computes_in_the_other_device_s_memory(request, ur):
+def test_peer_computes_in_the_other_device_s_memory(ur, objects):
     """Using a peer's memory while access is off is undefined, so only the owner looks then."""
-    pair = linked_peers(request)
+    pair = linked_peers(objects)
     guest, owner = pair.sides
     older = owner.memory.usm("device", pattern(SIZE))
 

@@ -2,9 +2,12 @@
 
 import pytest
 
-from conformance.order.bench import LARGE, OUT_OF_ORDER, SIZE, Bench, contents
-from conformance.order.commands import each_command
-from conformance.order.gate import Gate, expect_complete, relay
+from conformance.support.commands import each_command
+from conformance.support.jobs import Job
+from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.operands import blank
+from conformance.support.ordering import BlockedProducer, expect_complete, small_command
+from conformance.support.shapes import LARGE, SIZE
 from fixtures import OUT, variation
 from fixtures.held import SETTLE
 
@@ -18,35 +21,32 @@ DELAYS = {
 
 
 @pytest.mark.parametrize("command", each_command(lambda c: c.blocking, says="block"))
-def test_blocking_call_is_done_with_host_memory(ur, memory, kernels, hold, command):
+def test_blocking_call_is_done_with_host_memory(ur, memory, objects, command):
     """A write may return as soon as it has copied its source. Any other command must have run."""
-    bench = Bench(memory, kernels)
     for label, (by_event, flags, with_event, size) in DELAYS.items():
         with variation(f"delayed by {label}"):
-            job, queue = (
-                command.prepare(bench, size, late=True, pinned=with_event, blocks=True),
-                bench.queue(flags),
-            )
-            gate = Gate(bench, hold, [job])
+            job = Job(objects, command, size, late=True, pinned=with_event, blocks=True)
+            queue = objects.new_queue(flags)
+            blocked = BlockedProducer(objects, [job])
             options = {command.blocking: True, **({"phEvent": OUT} if with_event else {})}
             if by_event:
-                options["phEventWaitList"] = [relay(bench, memory.queue), gate.event]
+                options["phEventWaitList"] = [small_command(objects, memory.queue), blocked.event]
             else:
-                relay(bench, queue, gate.event)
-            gate.held.let_go_after(SETTLE / 2)
+                small_command(objects, queue, blocked.event)
+            blocked.held.let_go_after(SETTLE / 2)
 
             event = job.enqueue(queue, **options)
 
-            if not job.open_source:
-                job.source.view.write(contents("blank", job.source.size))
-                gate.open()
+            if job.source and not job.open_source:
+                job.source.write(blank(job.source.size))
+                blocked.unblock()
                 ur.urQueueFinish(queue)
                 job.expect_done("a blocking write read its source after it returned, or ran early")
             else:
-                gate.held.check(False, "a blocking call returned before its dependency completed")
+                blocked.held.check(False, "a blocking call returned before its dependency completed")
                 job.expect_done("a blocking call returned without its data")
                 if event:
                     ur.urEventWait(phEventWaitList=[event])
                     expect_complete(ur, event, "an event is not complete after urEventWait")
-            gate.open()
+            blocked.unblock()
             ur.urQueueFinish(queue)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.program.metadata import METADATA
-from conformance.program.steps import Steps, check_runs, il_of
+from conformance.support.programs import Steps, check_runs, il_of
 from fixtures import OUT, UrError, array, check, checks, pattern, raises, validation, variation
 
 WITH_IL, POINTER = "urProgramCreateWithIL", "urProgramGetFunctionPointer"
@@ -104,7 +104,7 @@ def test_binary_is_written_whole(ur, memory, kernels):
 @BINARIES
 @checks("urProgramCreateWithBinary", says="will contain binar")
 @pytest.mark.parametrize("saved", ["objects", "linked_program"])
-def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, saved):
+def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, objects, saved):
     def reloaded(program):
         return kernels.from_binary(kernels.binaries(program)[0])
 
@@ -129,7 +129,7 @@ def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, sav
         for name in ("NUM_KERNELS", "KERNEL_NAMES")
     ],
 )
-def test_kernels_are_listed(ur, context, kernels, query):
+def test_kernels_are_listed(ur, context, kernels, objects, query):
     def expect(program, names):
         answer = ur.info(program, query)
         if query == "NUM_KERNELS":

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from conformance.program.metadata import METADATA
-from fixtures import UrError, check, checks, pattern, raises, skip
+from conformance.support.devices import other_devices
+from conformance.support.programs import from_binaries
+from fixtures import UrError, check, checks, pattern, raises
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
-from fixtures.peers import peers
 
 COUNT = 48
 
@@ -48,21 +49,14 @@ def test_program_from_a_binary_is_an_object_or_a_library(ur, device, kernels):
 
 @checks("urProgramCreateWithBinary", says="loaded for devices specified")
 def test_binaries_for_several_devices(ur, platform, device):
-    devices = [device, *peers(ur, platform, 3)]
-    if len(devices) < 2:
-        skip("needs a second device on the platform")
+    devices = [device, *other_devices(ur, platform, 3)]
     binaries = []
     for device in devices:
         alone = Kernels(ur, ur.urContextCreate(phDevices=[device]), device)
         binaries += alone.binaries(alone.built("basic"))
     context = ur.urContextCreate(phDevices=devices)
 
-    program = ur.urProgramCreateWithBinary(
-        hContext=context,
-        phDevices=devices,
-        pLengths=[len(binary) for binary in binaries],
-        ppBinaries=binaries,
-    )
+    program = from_binaries(ur, context, devices, binaries)
 
     ur.urProgramBuild(context, program)
     check.equal(sorted(ur.info(program, "DEVICES")), sorted(devices), "the program is not for every device")

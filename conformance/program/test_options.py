@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.program.steps import Steps, check_runs, each_form
+from conformance.support.programs import Steps, check_runs, each_form
 from fixtures import check, checks, skip, variation
 
 pytestmark = checks("urProgramGetBuildInfo", enumerator="OPTIONS")
@@ -79,7 +79,7 @@ def test_compile_options(ur, context, device, kernels, native, expect_options, f
 
 
 @each_form("Link", says="pointer to linker options")
-def test_link_options(ur, context, device, queue, memory, kernels, native, expect_options, form):
+def test_link_options(ur, context, device, queue, memory, kernels, native, objects, expect_options, form):
     objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
     [options] = known(native.link_options)
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from conformance.program.steps import Steps, il_of
-from conformance.threads.together import thread_safe, together
+from conformance.support.programs import Steps, il_of
+from conformance.support.threads import thread_safe, together
 from fixtures import checks, covers, needs, raises, skip, validation, variation
 
 ON_PROGRAM, ON_KERNEL = "urProgramSetSpecializationConstants", "urKernelSetSpecializationConstants"

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from fixtures import POISON, UrError, check, checks, current_spec, unsupported
+from fixtures import POISON, Flags, Name, UrError, check, checks, current_spec, unsupported
 from fixtures.repeatable import THE_DIFFERENCE
-from urcts.runtime.values import Flags, Name
 
 #: Answers that may change between two calls.
 VARYING = {"GLOBAL_MEM_FREE", "CURRENT_CLOCK_THROTTLE_REASONS", "FAN_SPEED", "EMPTY"}

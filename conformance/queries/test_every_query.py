@@ -7,11 +7,9 @@ import pytest
 
 from conformance.queries import protocol
 from conformance.queries.protocol import Question
-from conformance.queries.scene import Scene
 from conformance.queries.subjects import subjects
-from fixtures import POISON, check, checks, current_spec, variation
-from urcts.runtime.queries import GET_INFO
-from urcts.runtime.values import Handle
+from conformance.support.handles import info_function
+from fixtures import POISON, Handle, check, checks, current_spec, variation
 
 OPTIONAL = "PROG, Object Queries: only a query that is tagged optional may be unsupported"
 
@@ -41,9 +39,9 @@ def references_unchanged(ur, *candidates):
         each
         for each in candidates
         if isinstance(each, Handle)
-        and each.ctype in GET_INFO
+        and info_function(each.ctype)
         and each.ctype not in ("ur_platform_handle_t", "ur_event_handle_t")
-        and ur.has(GET_INFO[each.ctype])
+        and ur.has(info_function(each.ctype))
     ]
     before = [ur.info(each, "REFERENCE_COUNT") for each in counted]
     yield
@@ -68,8 +66,8 @@ def examine(question, known):
 @pytest.mark.parametrize(
     ("function", "query"), protocol.every_query(lambda *each: not writes_through_pointers(*each), sentences)
 )
-def test_query(request, ur, function, query):
-    for subject in subjects(Scene(request), function, query.short):
+def test_query(ur, objects, function, query):
+    for subject in subjects(objects, function, query.short):
         gives_handle = "_handle_t" in query.type
         involved = [*subject.arguments.values(), subject.known.get(query.short)] if gives_handle else []
         with variation(subject.label), references_unchanged(ur, *involved):

@@ -5,15 +5,13 @@ import re
 import pytest
 
 from conformance.queries.protocol import every_query
-from conformance.queries.scene import Scene
 from conformance.queries.subjects import subjects
-from fixtures import UrError, check, checks, skip, variation
+from fixtures import Handle, UrError, check, checks, skip, variation
 from fixtures.backends.base import native_handle
 from fixtures.features import earned
-from urcts.runtime.values import Handle
 
 #: Queries about UR's own objects, or about what an adapter chooses to offer, which no native API can confirm.
-NO_TWIN = re.compile(
+NOT_NATIVE = re.compile(
     r"""ur(LoaderConfig|Adapter|USMPool|Virtual|Physical|Bindless|UsmP2P|CommandBuffer).*
     | .*\ (REFERENCE_COUNT|BACKEND|ADAPTER|POOL|EMPTY|DEVICE_DEFAULT|COMMAND_TYPE|FORMAT|IL|BINARIES|STATUS)
     | .*\ (USM_\w+2D_SUPPORT|NUM_REGS|SPILL_MEM_SIZE|GLOBAL_WORK_SIZE|COMPILE_MAX_\w+)
@@ -25,8 +23,8 @@ NO_TWIN = re.compile(
 )
 
 
-def may_have_twin(function, query):
-    return not query.deprecated and not NO_TWIN.fullmatch(f"{function} {query.short}")
+def may_be_native(function, query):
+    return not query.deprecated and not NOT_NATIVE.fullmatch(f"{function} {query.short}")
 
 
 def in_native_terms(ur, answer):
@@ -35,10 +33,10 @@ def in_native_terms(ur, answer):
     return native_handle(ur, answer) if isinstance(answer, Handle) and answer else answer
 
 
-@pytest.mark.parametrize(("function", "query"), every_query(may_have_twin))
-def test_agrees_with_the_native_api(request, ur, native, function, query):
+@pytest.mark.parametrize(("function", "query"), every_query(may_be_native))
+def test_agrees_with_the_native_api(ur, native, objects, function, query):
     compared = False
-    for subject in subjects(Scene(request), function, query.short):
+    for subject in subjects(objects, function, query.short):
         with variation(subject.label):
             fact = native.fact(ur, function, query.short, subject.arguments)
             if fact is not None:
@@ -51,8 +49,8 @@ def test_agrees_with_the_native_api(request, ur, native, function, query):
 
 @checks("urDeviceGetInfo", "urDevicePartition")
 @checks("urDeviceGetNativeHandle", says="Retrieved native handle can be used")
-def test_sub_device_agrees_with_the_native_api(request, ur, native):
-    part = Scene(request).sub_devices()[-1]
+def test_sub_device_agrees_with_the_native_api(ur, native, objects):
+    part = objects.sub_devices()[-1]
     queries = {query.short for query in ur.spec.queries("urDeviceGetInfo")}
     for query, fact in native.device_facts(ur, part).items():
         if query in queries:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from conformance.order.bench import OUT_OF_ORDER, Bench
-from conformance.order.commands import COMMANDS
-from conformance.order.gate import STALE, Gate
+from conformance.support.jobs import Job
+from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.ordering import STALE, BlockedProducer
 from fixtures import check, checks, current_spec, raises, struct, unsupported, validation
 
 FLAGS = current_spec().enums["ur_queue_flag_t"].members
@@ -24,15 +24,15 @@ KINDS = [
 ]
 
 
-def expect_order(bench, hold, queue, in_order):
+def expect_order(objects, queue, in_order):
     """Judged by data alone, since a queue may discard its events."""
-    jobs = [COMMANDS[name].prepare(bench, late=True) for name in ("buffer_write", "launch", "buffer_read")]
-    gate = Gate(bench, hold, jobs)
+    jobs = [Job(objects, name, late=True) for name in ("buffer_write", "launch", "buffer_read")]
+    blocked = BlockedProducer(objects, jobs)
     for job in jobs:
-        job.enqueue(queue, phEventWaitList=[] if in_order and job is not jobs[0] else [gate.event])
-    gate.held.settle(queue)
-    gate.open()
-    bench.ur.urQueueFinish(queue)
+        job.enqueue(queue, phEventWaitList=[] if in_order and job is not jobs[0] else [blocked.event])
+    blocked.held.settle(queue)
+    blocked.unblock()
+    objects.ur.urQueueFinish(queue)
     for job in jobs:
         job.expect_done(STALE)
 
@@ -42,7 +42,7 @@ def expect_order(bench, hold, queue, in_order):
 @checks("urQueueGetInfo", enumerator="CONTEXT")
 @checks("urQueueGetInfo", enumerator="DEVICE")
 @pytest.mark.parametrize("flags", KINDS)
-def test_queue_has_its_flags_and_keeps_order(ur, context, device, memory, kernels, hold, flags):
+def test_queue_has_its_flags_and_keeps_order(ur, context, device, objects, flags):
     queue = ur.urQueueCreate(context, device, {"flags": flags})
 
     check.equal(ur.info(queue, "CONTEXT"), context, "the queue names another context")
@@ -52,15 +52,15 @@ def test_queue_has_its_flags_and_keeps_order(ur, context, device, memory, kernel
     offered = set(ur.info(device, "QUEUE_ON_HOST_PROPERTIES"))
     check(flags & BINDING & offered <= reported, "the queue lacks a flag that the device offers", reported)
     check.should(flags - BINDING <= reported, "the queue does not report a hint that it was given", reported)
-    expect_order(Bench(memory, kernels), hold, queue, in_order=OUT_OF_ORDER not in flags)
+    expect_order(objects, queue, in_order=OUT_OF_ORDER not in flags)
 
 
 @checks("urQueueCreate", says="ur_queue_index_properties_t")
-def test_queue_on_the_first_compute_index_keeps_order(ur, context, device, memory, kernels, hold):
+def test_queue_on_the_first_compute_index_keeps_order(ur, context, device, objects):
     index = struct("ur_queue_index_properties_t", computeIndex=0)
     queue = ur.urQueueCreate(context, device, {"pNext": index, "flags": "PROFILING_ENABLE"})
     check("PROFILING_ENABLE" in ur.info(queue, "FLAGS"), "the queue lost its flags to the extension")
-    expect_order(Bench(memory, kernels), hold, queue, in_order=True)
+    expect_order(objects, queue, in_order=True)
 
 
 @checks("urQueueCreate", enumerator="UR_QUEUE_FLAG_ON_DEVICE")

@@ -4,15 +4,13 @@ import os
 
 import pytest
 
-from conformance.queries.scene import Scene
-from fixtures import OUT, check, checks, current_spec, skip, variation
-from urcts.runtime.values import UnknownName
+from fixtures import OUT, UnknownName, check, checks, current_spec, skip, variation
 
 ARGUMENTS = {
-    "urPlatformGet": lambda scene: {"hAdapter": scene.adapter},
-    "urDeviceGet": lambda scene: {"hPlatform": scene.platform, "DeviceType": "ALL"},
-    "urDeviceGetSelected": lambda scene: {"hPlatform": scene.platform, "DeviceType": "ALL"},
-    "urDevicePartition": lambda scene: {"hDevice": scene.device, "pProperties": scene.halves()},
+    "urPlatformGet": lambda objects: {"hAdapter": objects.adapter},
+    "urDeviceGet": lambda objects: {"hPlatform": objects.platform, "DeviceType": "ALL"},
+    "urDeviceGetSelected": lambda objects: {"hPlatform": objects.platform, "DeviceType": "ALL"},
+    "urDevicePartition": lambda objects: {"hDevice": objects.device, "pProperties": objects.halves()},
 }
 
 
@@ -27,10 +25,10 @@ def every_list():
 
 
 @pytest.mark.parametrize("function", list(every_list()))
-def test_every_amount_of_room(request, ur, function):
+def test_every_amount_of_room(ur, objects, function):
     if function not in ARGUMENTS:
         raise UnknownName(f"there are no arguments for {function}", "Add them to ARGUMENTS")
-    arguments = ARGUMENTS[function](Scene(request))
+    arguments = ARGUMENTS[function](objects)
     *_, items, count = ur.spec.functions[function].parameters
     total = ur.call(function, **arguments, **{count.name: OUT})
     assert 1 <= total < 1 << 12, "the count is none or absurd"

@@ -1,25 +1,24 @@
 """Every retain and release pair of the header."""
 
-import time
-
 import pytest
 
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import KINDS, use_device
-from fixtures import check, checks, current_spec
-from urcts.runtime.values import UnknownName
+from conformance.support.kinds import KINDS, Kind, use_device
+from conformance.support.objects import Objects
+from conformance.support.references import count_of
+from conformance.support.waiting import eventually
+from fixtures import UnknownName, check, checks, current_spec
 
 #: More than a count of eight bits can hold.
 MANY = 300
 ABOUT_THE_COUNT = ("increment", "decrement", "retain access")
 
 
-def use_command(scene, command):
-    check(scene.ur.info(command, "REFERENCE_COUNT") >= 1, "a command that is held has no reference")
+def use_command(objects, command):
+    check(objects.ur.info(command, "REFERENCE_COUNT") >= 1, "a command that is held has no reference")
 
 
 #: Commands have a count only in some releases.
-COUNTED = {**KINDS, "command": ("exp_command_buffer_command", Scene.command, use_command)}
+COUNTED = {**KINDS, "command": Kind("ur_exp_command_buffer_command_handle_t", Objects.command, use_command)}
 
 
 def every_pair():
@@ -35,27 +34,23 @@ def every_pair():
             ]
             marks.append(checks(name, says=[*details, functions[name].parameters[0].doc]))
         handle = declared.parameters[0].base
-        for kind in [kind for kind, (ctype, *_) in COUNTED.items() if handle == f"ur_{ctype}_handle_t"] or [
-            handle
-        ]:
+        for kind in [name for name, kind in COUNTED.items() if kind.ctype == handle] or [handle]:
             yield pytest.param(retain, release, kind, id=f"{retain}-{kind}", marks=marks)
 
 
 def settled_count(ur, handle):
     """An adapter may hold an event for a moment after it completes."""
-    for _ in range(20 if handle.ctype == "ur_event_handle_t" else 0):
-        if ur.info(handle, "REFERENCE_COUNT") == 1:
-            break
-        time.sleep(0.005)
+    if handle.ctype == "ur_event_handle_t":
+        eventually(lambda: count_of(ur, handle) == 1, 0.1)
     return ur.info(handle, "REFERENCE_COUNT")
 
 
 @pytest.mark.parametrize(("retain", "release", "kind"), list(every_pair()))
-def test_count_moves_by_one_and_the_last_reference_works(request, ur, retain, release, kind):
+def test_count_moves_by_one_and_the_last_reference_works(ur, objects, retain, release, kind):
     if kind not in COUNTED:
-        raise UnknownName(f"nothing makes a {kind}", "Add it to conformance/shapes/kinds.py")
-    scene, (_, make, use) = Scene(request), COUNTED[kind]
-    handle, bystander = make(scene), make(scene)
+        raise UnknownName(f"nothing makes a {kind}", "Add it to conformance/support/kinds.py")
+    make, use = COUNTED[kind].make, COUNTED[kind].use
+    handle, bystander = make(objects), make(objects)
     start, others = settled_count(ur, handle), settled_count(ur, bystander)
     assert start >= 1, "a new object has no reference"
 
@@ -79,22 +74,21 @@ def test_count_moves_by_one_and_the_last_reference_works(request, ur, retain, re
                 step(release, start + extra, "repeated releases do not each take one reference")
             else:
                 ur.call(release, handle)
-    use(scene, handle)
+    use(objects, handle)
 
 
 @checks("urDeviceRetain", "urDeviceRelease", says="the reference count remains unchanged")
 @checks("urDeviceGet", says="must be released with a subsequent call")
-def test_root_device_is_not_counted(request, ur, device):
-    scene = Scene(request)
+def test_root_device_is_not_counted(ur, device, objects):
     start = ur.info(device, "REFERENCE_COUNT")
 
     for function in ["urDeviceRetain"] * 3 + ["urDeviceRelease"] * 3:
         ur.call(function, device)
         check.equal(ur.info(device, "REFERENCE_COUNT"), start, f"{function} changes a root device's count")
-    for each in scene.devices():
+    for each in objects.devices():
         ur.urDeviceRelease(each)
 
     check.equal(
         ur.info(device, "REFERENCE_COUNT"), start, "getting and releasing changes a root device's count"
     )
-    use_device(scene, device)
+    use_device(objects, device)

@@ -2,28 +2,26 @@
 
 import pytest
 
-from conformance.lifetime.references import eventually, function_of
-from conformance.loader.starting import start
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import KINDS
-from conformance.threads.together import THREADS, marked, promises, thread_safe, together
+from conformance.support.kinds import KINDS
+from conformance.support.processes import start
+from conformance.support.threads import THREADS, marked, promises, thread_safe, together
+from conformance.support.waiting import eventually
 from fixtures import OUT, check
 
 TURNS = 500
 
 
 def pair(kind):
-    return [function_of(f"ur_{KINDS[kind][0]}_handle_t", verb) for verb in ("Retain", "Release")]
+    return [KINDS[kind].function(verb) for verb in ("Retain", "Release")]
 
 
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=thread_safe(*pair(kind))) for kind in KINDS])
-def test_count_is_exact(request, ur, kind):
+def test_count_is_exact(ur, objects, kind):
     """Where the header does not promise it this is a recommendation: runtimes share every kind of object."""
-    scene, (_, make, use), (retain, release) = Scene(request), KINDS[kind], pair(kind)
-    handle = make(scene)
+    handle, (retain, release) = KINDS[kind].make(objects), pair(kind)
     judge = check if promises(retain) else check.should
     if kind == "event":
-        scene.event()
+        objects.event()
         eventually(lambda: ur.info(handle, "REFERENCE_COUNT") == 1)
     first = ur.info(handle, "REFERENCE_COUNT")
 
@@ -42,7 +40,7 @@ def test_count_is_exact(request, ur, kind):
     give_back = ur.prepare(release, handle)
     for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - first, 2 * THREADS * TURNS)):
         give_back()
-    use(scene, handle)
+    KINDS[kind].use(objects, handle)
 
 
 @marked("urContextRelease")

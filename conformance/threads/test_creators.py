@@ -5,12 +5,12 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from conformance.lifetime.references import eventually, native_of, release
-from conformance.program.steps import check_runs
-from conformance.queries.scene import Scene, declared
-from conformance.shapes.kinds import KINDS, use_device, use_kernel
-from conformance.shapes.test_native_round_trip import TRIPS, wrapper
-from conformance.threads.together import THREADS, marked, thread_safe, together
+from conformance.support.handles import native_of, release, taken_by
+from conformance.support.kinds import KINDS, WRAPPERS, use_device, use_kernel
+from conformance.support.programs import binary_of, check_runs
+from conformance.support.threads import THREADS, marked, thread_safe, together
+from conformance.support.usm import allocate
+from conformance.support.waiting import eventually
 from fixtures import OUT, check, checks, needs, slow, unsupported
 from fixtures.memory import USM_KINDS
 
@@ -37,18 +37,18 @@ def release_together(ur, made, parent=None, start=None):
 
 
 @marked("urContextCreate", "urContextRelease")
-def test_contexts(request, ur, device):
+def test_contexts(ur, device, objects):
     made = make_together(lambda _: ur.urContextCreate(phDevices=[device]))
 
     for contexts in made:
         check.equal(ur.info(contexts[0], "DEVICES"), [device], "a context has other devices")
     release_together(ur, made)
-    use_device(Scene(request), device)
+    use_device(objects, device)
 
 
 @marked("urDevicePartition", "urDeviceRelease")
-def test_sub_devices(request, ur, device):
-    properties = Scene(request).halves()
+def test_sub_devices(ur, device, objects):
+    properties = objects.halves()
 
     made = together(lambda _: ur.fetch("urDevicePartition", hDevice=device, pProperties=properties))
 
@@ -61,7 +61,7 @@ def test_sub_devices(request, ur, device):
 
 
 @marked("urKernelCreate", "urKernelRelease")
-def test_kernels(request, ur, kernels):
+def test_kernels(ur, kernels, objects):
     program = kernels.program("basic")
     start = ur.info(program, "REFERENCE_COUNT")
 
@@ -71,7 +71,7 @@ def test_kernels(request, ur, kernels):
         names = {ur.info(kernel, "FUNCTION_NAME") for kernel in handles}
         check.equal(names, {name}, "a thread gets another thread's kernel")
     release_together(ur, made, program, start)
-    use_kernel(Scene(request), kernels("basic.iota"))
+    use_kernel(objects, kernels("basic.iota"))
 
 
 @checks("urMemBufferCreate", "urMemRelease", prose=ALLOCATION)
@@ -90,16 +90,14 @@ def test_buffers(ur, context):
     "kind",
     [pytest.param(k, marks=checks(f, "urUSMFree", prose=ALLOCATION)) for k, (f, _) in USM_KINDS.items()],
 )
-def test_usm(ur, context, device, queue, memory, kind):
-    function, query = USM_KINDS[kind]
-    needs(query)
-    placement = {} if kind == "host" else {"hDevice": device}
+def test_usm(ur, context, queue, memory, kind):
+    needs(USM_KINDS[kind][1])
 
-    def allocate(thread):
-        ur.urUSMFree(context, ur.call(function, context, size=64 << thread, **placement))
-        return ur.call(function, context, size=64 << thread, **placement)
+    def allocate_twice(thread):
+        ur.urUSMFree(context, allocate(memory, kind, 64 << thread))
+        return allocate(memory, kind, 64 << thread)
 
-    made = make_together(allocate)
+    made = make_together(allocate_twice)
 
     spans = sorted((start, 64 << thread) for thread, starts in enumerate(made) for start in starts)
     apart = all(start + size <= after for (start, size), (after, _) in pairwise(spans))
@@ -115,14 +113,15 @@ def test_usm(ur, context, device, queue, memory, kind):
     together(lambda starts: [ur.urUSMFree(context, start) for start in starts], made)
 
 
-@pytest.mark.parametrize("kind", [pytest.param(kind, marks=thread_safe(wrapper(kind))) for kind in TRIPS])
-def test_wrappers(request, ur, device, kind):
-    scene = Scene(request)
-    natives = [native_of(ur, KINDS[kind][1](scene), device) for _ in range(2)]
-    arguments = TRIPS[kind][1](scene)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=thread_safe(wrap.function)) for kind, wrap in WRAPPERS.items()]
+)
+def test_wrappers(ur, device, objects, kind):
+    natives = [native_of(ur, KINDS[kind].make(objects), device) for _ in range(2)]
+    function, arguments = WRAPPERS[kind].function, WRAPPERS[kind].arguments(objects)
 
     made = together(
-        lambda thread: [ur.call(wrapper(kind), natives[thread % 2], **arguments) for _ in range(TURNS)]
+        lambda thread: [ur.call(function, natives[thread % 2], **arguments) for _ in range(TURNS)]
     )
 
     for thread, handles in enumerate(made):
@@ -143,9 +142,9 @@ def test_platform_wrappers(ur, adapter, platform):
 
 
 @marked("urProgramCreateWithBinary", "urProgramBuild", "urProgramRelease")
-def test_programs_from_binaries(request, ur, context, kernels):
+def test_programs_from_binaries(ur, context, kernels, objects):
     files = ["basic", "order_global"] * (THREADS // 2)
-    binaries = [kernels.binaries(kernels.program(file))[0] for file in files]
+    binaries = [binary_of(kernels, file) for file in files]
 
     def build(binary):
         program = kernels.from_binary(binary)
@@ -156,7 +155,7 @@ def test_programs_from_binaries(request, ur, context, kernels):
 
     for file, program in zip(files, programs, strict=True):
         if file == "basic":
-            use_kernel(Scene(request), ur.urKernelCreate(program, "iota"))
+            use_kernel(objects, ur.urKernelCreate(program, "iota"))
         else:
             ur.urKernelCreate(program, "exchange")
     together(lambda program: release(ur, program), programs)
@@ -196,7 +195,7 @@ def test_compiling(ur, context, device, kernels, functions):
     def build(program):
         for function in functions:
             given = {"hContext": context, "phDevices": [device], "hProgram": program, "phPrograms": [program]}
-            program = ur.call(function, **declared(function, **given)) or program
+            program = ur.call(function, **taken_by(function, **given)) or program
         return program
 
     built = together(build, programs)

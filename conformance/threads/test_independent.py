@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from conformance.lifetime.references import function_of, release
-from conformance.order.bench import Bench
-from conformance.order.commands import COMMANDS, each_command
-from conformance.order.gate import Gate
-from conformance.queries.scene import Scene
-from conformance.shapes.kinds import KINDS
-from conformance.threads.together import THREADS, elsewhere, together
+from conformance.support.commands import each_command
+from conformance.support.handles import release
+from conformance.support.jobs import Job
+from conformance.support.kinds import KINDS
+from conformance.support.objects import Objects
+from conformance.support.ordering import BlockedProducer
+from conformance.support.threads import THREADS, elsewhere, together
 from fixtures import LAUNCH, OUT, check, checks
 from fixtures.held import SETTLE
 
@@ -20,32 +20,31 @@ PASSED = "INTRO, Multithreading and Concurrency: a handle may be passed to anoth
 @pytest.mark.parametrize(
     "kind",
     [
-        pytest.param(kind, marks=checks(function_of(f"ur_{ctype}_handle_t", "Release"), prose=PASSED))
-        for kind, (ctype, *_) in KINDS.items()
+        pytest.param(name, marks=checks(kind.function("Release"), prose=PASSED))
+        for name, kind in KINDS.items()
     ],
 )
-def test_object_is_made_used_and_released_by_three_threads(request, ur, queue, memory, kernels, kind):
+def test_object_is_made_used_and_released_by_three_threads(ur, queue, memory, kernels, objects, kind):
     """Each thread is new, so a driver's current context is not set for it."""
-    scene, (_, make, use) = Scene(request), KINDS[kind]
-    handle = elsewhere(make, scene)
+    make, use = KINDS[kind].make, KINDS[kind].use
+    handle = elsewhere(make, objects)
     ur.defer(elsewhere, release, ur, handle)  # after whatever its use makes of it
-    elsewhere(use, scene, handle)
+    elsewhere(use, objects, handle)
 
 
 @checks("urQueueFinish", prose=PASSED)
 @pytest.mark.parametrize("enqueuer", ["this_thread", "another_thread"])
-def test_finish_covers_the_commands_of_another_thread(ur, memory, kernels, hold, enqueuer):
-    bench = Bench(memory, kernels)
-    job, queue = COMMANDS["buffer_read"].prepare(bench, late=True), bench.queue()
-    gate = Gate(bench, hold, [job])
+def test_finish_covers_the_commands_of_another_thread(ur, objects, enqueuer):
+    job, queue = Job(objects, "buffer_read", late=True), objects.new_queue()
+    blocked = BlockedProducer(objects, [job])
 
     def enqueue():
-        job.enqueue(queue, phEventWaitList=[gate.event])
-        gate.held.let_go_after(2 * SETTLE)
+        job.enqueue(queue, phEventWaitList=[blocked.event])
+        blocked.held.let_go_after(2 * SETTLE)
 
     def finish():
         ur.urQueueFinish(queue)
-        gate.held.check(False, "urQueueFinish returned while another thread's command was held")
+        blocked.held.check(False, "urQueueFinish returned while another thread's command was held")
 
     if enqueuer == "this_thread":
         enqueue()
@@ -57,9 +56,10 @@ def test_finish_covers_the_commands_of_another_thread(ur, memory, kernels, hold,
 
 
 @pytest.mark.parametrize("command", each_command(prose=FREE))
-def test_threads_enqueue_on_queues_of_their_own(ur, memory, kernels, command):
-    benches = [Bench(memory, kernels) for _ in range(2 if "global" in command.name else 3)]
-    work = [(command.prepare(bench), bench.queue()) for bench in benches]
+def test_threads_enqueue_on_queues_of_their_own(ur, objects, command):
+    count = 2 if "variable" in (command.source, command.target) else 3  # each builds a program
+    apart = [Objects(ur, objects.device, objects.context) for _ in range(count)]
+    work = [(Job(each, command), each.queue) for each in apart]
 
     def run(item):
         job, queue = item

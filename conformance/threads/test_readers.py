@@ -2,11 +2,10 @@
 
 import pytest
 
-from conformance.lifetime.references import function_of
-from conformance.order.bench import GLOBAL_NAME, Bench
-from conformance.queries.scene import Scene, declared
-from conformance.shapes.kinds import KINDS
-from conformance.threads.together import THREADS, elsewhere, marked, thread_safe, together
+from conformance.support.command_arguments import VARIABLE_NAME
+from conformance.support.handles import function_of
+from conformance.support.kinds import KINDS
+from conformance.support.threads import THREADS, elsewhere, marked, thread_safe, together
 from fixtures import OUT, POISON, check, current_spec, launch_arguments, needs
 
 TURNS = 150
@@ -15,11 +14,11 @@ TURNS = 150
 def queries(make, names):
     """Threads ask different questions, so an answer that is kept in a shared place shows."""
 
-    def calls(scene, function):
-        handle = make(scene)
-        outputs = [scene.ur.call(function, handle, name, 0, None, OUT) for name in names.split()]
+    def calls(objects, function):
+        handle = make(objects)
+        outputs = [objects.ur.call(function, handle, name, 0, None, OUT) for name in names.split()]
         return [
-            lambda name=name, size=size: (handle, name, size, scene.ur.poisoned("uint8_t", size), OUT)
+            lambda name=name, size=size: (handle, name, size, objects.ur.poisoned("uint8_t", size), OUT)
             for name, size in zip(names.split(), outputs, strict=True)
         ]
 
@@ -27,14 +26,14 @@ def queries(make, names):
 
 
 def each(arguments):
-    """`arguments` takes the scene, and gives the arguments of one call or more."""
-    return lambda scene, _function: [lambda given=given: given for given in arguments(scene)]
+    """`arguments` takes the `objects`, and gives the arguments of one call or more."""
+    return lambda objects, _function: [lambda given=given: given for given in arguments(objects)]
 
 
 def listing(parent):
-    def calls(scene, function):
-        given = parent(scene)
-        count = len(scene.ur.fetch(function, **given))
+    def calls(objects, function):
+        given = parent(objects)
+        count = len(objects.ur.fetch(function, **given))
         items, total = (p.name for p in current_spec().functions[function].parameters[-2:])
         return [lambda: {**given, total: OUT}, lambda: {**given, "NumEntries": count, items: OUT}]
 
@@ -42,62 +41,62 @@ def listing(parent):
 
 
 def native_handles(kind):
-    def calls(scene, function):
-        placement = declared(function, hDevice=scene.device) if "Mem" in function else {}
+    def calls(objects, function):
+        placement = {"hDevice": objects.device} if "Mem" in function else {}
         name = current_spec().functions[function].parameters[0].name
-        made = [KINDS[kind][1](scene) for _ in range(2)] if kind in KINDS else [getattr(scene, kind)]
+        made = [KINDS[kind].make(objects) for _ in range(2)] if kind in KINDS else [getattr(objects, kind)]
         return [lambda handle=handle: {name: handle, **placement} for handle in made]
 
     return calls
 
 
-def targets(scene):
-    specs = [text for name, text in scene.ur.spec.constants.items() if "DEVICE_BINARY_TARGET" in name]
+def targets(objects):
+    specs = [text for name, text in objects.ur.spec.constants.items() if "DEVICE_BINARY_TARGET" in name]
     binaries = [{"pDeviceTargetSpec": text} for text in specs]
-    return [(scene.device, binaries), (scene.device, binaries[::-1])]
+    return [(objects.device, binaries), (objects.device, binaries[::-1])]
 
 
 def suggestions(with_arguments):
-    def arguments(scene):
-        kernel, given = scene.kernels("basic.nothing"), []
+    def arguments(objects):
+        kernel, given = objects.kernels("basic.nothing"), []
         for size in (64, 63):
             launch = launch_arguments(size, [bytes(4)], offset=0)
-            scene.ur.launch(scene.queue, kernel, size, [bytes(4)])
+            objects.ur.launch(objects.queue, kernel, size, [bytes(4)])
             given.append(
-                (kernel, scene.queue, 1, [0], [size], *([1, launch["pArgs"]] if with_arguments else []))
+                (kernel, objects.queue, 1, [0], [size], *([1, launch["pArgs"]] if with_arguments else []))
             )
         return given
 
     return each(arguments)
 
 
-def variable(scene):
+def variable(objects):
     needs("GLOBAL_VARIABLE_SUPPORT")
-    program = Bench(scene.memory, scene.kernels).device_global().handle
-    return [(scene.device, program, GLOBAL_NAME, OUT)]
+    program = objects.kernels.with_variables("order_global", [VARIABLE_NAME])
+    return [(objects.device, program, VARIABLE_NAME, OUT)]
 
 
-def devices_of(scene):
-    return {"hPlatform": scene.platform, "DeviceType": "ALL"}
+def devices_of(objects):
+    return {"hPlatform": objects.platform, "DeviceType": "ALL"}
 
 
 #: By entry point: what gives the makers of its arguments.
 READERS = {
-    "urLoaderConfigGetInfo": queries(KINDS["loader_config"][1], "AVAILABLE_LAYERS REFERENCE_COUNT"),
-    "urAdapterGetInfo": queries(lambda s: s.adapter, "BACKEND REFERENCE_COUNT"),
-    "urPlatformGetInfo": queries(lambda s: s.platform, "NAME VENDOR_NAME VERSION BACKEND"),
-    "urDeviceGetInfo": queries(lambda s: s.device, "NAME VENDOR DRIVER_VERSION EXTENSIONS MAX_COMPUTE_UNITS"),
-    "urContextGetInfo": queries(lambda s: s.context, "NUM_DEVICES DEVICES REFERENCE_COUNT"),
-    "urPlatformGet": listing(lambda s: {"hAdapter": s.adapter}),
+    "urLoaderConfigGetInfo": queries(KINDS["loader_config"].make, "AVAILABLE_LAYERS REFERENCE_COUNT"),
+    "urAdapterGetInfo": queries(lambda o: o.adapter, "BACKEND REFERENCE_COUNT"),
+    "urPlatformGetInfo": queries(lambda o: o.platform, "NAME VENDOR_NAME VERSION BACKEND"),
+    "urDeviceGetInfo": queries(lambda o: o.device, "NAME VENDOR DRIVER_VERSION EXTENSIONS MAX_COMPUTE_UNITS"),
+    "urContextGetInfo": queries(lambda o: o.context, "NUM_DEVICES DEVICES REFERENCE_COUNT"),
+    "urPlatformGet": listing(lambda o: {"hAdapter": o.adapter}),
     "urDeviceGet": listing(devices_of),
     "urDeviceGetSelected": listing(devices_of),
-    "urPlatformGetApiVersion": each(lambda s: [(s.platform,)]),
+    "urPlatformGetApiVersion": each(lambda o: [(o.platform,)]),
     "urDeviceSelectBinary": each(targets),
     "urKernelGetSuggestedLocalWorkSize": suggestions(False),
     "urKernelGetSuggestedLocalWorkSizeWithArgs": suggestions(True),
     "urProgramGetGlobalVariablePointer": each(variable),
     "urProgramGetFunctionPointer": each(
-        lambda s: [(s.device, s.kernels.program("basic"), name) for name in ("iota", "fill")]
+        lambda o: [(o.device, o.kernels.program("basic"), name) for name in ("iota", "fill")]
     ),
     **{
         function_of(f"ur_{kind}_handle_t", "GetNativeHandle"): native_handles(
@@ -116,8 +115,8 @@ def answer(ur, call):
 
 
 @pytest.mark.parametrize("function", [pytest.param(name, marks=thread_safe(name)) for name in READERS])
-def test_threads_get_the_answer_that_one_gets(request, ur, function):
-    makers = READERS[function](Scene(request), function)
+def test_threads_get_the_answer_that_one_gets(ur, objects, function):
+    makers = READERS[function](objects, function)
 
     def prepared():
         given = [make() for make in makers]

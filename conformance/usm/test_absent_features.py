@@ -2,10 +2,11 @@
 
 import pytest
 
+from conformance.support.images import FLOATS
 from fixtures import check, checks, needs, skip, supports
 
 IMAGE = {
-    "pImageFormat": {"channelOrder": "RGBA", "channelType": "FLOAT"},
+    "pImageFormat": FLOATS.struct,
     "pImageDesc": {"type": "IMAGE2D", "width": 4, "height": 4, "depth": 1},
     "flags": "READ_WRITE",
 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.usm.allocating import allocate, check_disjoint, every_kind, filled
+from conformance.support.usm import allocate, check_disjoint, every_kind, filled
 from fixtures import (
     LAUNCH,
     UrError,

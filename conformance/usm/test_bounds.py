@@ -2,8 +2,7 @@
 
 import pytest
 
-from conformance.buffer.transfers import command_buffer
-from conformance.usm.allocating import allocate
+from conformance.support.usm import allocate
 from fixtures import check, checks, raises, validation
 
 ASKED = 4096
@@ -37,14 +36,14 @@ def too_long(function, pointers, **rest):
     ],
 )
 @validation
-def test_size_past_the_allocation(ur, context, memory, function, pointers, rest):
+def test_size_past_the_allocation(ur, context, memory, objects, function, pointers, rest):
     """An adapter may round an allocation up, so it is asked for the size. Nothing is submitted."""
     short = allocate(memory, "device", ASKED)
     limit = ur.query("urUSMGetMemAllocInfo", "SIZE", context, short)
     if not check(ASKED <= limit < 1 << 30, "the allocation's size is absurd", limit):
         return
     arguments = pointers(short, allocate(memory, "device", limit + ASKED)) | rest
-    commands = command_buffer(memory)
+    commands = objects.command_buffer()
 
     with raises("INVALID_SIZE"):
         ur.call(function, commands, size=limit + 1, **arguments)

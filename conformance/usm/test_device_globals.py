@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from conformance.buffer.operands import padded
-from conformance.buffer.transfers import STYLES
+from conformance.support.commands import COMMANDS
+from conformance.support.geometry import line
+from conformance.support.operands import padded
+from conformance.support.transfers import STYLES
 from fixtures import OUT, UrError, check, checks, needs, pattern, raises, supports, validation, variation
 from fixtures.memory import poison
 
@@ -63,10 +65,10 @@ def test_read_gives_the_initialiser_and_then_what_a_kernel_stored(ur, queue, mem
         for style in STYLES:
             with variation(f"{count} bytes at {offset} of {name}, {style}"):
                 host, start = memory.host(count + 5), STARTS[name] + offset
-                where = {"count": count, "offset": offset, "pDst": host + 3}
-                event = ur.call(
-                    READ, queue, variables.program, name, **where, **style.arguments("blockingRead")
+                where = COMMANDS["global_read"].arguments(
+                    variables.program, host, line(count, offset, 3), name=name
                 )
+                event = ur.call(READ, queue, **where, **style.arguments("blockingRead"))
                 if not style.blocking:
                     style.wait(ur, queue, event)
                 host.expect(padded(model[start : start + count], 3, 2), f"{READ} left the wrong bytes")
@@ -83,10 +85,10 @@ def test_write_changes_its_range_and_nothing_else(ur, queue, memory, variables):
                 part = model[STARTS[name] + offset :][:count]
                 part[:] = ~part
                 host = memory.host(part)
-                where = {"count": count, "offset": offset, "pSrc": host}
-                event = ur.call(
-                    WRITE, queue, variables.program, name, **where, **style.arguments("blockingWrite")
+                where = COMMANDS["global_write"].arguments(
+                    host, variables.program, line(count, 0, offset), name=name
                 )
+                event = ur.call(WRITE, queue, **where, **style.arguments("blockingWrite"))
                 if style.blocking:
                     host.write(~part)
                 style.wait(ur, queue, event)
@@ -95,13 +97,13 @@ def test_write_changes_its_range_and_nothing_else(ur, queue, memory, variables):
 
 @checks(WRITE, READ, says="handle of the program containing")
 def test_each_program_has_variables_of_its_own(ur, queue, memory, kernels, variables):
-    twin = Globals(memory, kernels)
-    twin.store(pattern(2 * SIZE))
+    second = Globals(memory, kernels)
+    second.store(pattern(2 * SIZE))
     ur.call(WRITE, queue, variables.program, "table", True, SIZE, 0, memory.host(pattern(SIZE, 2)))
     ur.urQueueFinish(queue)
 
     for program, expected in [
-        (twin.program, pattern(2 * SIZE)[:SIZE]),
+        (second.program, pattern(2 * SIZE)[:SIZE]),
         (variables.program, pattern(SIZE, 2)),
     ]:
         host = memory.host(SIZE)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.buffer.transfers import styles
+from conformance.support.transfers import styles
 from fixtures import UrError, checks, current_spec, goes_without, pattern, variation
 from fixtures.memory import USM_KINDS
 

@@ -1,11 +1,9 @@
 """urUSMPoolCreate, and allocation from a pool."""
 
-import mmap
-
 import numpy as np
 import pytest
 
-from conformance.usm.allocating import allocate, check_disjoint, every_kind, filled
+from conformance.support.usm import allocate, check_disjoint, every_kind, filled, pages
 from fixtures import check, checks, needs, pattern, struct, variation
 from fixtures.memory import USM_KINDS
 
@@ -13,14 +11,9 @@ SIZES = [1, 64, 100, 4097, 70_001]
 
 
 @pytest.fixture
-def new_pool(ur, context):
+def new_pool(objects):
     needs("USM_POOL_SUPPORT")
-    return lambda **description: ur.urUSMPoolCreate(context, description)
-
-
-def pages(allocations):
-    spans = [(each.address, each.address + each.size - 1) for each in allocations]
-    return {page for low, high in spans for page in range(low // mmap.PAGESIZE, high // mmap.PAGESIZE + 1)}
+    return objects.pool
 
 
 def check_contents(allocations):

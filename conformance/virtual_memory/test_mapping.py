@@ -5,75 +5,14 @@ import itertools
 import numpy as np
 import pytest
 
-from fixtures import check, checks, current_spec, needs, pattern, raises, validation, variation
-
-GRANULARITY = "urVirtualMemGranularityGetInfo"
-
-
-def granularity(ur, context, device, name="MINIMUM", size=1):
-    """Older releases do not ask for the size."""
-    sized = current_spec().functions[GRANULARITY].parameter("allocationSize")
-    return ur.query(GRANULARITY, name, context, device, **({"allocationSize": size} if sized else {}))
-
-
-class Space:
-    """Works in pages of the minimum granularity, and unmaps at teardown whatever is still mapped."""
-
-    def __init__(self, memory):
-        self.ur, self._memory, self._context = memory.ur, memory, memory.context
-        self.page = granularity(self.ur, memory.context, memory.device)
-        assert 0 < self.page <= 1 << 26, "the minimum granularity is absurd"
-        self._mapped = {}
-
-    def reserve(self, pages, start=None):
-        address = self.ur.urVirtualMemReserve(self._context, start, pages * self.page)
-        assert address, "urVirtualMemReserve gave a null pointer"
-        return address
-
-    def physical(self, pages, properties=None):
-        return self.ur.urPhysicalMemCreate(self._context, self._memory.device, pages * self.page, properties)
-
-    def map(self, address, pages, physical, first=0, access="READ_WRITE"):
-        self.ur.urVirtualMemMap(
-            self._context, address, pages * self.page, physical, first * self.page, access
-        )
-        self._mapped[address] = pages * self.page
-        self.ur.defer(self.unmap, address)
-        return address
-
-    def mapped(self, pages, physical, **how):
-        return self.map(self.reserve(pages), pages, physical, **how)
-
-    def unmap(self, address):
-        if size := self._mapped.pop(address, 0):
-            self.ur.urVirtualMemUnmap(self._context, address, size)
-
-    def set_access(self, address, access):
-        self.ur.urVirtualMemSetAccess(self._context, address, self.page, access)
-
-    def access(self, address):
-        return self.ur.query("urVirtualMemGetInfo", "ACCESS_MODE", self._context, address, self.page)
-
-    def data(self, pages, seed=1):
-        return pattern(pages * self.page, seed)
-
-    def write(self, address, data):
-        self._copy(address, self._memory.host(data), data.size)
-
-    def expect(self, address, data, symptom):
-        host = self._memory.host(data.nbytes)
-        self._copy(host, address, host.size)
-        host.expect(data, symptom)
-
-    def _copy(self, target, source, size):
-        self.ur.urEnqueueUSMMemcpy(self._memory.queue, False, target, source, size)
-        self.ur.urQueueFinish(self._memory.queue)
+from conformance.support.virtual_memory import GRANULARITY, AddressSpace, granularity
+from fixtures import check, checks, needs, raises, validation, variation
 
 
 @pytest.fixture
 def space(memory):
     needs("VIRTUAL_MEMORY_SUPPORT")
-    return Space(memory)
+    return AddressSpace(memory)
 
 
 @checks(GRANULARITY, enumerator="MINIMUM")

@@ -7,29 +7,29 @@ from fixtures import OUT, needs, supports, unsupported
 UPDATES = "COMMAND_BUFFER_UPDATE_CAPABILITIES_EXP"
 EVENTS = "COMMAND_BUFFER_EVENT_SUPPORT_EXP"
 
-updatable = Made(lambda scene: supports(UPDATES))
+updatable = Made(lambda caller: supports(UPDATES))
 filled = result_of("urCommandBufferAppendMemBufferFillExp")
 finalized = result_of("urCommandBufferFinalizeExp")
 
 
-def _finalized_launch(scene, **outputs):
-    appended = scene.perform("urCommandBufferAppendKernelLaunchExp", {"phCommand": OUT, **outputs})
-    scene.get(finalized)
+def _finalized_launch(caller, **outputs):
+    appended = caller.perform("urCommandBufferAppendKernelLaunchExp", {"phCommand": OUT, **outputs})
+    caller.get(finalized)
     return appended["phCommand"]
 
 
 @Made
-def command(scene):
+def command(caller):
     needs(UPDATES)
-    return _finalized_launch(scene)
+    return _finalized_launch(caller)
 
 
 @Made
-def command_with_events(scene):
+def command_with_events(caller):
     needs(UPDATES, EVENTS)
-    if "EVENTS" not in scene.ur.info(scene.get(device), UPDATES):
+    if "EVENTS" not in caller.ur.info(caller.get(device), UPDATES):
         unsupported("EVENTS", "the device cannot update events")
-    return _finalized_launch(scene, phEvent=OUT)
+    return _finalized_launch(caller, phEvent=OUT)
 
 
 CALLS = {

@@ -2,19 +2,19 @@
 
 from conformance.arguments.objects import device, platform
 from conformance.arguments.recipes import Made, Undo, Valid, result_of
-from fixtures import needs, skip, unsupported
-from fixtures.peers import peers
+from conformance.support.devices import other_devices
+from fixtures import needs, unsupported
 
 
 @Made
-def every_target(scene):
-    constants = scene.ur.spec.constants.items()
+def every_target(caller):
+    constants = caller.ur.spec.constants.items()
     return [{"pDeviceTargetSpec": text} for name, text in constants if "DEVICE_BINARY_TARGET" in name]
 
 
 @Made
-def half_of_the_compute_units(scene):
-    ur, whole = scene.ur, scene.get(device)
+def half_of_the_compute_units(caller):
+    ur, whole = caller.ur, caller.get(device)
     if ur.info(whole, "PARTITION_MAX_SUB_DEVICES") < 2 or "EQUALLY" not in ur.info(
         whole, "SUPPORTED_PARTITIONS"
     ):
@@ -26,22 +26,22 @@ half_of_the_compute_units.placeholder = 1
 
 
 @Made
-def other_device(scene):
-    (other,) = peers(scene.ur, scene.get(platform), 1) or skip("needs two devices")
+def other_device(caller):
+    (other,) = other_devices(caller.ur, caller.get(platform), 1)
     needs("USM_P2P_SUPPORT_EXP")  # EXP-USM-P2P forbids any of its calls without that
     return other
 
 
 @Made
-def reachable_device(scene):
-    if not scene.perform("urUsmP2PPeerAccessGetInfoExp")["pPropValue"]:
+def reachable_device(caller):
+    if not caller.perform("urUsmP2PPeerAccessGetInfoExp")["pPropValue"]:
         unsupported("UR_PEER_ACCESS_SUPPORT", "the device cannot reach its peer")
-    return scene.get(other_device)
+    return caller.get(other_device)
 
 
 def preset(ctype):
     """An output that need not be written."""
-    return Made(lambda scene: scene.ur.poisoned(ctype, initial=0))
+    return Made(lambda caller: caller.ur.poisoned(ctype, initial=0))
 
 
 CALLS = {

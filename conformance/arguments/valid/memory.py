@@ -13,7 +13,6 @@ reservation = result_of("urVirtualMemReserve")
 mapped = result_of("urVirtualMemMap")
 async_pool = result_of("urUSMPoolCreateExp")
 exportable = result_of("urMemoryExportAllocExportableMemoryExp")
-first_migration_flag = Made(lambda scene: next(iter(scene.ur.spec.flags("ur_usm_migration_flags_t").members)))
 foreign = lacking("a handle from another process")
 
 BUFFERS = {
@@ -32,7 +31,7 @@ USM = {
     "urUSM*Alloc": Valid(size=MEMORY_SIZE),
     "urUSMPitchedAllocExp": Valid(widthInBytes=64, elementSizeBytes=4),
     "ur*USM*Memcpy*": Valid(pDst=usm, pSrc=second_usm),
-    "ur*USMPrefetch*": Valid(pMem=shared_usm, pMemory=shared_usm, flags=first_migration_flag),
+    "ur*USMPrefetch*": Valid(pMem=shared_usm, pMemory=shared_usm, flags="HOST_TO_DEVICE"),
     "ur*USMAdvise*": Valid(pMem=shared_usm, pMemory=shared_usm, advice="DEFAULT"),
     "urEnqueueUSM*AllocExp": Valid(undo=Undo("urEnqueueUSMFreeExp", pMem="ppMem")),
     "urEnqueueUSMFreeExp": Valid(pMem=result_of("urEnqueueUSMDeviceAllocExp")),

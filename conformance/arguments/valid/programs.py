@@ -8,42 +8,42 @@ from fixtures import needs, unsupported
 
 
 @Made
-def il(scene):
-    code = scene.get(kernels).code(KERNEL_FILE)
+def il(caller):
+    code = caller.get(kernels).code(KERNEL_FILE)
     return (
         code.data if code.is_il else unsupported("IL_VERSION", "the backend's programs are not made from IL")
     )
 
 
 @Made
-def binary(scene):
-    code = scene.get(kernels).code(KERNEL_FILE)
-    return scene.get(kernels).binaries(scene.get(program))[0] if code.is_il else code.data
+def binary(caller):
+    code = caller.get(kernels).code(KERNEL_FILE)
+    return caller.get(kernels).binaries(caller.get(program))[0] if code.is_il else code.data
 
 
 def length_of(data):
-    return Made(lambda scene: len(scene.get(data)), placeholder=4)
+    return Made(lambda caller: len(caller.get(data)), placeholder=4)
 
 
-unbuilt = Made(lambda scene: scene.get(kernels).unbuilt(KERNEL_FILE))
-compiled = Made(lambda scene: scene.get(kernels).compiled(KERNEL_FILE))
+unbuilt = Made(lambda caller: caller.get(kernels).unbuilt(KERNEL_FILE))
+compiled = Made(lambda caller: caller.get(kernels).compiled(KERNEL_FILE))
 takes_a_value = result_of("urKernelCreate", pKernelName="takes_a_value")
 takes_a_pointer = result_of("urKernelCreate", pKernelName="takes_a_pointer")
 takes_local_memory = result_of("urKernelCreate", pKernelName="takes_local_memory")
-with_constants = Made(lambda scene: scene.get(kernels).unbuilt("constants"))
+with_constants = Made(lambda caller: caller.get(kernels).unbuilt("constants"))
 
 
 @Made
-def kernel_with_constants(scene):
-    if not scene.ur.info(scene.get(device), "KERNEL_SET_SPECIALIZATION_CONSTANTS"):
+def kernel_with_constants(caller):
+    if not caller.ur.info(caller.get(device), "KERNEL_SET_SPECIALIZATION_CONSTANTS"):
         unsupported("KERNEL_SET_SPECIALIZATION_CONSTANTS", "the device sets constants on programs only")
-    return scene.get(kernels)("constants.constants")
+    return caller.get(kernels)("constants.constants")
 
 
 @Made
-def with_a_variable(scene):
+def with_a_variable(caller):
     needs("GLOBAL_VARIABLE_SUPPORT")
-    return scene.get(kernels).with_variables("device_globals", ["table"])
+    return caller.get(kernels).with_variables("device_globals", ["table"])
 
 
 PROGRAMS = {

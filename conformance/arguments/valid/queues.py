@@ -11,7 +11,7 @@ profiled_event = result_of(
 )
 capturing = result_of("urQueueBeginGraphCaptureExp")
 #: Where an adapter notes what it needs to wrap its own native queue again.
-native_desc = Made(lambda scene: struct("ur_queue_native_desc_t", pNativeData=Host(scene.ur, bytes(8))))
+native_desc = Made(lambda caller: struct("ur_queue_native_desc_t", pNativeData=Host(caller.ur, bytes(8))))
 
 CALLS = {
     "urQueueGetNativeHandle": Valid(pDesc=native_desc),

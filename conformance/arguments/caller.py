@@ -45,8 +45,8 @@ def has_answer(function):
     return any(p.count or p.name == "pPropValue" for p in optional_outputs(function))
 
 
-class Scene:
-    """A context and objects of its own. Use it in a `with`."""
+class Caller:
+    """Makes valid calls, on a context and objects of its own. Use it in a `with`."""
 
     def __init__(self, ur):
         self.ur = ur

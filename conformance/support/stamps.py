@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
-from fixtures import UrError, check, current_spec, goes_without, unsupported
+from fixtures import Handle, Ur, UrError, check, current_spec, goes_without, unsupported
 
 NAMES = list(current_spec().enums["ur_profiling_info_t"].members)
 
 
-def stamps(ur, event):
+def stamps(ur: Ur, event: Handle) -> dict[str, int]:
     """The stamps that the adapter has, by name and earliest first. Each is optional."""
     found = {}
     for name in NAMES:
@@ -22,6 +22,6 @@ def stamps(ur, event):
     return found
 
 
-def expect_in_order(found):
+def expect_in_order(found: dict[str, int]) -> None:
     for (earlier, first), (later, second) in pairwise(found.items()):
         check(first <= second, f"{later} is before {earlier}", found)

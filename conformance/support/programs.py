@@ -1,10 +1,15 @@
 """Build, compile and link, in their core and their device-list forms, and what a program says after each."""
 
+from typing import Any
+
 import numpy as np
 import pytest
 
-from fixtures import UrError, check, checks, raises, skip
+from conformance.support.objects import Objects
+from fixtures import Handle, Ur, UrError, check, checks, raises, skip
 from fixtures.checking import record_error
+from fixtures.kernels import Kernels
+from fixtures.memory import Memory
 
 COUNT = 37
 #: The results of each kernel that `check_runs` knows.
@@ -14,8 +19,8 @@ RESULTS = {
 }
 
 
-def each_form(*steps, **claim):
-    """Parametrize `form` over the core functions of these steps, such as "Build", and their `Exp` twins."""
+def each_form(*steps: str, **claim: Any) -> pytest.MarkDecorator:
+    """Parametrize `form` over the core functions of these steps, such as "Build", and their `Exp` forms."""
     return pytest.mark.parametrize(
         "form",
         [
@@ -28,10 +33,10 @@ def each_form(*steps, **claim):
 class Steps:
     """`form` is "" or "Exp"."""
 
-    def __init__(self, ur, context, device, form=""):
+    def __init__(self, ur: Ur, context: Handle, device: Handle, form: str = "") -> None:
         self._ur, self._context, self._device, self._form = ur, context, device, form
 
-    def take(self, step, options=None, **arguments):
+    def take(self, step: str, options: Any = None, **arguments: Any) -> Any:
         function = f"urProgram{step}{self._form}"
         if self._form:
             arguments["phDevices"] = [self._device]
@@ -39,16 +44,16 @@ class Steps:
             arguments["hContext"] = self._context
         return self._ur.call(function, pOptions=options, **arguments)
 
-    def build(self, program, options=None, **arguments):
+    def build(self, program: Handle, options: Any = None, **arguments: Any) -> None:
         self.take("Build", options, hProgram=program, **arguments)
 
-    def compile(self, program, options=None):
+    def compile(self, program: Handle, options: Any = None) -> None:
         self.take("Compile", options, hProgram=program)
 
-    def link(self, programs, options=None, **arguments):
+    def link(self, programs: list[Handle], options: Any = None, **arguments: Any) -> Any:
         return self.take("Link", options, phPrograms=programs, **arguments)
 
-    def fails_to(self, step, program, options=None):
+    def fails_to(self, step: str, program: Handle, options: Any = None) -> None:
         """Build or compile what cannot be. A missing function ends the case, with nothing to see."""
         try:
             self.take(step, options, hProgram=program)
@@ -60,10 +65,10 @@ class Steps:
         else:
             check.fail(f"urProgram{step}{self._form} returned SUCCESS, expected PROGRAM_BUILD_FAILURE")
 
-    def ask(self, program, query):
+    def ask(self, program: Handle, query: str) -> Any:
         return self._ur.query("urProgramGetBuildInfo", query, program, self._device)
 
-    def expect(self, program, when, **answers):
+    def expect(self, program: Handle, when: str, **answers: object) -> None:
         """Compare build queries, given as keywords in lower case."""
         for query, expected in answers.items():
             try:
@@ -74,15 +79,46 @@ class Steps:
                 check.equal(observed, expected, f"{when}, {query.upper()} is '{observed}'")
 
 
-def check_runs(ur, queue, memory, program, name):
+def check_runs(ur: Ur, queue: Handle, memory: Memory, program: Handle, name: str) -> None:
     out = memory.buffer(4 * COUNT)
     ur.launch(queue, ur.urKernelCreate(program, name), COUNT, [out])
     ur.urQueueFinish(queue)
     out.expect(RESULTS[name], f"the kernel {name} gave wrong results")
 
 
-def il_of(kernels, file):
+def il_of(kernels: Kernels, file: str) -> bytes:
     code = kernels.code(file)
     if not code.is_il:
         skip("the suite has no IL for this backend")
     return code.data
+
+
+def from_binaries(ur: Ur, context: Handle, devices: list[Handle], binaries: list[bytes]) -> Handle:
+    lengths = [len(binary) for binary in binaries]
+    program: Handle = ur.urProgramCreateWithBinary(
+        hContext=context, phDevices=devices, pLengths=lengths, ppBinaries=binaries
+    )
+    return program
+
+
+def binary_of(kernels: Kernels, file: str) -> bytes:
+    """Of the built program, for the device of `kernels`."""
+    return kernels.binaries(kernels.program(file))[0]
+
+
+def rebuilt(
+    objects: Objects, file: str, context: Handle | None = None, devices: list[Handle] | None = None
+) -> Handle:
+    """A built program that no fixture holds. Building IL is slow, so that goes by way of the run's binary.
+
+    It may be for another context, whose devices are all like that of `objects`.
+    """
+    code, context, devices = (
+        objects.kernels.code(file),
+        context or objects.context,
+        devices or [objects.device],
+    )
+    binary = binary_of(objects.kernels, file) if code.is_il else code.data
+    program = from_binaries(objects.ur, context, devices, [binary] * len(devices))
+    objects.ur.urProgramBuild(context, program)
+    return program

@@ -1,13 +1,17 @@
 """Image formats and types, and images with a model of their bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from fixtures import needs
+from conformance.support.geometry import Triple
+from fixtures import Bytes, Handle, needs
+from fixtures.memory import Memory
 
 #: The channel types that every adapter must support with RGBA.
-CHANNEL_TYPES = {
+CHANNEL_TYPES: dict[str, type[np.generic]] = {
     "UNORM_INT8": np.uint8,
     "UNORM_INT16": np.uint16,
     "SNORM_INT8": np.int8,
@@ -31,6 +35,7 @@ AXES = {
     "IMAGE1D_ARRAY": ("width", "arraySize"),
     "IMAGE2D_ARRAY": ("width", "height", "arraySize"),
 }
+SMALL_IMAGE: dict[str, Any] = {"type": "IMAGE2D", "width": 12, "height": 5}
 
 
 @dataclass(frozen=True)
@@ -39,49 +44,61 @@ class Format:
     channel: str = "UNSIGNED_INT8"
 
     @property
-    def dtype(self):
+    def struct(self) -> dict[str, str]:
+        """As a `ur_image_format_t`."""
+        return {"channelOrder": self.order, "channelType": self.channel}
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
         return np.dtype(CHANNEL_TYPES[self.channel])
 
     @property
-    def pixel(self):
+    def pixel(self) -> int:
+        """Its size in bytes."""
         return len(self.order) * self.dtype.itemsize
 
 
-BYTES = Format()
+BYTES, WORDS, FLOATS = Format(), Format("R", "UNSIGNED_INT32"), Format("RGBA", "FLOAT")
 
 
-def cut(kind, triple, rest):
+def cut(kind: str, coordinates: Sequence[int], rest: int) -> Triple:
     """The coordinates that this type of image has, with `rest` for the others."""
-    count = len(AXES[kind])
-    return (*triple[:count], *[rest] * (3 - count))
+    x, y, z = (*coordinates[: len(AXES[kind])], rest, rest)[:3]
+    return x, y, z
 
 
 class Image:
     """`model` is indexed by z, y and the byte in the row."""
 
-    def __init__(self, memory, kind, extent, format_=BYTES, flags="READ_WRITE", host=None, **pitches):
+    def __init__(
+        self,
+        memory: Memory,
+        kind: str,
+        extent: Sequence[int],
+        format_: Format = BYTES,
+        flags: str = "READ_WRITE",
+        host: Any = None,
+        **pitches: int,
+    ) -> None:
         needs("IMAGE_SUPPORT")
         self._ur, self._memory, self.kind, self.pixel = memory.ur, memory, kind, format_.pixel
         self.extent = cut(kind, extent, 1)
         sizes = {"height": 1, "depth": 1, **dict(zip(AXES[kind], extent, strict=False))}
-        self.handle = self._ur.urMemImageCreate(
-            memory.context,
-            flags,
-            {"channelOrder": format_.order, "channelType": format_.channel},
-            {"type": kind, **sizes, **pitches},
-            host,
+        description = {"type": kind, **sizes, **pitches}
+        self.handle: Handle = self._ur.urMemImageCreate(
+            memory.context, flags, format_.struct, description, host
         )
-        self.model = np.zeros(self.in_bytes(self.extent)[::-1], np.uint8)
+        self.model: Bytes = np.zeros(self.in_bytes(self.extent)[::-1], np.uint8)
 
-    def in_bytes(self, triple):
-        return (triple[0] * self.pixel, *triple[1:])
+    def in_bytes(self, triple: Triple) -> Triple:
+        return triple[0] * self.pixel, triple[1], triple[2]
 
-    def box(self, origin, region):
+    def box(self, origin: Triple, region: Triple) -> Bytes:
         """The model's view of a region."""
         spans = zip(self.in_bytes(origin), self.in_bytes(region), strict=True)
         return self.model[tuple(slice(start, start + size) for start, size in spans)[::-1]]
 
-    def write(self, data):
+    def write(self, data: np.ndarray[Any, Any]) -> Self:
         self.model[...] = data.view(np.uint8).reshape(self.model.shape)
         host = self._memory.host(data)
         self._ur.urEnqueueMemImageWrite(
@@ -90,7 +107,7 @@ class Image:
         self._ur.urQueueFinish(self._memory.queue)
         return self
 
-    def expect(self, symptom):
+    def expect(self, symptom: str) -> None:
         """The whole image agrees with the model."""
         host = self._memory.host(self.model.size)
         self._ur.urEnqueueMemImageRead(

@@ -1,19 +1,26 @@
 """Runs work on several threads at once, and claims what the header says of that."""
 
 import threading
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import pytest
 
 from fixtures import checks, current_spec
 
 THREADS = 4
 
+T = TypeVar("T")
+Test = TypeVar("Test", bound=Callable[..., None])
 
-def together(work, items=range(THREADS)):
+
+def together(work: Callable[[Any], T], items: Iterable[Any] = range(THREADS)) -> list[T]:
     """`work(item)` for each item on a thread of its own, all released at one moment. Gives the results."""
     items = list(items)
     barrier = threading.Barrier(len(items))
 
-    def start(item):
+    def start(item: Any) -> T:
         barrier.wait()
         return work(item)
 
@@ -21,12 +28,12 @@ def together(work, items=range(THREADS)):
         return list(pool.map(start, items))
 
 
-def elsewhere(work, *arguments):
+def elsewhere(work: Callable[..., T], *arguments: Any) -> T:
     """Run it on a new thread, which has ended when this returns."""
     return together(lambda _: work(*arguments), [None])[0]
 
 
-def promises(function):
+def promises(function: str) -> list[str]:
     """The header's statements that this function may be called from several threads."""
     declared = current_spec().functions.get(function)
     wanted = ("simultaneous threads", "thread-safe", "thread local")
@@ -34,14 +41,14 @@ def promises(function):
     return [text for text in details if any(word in text for word in wanted) and "**not**" not in text]
 
 
-def thread_safe(*functions):
+def thread_safe(*functions: str) -> list[pytest.MarkDecorator]:
     return [checks(function, says=promises(function)) for function in functions]
 
 
-def marked(*functions):
+def marked(*functions: str) -> Callable[[Test], Test]:
     """`thread_safe` as a decorator."""
 
-    def decorate(test):
+    def decorate(test: Test) -> Test:
         for mark in thread_safe(*functions):
             test = mark(test)
         return test

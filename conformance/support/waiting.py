@@ -1,0 +1,33 @@
+"""Waits for what another thread or the device does, and gives up in time."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+#: How long a driver's own thread may take to drop what a finished command held.
+PATIENCE = 1.0
+#: For what the spec promises with no word on how soon. Only a wrong adapter uses this up.
+LONG_PATIENCE = 8.0
+_PAUSE = 0.001
+
+T = TypeVar("T")
+
+
+def eventually(condition: Callable[[], T], seconds: float = PATIENCE) -> T:
+    """The condition's value once it is true, or else when the time is up."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()) and time.monotonic() < deadline:
+        time.sleep(_PAUSE)
+    return value
+
+
+def settled(read: Callable[[], T], seconds: float = PATIENCE) -> T:
+    """The reading once it has been the same three times in a row, or else when the time is up."""
+    seen: list[T] = []
+
+    def is_still() -> bool:
+        seen.append(read())
+        return seen[-3:] == [seen[-1]] * 3
+
+    eventually(is_still, seconds)
+    return seen[-1]
