@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from tools.made_up_results import (
@@ -11,6 +13,7 @@ from tools.made_up_results import (
     results,
     runtime,
 )
+from urcts import paths
 from urcts.cli import main
 from urcts.results import store
 from urcts.results.expect import revised
@@ -116,13 +119,13 @@ def test_runs_that_disagree_on_one_device_leave_the_entry():
     assert revised(expectations(deviation()), [run("passed"), run("failed")]) == [deviation()]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
-)
-def test_all_but_the_edit_stays_byte_for_byte(expect, encoding, newline):
-    def saved(content):
-        return content.replace("\n", newline).encode(encoding)
+@pytest.fixture(params=[("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")], ids=lambda each: each[0])
+def saved(request):
+    encoding, newline = request.param
+    return lambda content: content.replace("\n", newline).encode(encoding)
 
+
+def test_all_but_the_edit_stays_byte_for_byte(expect, saved):
     shared = '[\n    "opencl",\n    "cuda",  # Seen on a card.\n]'
     tail = "\n# The end.\n"
     before = ONE_PLATFORM + entry("kept") + entry("fixed") + entry("shared", shared) + tail
@@ -130,10 +133,71 @@ def test_all_but_the_edit_stays_byte_for_byte(expect, encoding, newline):
     stored = results(case("kept", "failed"), case("fixed"), case("shared"))
     assert expect(saved(before), stored) == saved(after)
 
-    stored.cases.append(case("new", "failed"))
-    grown = expect(saved(before), stored)
-    assert grown.startswith(saved(after))
-    assert grown.endswith(saved("\nuntriaged = true\n").removeprefix(saved("")))
+
+NEW = f"""
+[[deviation]]
+id = "opencl-program-link-returned-unknown"
+adapters = ["opencl"]
+kind = "adapter"
+title = "{SYMPTOM}"
+spec = ""
+reason = ""
+cases = ["{case_id()}"]
+symptoms = ["{SYMPTOM}"]
+releases = ["2026.2.1"]
+untriaged = true
+"""
+CUDA_A, OPENCL_A, POCL_A, POCL_B = map(entry, ["cuda-a", "opencl-a", "pocl-a", "pocl-b"])
+
+
+@pytest.mark.parametrize(
+    ("above", "gap", "below"),
+    [
+        pytest.param(CUDA_A + OPENCL_A, "", POCL_A, id="sorted"),
+        pytest.param(POCL_A + OPENCL_A, "", CUDA_A + POCL_B, id="unsorted"),
+        pytest.param("\n# The entries.\n", "", POCL_B + POCL_A, id="first"),
+        pytest.param(OPENCL_A, "", "\n# The end.\n", id="last"),
+        pytest.param(OPENCL_A + "# link = 'To come.'\n", "", POCL_A, id="a comment below"),
+        pytest.param(OPENCL_A, "\n", POCL_A.lstrip(), id="no blank lines"),
+        pytest.param("", "", "", id="no entries"),
+    ],
+)
+def test_a_new_entry_follows_the_one_that_sorts_before_it(expect, saved, above, gap, below):
+    assert expect(saved(HEAD + above + below), run("failed")) == saved(HEAD + above + NEW + gap + below)
+
+
+def test_a_new_entry_follows_one_with_no_final_newline(expect):
+    assert expect(HEAD + OPENCL_A.rstrip(), run("failed")).decode() == HEAD + OPENCL_A + NEW
+
+
+@pytest.mark.parametrize(("above", "below"), [(CUDA_A, POCL_A), ("", POCL_A), ("", "")])
+def test_a_new_entry_takes_the_place_of_a_fixed_one(expect, above, below):
+    stored = results(case("opencl-a"), case("link", "failed"))
+    edited = expect(ONE_PLATFORM + above + OPENCL_A + below, stored)
+    assert edited.decode() == ONE_PLATFORM + above + NEW + below
+
+
+def test_the_shipped_file_is_sorted_by_id():
+    ids = [each.id for each in load(paths.EXPECTATIONS).deviations]
+    assert ids == sorted(ids)
+
+
+@pytest.mark.parametrize("adapter", ["opencl", "level_zero_v2"])
+def test_entries_from_two_branches_merge(expect, tmp_path, adapter):
+    base, on = paths.EXPECTATIONS.read_bytes(), device(adapter=adapter, emulated=adapter != "opencl")
+    (tmp_path / "base").write_bytes(base)
+    for branch, function in ("ours", "urEventWait"), ("theirs", "urQueueFlush"):
+        failed = case(branch, "failed", f"{function} returned UNKNOWN, expected SUCCESS", on=on)
+        # The device claims none of the queries that its adapter requires, so the gate still fails.
+        (tmp_path / branch).write_bytes(expect(base, results(failed, devices=[on], partial=True), code=1))
+
+    subprocess.run(["git", "merge-file", "ours", "base", "theirs"], cwd=tmp_path, check=True)
+
+    merged = load(tmp_path / "ours").deviations
+    assert [each.cases for each in merged if each.untriaged] == [
+        [case_id(branch, on.backend)] for branch in ("ours", "theirs")
+    ]
+    assert merged == sorted(merged, key=lambda each: each.id)
 
 
 def test_a_key_is_added_to_the_last_entry_of_a_file_with_no_final_newline(expect, tmp_path):

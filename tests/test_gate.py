@@ -56,6 +56,14 @@ def test_an_entry_accepts_its_symptom_and_hides_no_other():
     assert not accepted(case("other", "failed"), deviation())
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_entry_that_lists_fewer_cases_gets_a_failure_wherever_it_stands(order):
+    failed = case("link", "failed")
+    entries = [deviation("a", cases=[case_id(), case_id("other")]), deviation("b"), deviation("c")]
+    assert accepted(failed, *entries[::order])
+    assert failed.failures[0].deviation == "b"
+
+
 def test_each_status_needs_its_own_entry():
     anything = {"symptoms": ["*"], "cases": ["*"]}
     assert not accepted(case("link", "crashed"), deviation(**anything))

@@ -110,8 +110,10 @@ def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) 
 
 
 def _fresh_id(finding: _Finding, taken: set[str]) -> str:
-    words = [finding.adapter, "emulated" if finding.emulated else "", finding.symptom.partition(",")[0]]
-    stem = re.sub("[^a-z0-9_]+", "-", " ".join(words).lower())[:70].strip("-")
+    """Spelt like the ids that people write, so that new entries sort among those and not all in one gap."""
+    symptom = re.sub(r"\bur(?=[A-Z])|(?<=[a-z])(?=[A-Z])", " ", finding.symptom.partition(",")[0])
+    stem = re.sub("[^a-z0-9]+", "-", f"{finding.adapter} {symptom}".lower())[:70].strip("-")
+    stem += "-emulated" if finding.emulated else ""
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     name = next(name for name in names if name and name not in taken)
     taken.add(name)

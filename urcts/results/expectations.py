@@ -167,7 +167,7 @@ class Expectations:
         return next((name for name, each in self.profiles.items() if each.applies_to(device, runtime)), None)
 
     def naming(self, case_id: str, symptom: str) -> Iterator[Deviation]:
-        """The entries whose `cases` and `symptoms` match, in the file's order.
+        """The entries whose `cases` and `symptoms` match: first those that list fewer cases, then by id.
 
         The entries are sifted once for each test function and symptom, not once for each case.
         """
@@ -180,11 +180,10 @@ class Expectations:
 
     def _candidates(self, test: str, symptom: str) -> Iterator[tuple[Deviation, set[str], list[str]]]:
         if symptom not in self._by_symptom:
+            entries = sorted(self.deviations, key=lambda entry: (len(entry.cases), entry.id))
             # Undefined behaviour comes last, as it explains only what nothing else does.
-            worded = [entry for entry in self.deviations if matches_any(entry.symptoms, symptom)]
-            self._by_symptom[symptom] = worded + [
-                e for e in self.deviations if e.undefined and e not in worded
-            ]
+            worded = [entry for entry in entries if matches_any(entry.symptoms, symptom)]
+            self._by_symptom[symptom] = worded + [e for e in entries if e.undefined and e not in worded]
         for entry in self._by_symptom[symptom]:
             near = [p for p in entry.cases if p.startswith(test) or test.startswith(p.partition("*")[0])]
             if near:

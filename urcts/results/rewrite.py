@@ -18,7 +18,7 @@ _FIRST_KEYS = ("id", "adapters", "kind", "title", "spec", "reason", "link", "cas
 
 
 def rewritten(source: Source, wanted: list[Deviation]) -> Source:
-    """The file with these deviations. Those that are not in it yet go at its end."""
+    """The file with these deviations. Those that are not in it yet go where their ids sort."""
     present = parse(source).deviations
     by_id = {entry.id: entry for entry in wanted}
     newline = "\r\n" if "\r\n" in source.text else "\n"
@@ -27,27 +27,46 @@ def rewritten(source: Source, wanted: list[Deviation]) -> Source:
     spans = _spans(source)
     if len(spans) != len(present):
         raise UsageError(f"{source.path}: only deviations written as [[deviation]] tables can be rewritten")
+    new = _by_predecessor(present, wanted)
+    first = next((entry for entry in present if entry.id in by_id), None)
 
     # tomlkit gives a comment above a table to the table before it, so it sees one entry at a time.
     for entry, (start, end) in reversed(list(zip(present, spans, strict=True))):
         if entry.id not in by_id:
             _remove(lines, start, end)
-        elif by_id[entry.id] != entry:
+            continue
+        if by_id[entry.id] != entry:
             body = "".join(lines[start + 1 : end]).replace("\r\n", "\n")
             lines[start + 1 : end] = [_edited(body, entry, by_id[entry.id]).replace("\n", newline)]
-    text = "".join(lines)
-    known = {entry.id for entry in present}
-    if added := "".join("\n" + _written(entry) for entry in wanted if entry.id not in known):
-        text += (added if text.endswith("\n") else "\n" + added).replace("\n", newline)
+            end = start + 2
+        if entry.id in new:
+            _insert(lines, _bottom(lines, end), new[entry.id], newline)
+        if entry is first and None in new:
+            _insert(lines, _top(lines, start), new[None], newline)
+    if not first and new:
+        _insert(lines, len(lines), new[None], newline)
 
     try:
-        result = Source(source.path, text.encode(source.encoding))
-        if parse(result).deviations == wanted:
+        result = Source(source.path, "".join(lines).encode(source.encoding))
+        if {entry.id: entry for entry in parse(result).deviations} == by_id:
             return result
         reason = "it would not read back as intended"
     except UsageError as error:
         reason = str(error)
     raise UsageError(f"{source.path} is unchanged, as it cannot be rewritten: {reason}")
+
+
+def _by_predecessor(present: list[Deviation], wanted: list[Deviation]) -> dict[str | None, list[Deviation]]:
+    """The new entries, by the id of the old one that sorts just before them, wherever the file has that."""
+    old = {entry.id for entry in present}
+    new: dict[str | None, list[Deviation]] = {}
+    predecessor = None
+    for entry in sorted(wanted, key=lambda entry: entry.id):
+        if entry.id in old:
+            predecessor = entry.id
+        else:
+            new.setdefault(predecessor, []).append(entry)
+    return new
 
 
 def _spans(source: Source) -> list[tuple[int, int]]:
@@ -64,11 +83,38 @@ def _spans(source: Source) -> list[tuple[int, int]]:
     return spans
 
 
+def _is_comment(content: str) -> bool:
+    return content.lstrip().startswith("#")
+
+
+def _top(lines: list[str], start: int) -> int:
+    """The first line of an entry, with the comment that touches it from above."""
+    while start and _is_comment(lines[start - 1]):
+        start -= 1
+    return start
+
+
+def _bottom(lines: list[str], end: int) -> int:
+    """The line after an entry, with the comment that touches it from below and no table after it."""
+    after = end
+    while after < len(lines) and _is_comment(lines[after]):
+        after += 1
+    return end if after < len(lines) and lines[after].strip() else after
+
+
+def _insert(lines: list[str], position: int, entries: list[Deviation], newline: str) -> None:
+    """Set apart from their neighbours by blank lines."""
+    before, text = "".join(lines[:position]), "\n".join(map(_written, entries))
+    if not before.endswith(("\n\n", "\n\r\n")):
+        text = ("\n" if before.endswith("\n") else "\n\n") + text
+    if position < len(lines) and lines[position].strip():
+        text += "\n"
+    lines.insert(position, text.replace("\n", newline))
+
+
 def _remove(lines: list[str], start: int, end: int) -> None:
     """Remove an entry with the comment that touches it from above, and the blank line before that."""
-    top = start
-    while top and lines[top - 1].lstrip().startswith("#"):
-        top -= 1
+    top = _top(lines, start)
     if top and not lines[top - 1].strip():
         followed_closely = end < len(lines) and lines[end].strip()
         start = top if followed_closely else top - 1
