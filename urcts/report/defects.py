@@ -1,7 +1,7 @@
-"""The known defects of `adapters.toml` as a page of Markdown."""
+"""The known defects of `adapters.toml` as Markdown: in full, or as an index."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from urcts.report import rerun
 from urcts.results.expectations import NO_LAYER, Deviation, Expectations
@@ -19,6 +19,17 @@ _SECTIONS = {
     "untriaged": ("Not yet triaged", "These were recorded from a run, and not yet checked against the spec."),
     "older": ("Only in older releases", "Each shows with `--runtime` naming one of its releases."),
 }
+_GUIDE_TO_ENTRIES = [
+    "An entry that names no releases is accepted in all of them. `urcts defects` writes this page from",
+    "`adapters.toml`. For an adapter that the installed runtime lacks, add `--runtime` to its command.",
+]
+_GUIDE_TO_INDEX = [
+    "`urcts defects --index` writes this page from `adapters.toml`. `urcts defects ENTRY` prints an entry in",
+    "full, with the spec's statement, the cause, the releases and the command that shows it.",
+    "",
+    "An entry is confirmed on the platforms that its row names, and only inferred on others. One that is",
+    "confirmed on a stand-in alone has not been seen on hardware.",
+]
 
 
 def _is_past(term: str, releases: Sequence[str]) -> bool:
@@ -87,29 +98,70 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
     yield ""
 
 
-def render(expectations: Expectations, releases: Sequence[str]) -> str:
-    """`releases` are all that are known, from the oldest to today's."""
+def _confirmed_on(entry: Deviation) -> str:
+    """Without the drivers' versions, which the full text has."""
+    places = dict.fromkeys(place.partition(" / ")[0] for place in entry.seen_on)
+    return ", ".join(places) or ("stand-in" if entry.emulated is True else "all")
+
+
+def _table(entries: list[Deviation], older: bool) -> list[str]:
+    rows = [
+        [
+            entry.id,
+            " ".join(entry.title.split()),
+            "all" if "*" in entry.adapters else ", ".join(entry.adapters),
+            _confirmed_on(entry),
+            *([", ".join(entry.releases)] if older else []),
+        ]
+        for entry in sorted(entries, key=lambda entry: entry.id)
+    ]
+    header = ["Entry", "Defect", "Adapters", "Confirmed on", *(["Releases"] if older else [])]
+    return [*markdown_table(header, rows), ""]
+
+
+def _page(
+    entries: list[Deviation],
+    releases: Sequence[str],
+    guide: list[str],
+    listing: Callable[[list[Deviation], bool], list[str]],
+) -> str:
     sections = defaultdict(list)
-    for entry in sorted(expectations.deviations, key=lambda entry: (_is_emulated(entry), entry.adapters)):
+    for entry in entries:
         sections[_section(entry, releases)].append(entry)
     present = [(*_SECTIONS[name], name == "older", sections[name]) for name in _SECTIONS if sections[name]]
 
-    lines = [
-        "# Known defects",
-        "",
-        f"What the suite finds in Unified Runtime {releases[-1]}, by root cause. An entry that names no",
-        "releases is accepted in all of them. `urcts defects` writes this page from `adapters.toml`.",
-        "For an adapter that the installed runtime lacks, add `--runtime` to its command.",
-        "",
-    ]
+    lines = ["# Known defects", "", f"What the suite finds in Unified Runtime {releases[-1]}, by root cause."]
+    lines += [*guide, ""]
     totals = [
-        [heading, str(len(entries)), str(sum(map(_is_emulated, entries)))]
-        for heading, _, _, entries in present
+        [heading, str(len(members)), str(sum(map(_is_emulated, members)))]
+        for heading, _, _, members in present
     ]
     lines += markdown_table(["", "Causes", "Of which emulated"], totals) if totals else ["None is recorded."]
     lines.append("")
-    for heading, introduction, older, entries in present:
-        lines += [f"## {heading}", "", introduction, ""]
-        for entry in entries:
-            lines += _entry(entry, expectations, older)
+    for heading, introduction, older, members in present:
+        lines += [f"## {heading}", "", introduction, "", *listing(members, older)]
     return "\n".join(lines)
+
+
+def render(expectations: Expectations, releases: Sequence[str]) -> str:
+    """Every entry in full. `releases` are all that are known, from the oldest to today's."""
+
+    def listing(entries: list[Deviation], older: bool) -> list[str]:
+        ordered = sorted(entries, key=lambda entry: (_is_emulated(entry), entry.adapters))
+        return [line for entry in ordered for line in _entry(entry, expectations, older)]
+
+    return _page(expectations.deviations, releases, _GUIDE_TO_ENTRIES, listing)
+
+
+def render_index(expectations: Expectations, releases: Sequence[str]) -> str:
+    """A row for each entry."""
+    return _page(expectations.deviations, releases, _GUIDE_TO_INDEX, _table)
+
+
+def render_entries(entries: list[Deviation], expectations: Expectations, releases: Sequence[str]) -> str:
+    """These entries in full, with no page around them."""
+    return "\n".join(
+        line
+        for entry in entries
+        for line in _entry(entry, expectations, _section(entry, releases) == "older")
+    )
