@@ -265,7 +265,7 @@ def test_large_data_is_replayed_if_it_is_all_one_byte(odd_byte):
         [
             {"op": "host", "address": 1 << 30, "size": content.size, "alignment": 64},
             {"op": "compare", **place},
-            {"op": "failure", "symptom": "", "check": {"kind": "bytes"}},
+            {"op": "failure", "check": {"kind": "bytes"}},
         ]
     )
     results = failing(trace)
@@ -278,13 +278,10 @@ def test_large_data_is_replayed_if_it_is_all_one_byte(odd_byte):
         assert made.obstacle == "the trace does not keep data of 1,048,576 bytes"
 
 
-@pytest.mark.parametrize(
-    ("symptom", "check"),
-    [("urUSMFree returned too soon", {"kind": "held"}), ("the native work ran too soon", None)],
-)
-def test_check_during_a_hold_is_tied_to_a_call_only_if_it_names_its_return(symptom, check):
+@pytest.mark.parametrize(("returned", "check"), [("urUSMFree", {"kind": "held"}), ("", None)])
+def test_check_during_a_hold_is_tied_to_a_call_only_if_it_names_its_return(returned, check):
     free = {"op": "call", "id": 1, "fn": "urUSMFree", "args": []}
-    failure = {"op": "failure", "symptom": symptom, "check": {"kind": "held", "timed": False}}
+    failure = {"op": "failure", "check": {"kind": "held", "timed": False, "fn": returned}}
 
     trace, _ = name_steps([free, {"op": "return", "id": 1, "result": "SUCCESS", "outputs": {}}, failure])
 
@@ -303,7 +300,7 @@ def test_time_stamp_is_looked_at_again_only_if_it_is_named_and_zero(name, stamp,
         [
             {"op": "call", "id": 1, "fn": "urEventGetProfilingInfo", "args": arguments},
             {"op": "return", "id": 1, "result": "SUCCESS", "outputs": {"pPropValue": [stamp]}},
-            {"op": "failure", "symptom": "END stands still", "check": {"kind": "value", "observed": [0]}},
+            {"op": "failure", "check": {"kind": "stamp", "name": "END"}},
         ]
     )
 

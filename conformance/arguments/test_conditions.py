@@ -129,7 +129,8 @@ def check_layer_alone(scene, name):
         scene.run(call)
     except UrError as error:
         refusals = [condition.code for condition in call.function.conditions if condition.expression]
-        check(error.code not in refusals, f"{name} returned {error.code} for a call that meets no condition")
+        symptom = f"{name} returned {error.code} for a call that meets no condition"
+        check(error.code not in refusals, symptom, error.code)
 
 
 def check_last_query_is_known(ur, call, last):
@@ -137,4 +138,4 @@ def check_last_query_is_known(ur, call, last):
     if "propSize" in call.arguments:
         size_only["propSize"] = 0
     code = ur.result(call.function.name, **call.arguments | size_only)
-    check(code != "INVALID_ENUMERATION", f"{call.function.name} returned {code} for its last query")
+    check(code != "INVALID_ENUMERATION", f"{call.function.name} returned {code} for its last query", code)

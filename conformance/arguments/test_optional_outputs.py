@@ -55,7 +55,8 @@ def check_event(scene, call, event):
 
 def check_output(scene, call, parameter):
     name, output = call.function.name, call.arguments[parameter]
-    if not check(output.written, f"{name} succeeded and left {parameter} unwritten"):
+    again = {"kind": "unwritten", "fn": name, "parameter": parameter}
+    if not check(output.written, f"{name} succeeded and left {parameter} unwritten", again=again):
         return
     value = output.value
     if parameter == "pPropValue":

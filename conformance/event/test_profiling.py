@@ -49,7 +49,8 @@ def test_stamps_count_nanoseconds(ur, bench):
 
     for name in first:
         gap = second[name] - first[name]
-        check(gap >= PAUSE * 1e9 / DRIFT, f"{name} advanced by less than the pause between two commands", gap)
+        symptom = f"{name} advanced by less than the pause between two commands"
+        check(gap >= PAUSE * 1e9 / DRIFT, symptom, gap, {"kind": "stamp", "name": name})
         check(gap <= elapsed * DRIFT, f"{name} advanced by more than the time that passed", (gap, elapsed))
 
 

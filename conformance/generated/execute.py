@@ -138,7 +138,7 @@ class _Run:
         guilty = unseen[0] if unseen else call
         with _labelled(guilty):
             symptom = f"{guilty.function} {'did not hold back what follows it' if unseen else complaint}"
-            self.events[hold].check(False, symptom, status)
+            self.events[hold].check(False, symptom, status, returned="" if unseen else call.function)
 
     def _expect_pending(self, holds):
         """Nothing behind these holds has completed. The earliest command that has did not wait."""

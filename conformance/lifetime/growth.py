@@ -26,6 +26,14 @@ LIMITS = {
     "the number of threads": 0.1,
     "used device memory": 2048,
 }
+#: What a trace calls each of them.
+GAUGES = {
+    "allocated host memory": "heap",
+    "mapped memory": "mapped",
+    "the number of open files": "files",
+    "the number of threads": "threads",
+    "used device memory": "device",
+}
 #: No cache gains one of these for each turn, window after window, so that is a leak at once.
 COUNTED = ("the number of open files", "the number of threads")
 #: A leak of this many bytes a turn has a symptom of its own, so that a known small one cannot hide it.
@@ -122,7 +130,7 @@ def _in_turn(calls):
 
 def _report(judge, name, rates, turn, turns):
     running().recorder.spell_out(turn)
-    again = {"kind": "growth", "of": name, "rate": min(rates), "turns": turns}
+    again = {"kind": "growth", "gauge": GAUGES[name], "of": name, "rate": min(rates), "turns": turns}
     size = {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
     judge.fail(
         f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}", again, size

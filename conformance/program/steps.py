@@ -58,7 +58,8 @@ class Steps:
             with raises("PROGRAM_BUILD_FAILURE"):
                 raise
         else:
-            check.fail(f"urProgram{step}{self._form} returned SUCCESS, expected PROGRAM_BUILD_FAILURE")
+            symptom = f"urProgram{step}{self._form} returned SUCCESS, expected PROGRAM_BUILD_FAILURE"
+            check(False, symptom, "SUCCESS")
 
     def ask(self, program, query):
         return self._ur.query("urProgramGetBuildInfo", query, program, self._device)

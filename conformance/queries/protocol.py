@@ -122,7 +122,7 @@ def check_exact_buffer(question, size):
     if alone.code != "SUCCESS":
         raise UrError(question.function.name, alone.code, question.query.short)
     both = question.ask(size, size, fill=OTHER_POISON)
-    if check(both.code == "SUCCESS", f"asking for the value and the size gives {both.code}"):
+    if check(both.code == "SUCCESS", f"asking for the value and the size gives {both.code}", both.code):
         check.equal(both.size, size, "the size changes when the value is asked for too")
         pairs = zip(alone.data, both.data, strict=True)
         unwritten = [index for index, pair in enumerate(pairs) if pair == (POISON, OTHER_POISON)]
@@ -140,7 +140,7 @@ def check_same(question, observed, expected, symptom):
 def check_long_buffer(question, size, data):
     for spare, want_size in ((1, True), (size + 64, True), (question.element_size, False)):
         reply = question.ask(size + spare, size + spare, want_size=want_size)
-        if not check(reply.code == "SUCCESS", f"a buffer with spare room gives {reply.code}"):
+        if not check(reply.code == "SUCCESS", f"a buffer with spare room gives {reply.code}", reply.code):
             return
         if want_size:
             check.equal(reply.size, size, "with spare room, pPropSizeRet is not the real size")

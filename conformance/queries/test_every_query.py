@@ -99,9 +99,9 @@ def test_query_that_fills_the_callers_buffers(ur, memory, kernels, function, que
     check(first[-16:] != bytes([POISON]) * 16, "the end of the binary is not written")
     check.data(second, first, "the value changes when the size is asked for too")
     short, unused = ask(size - 1, want_size=False)
-    check(short.code == "INVALID_SIZE", f"a short buffer gives {short.code}")
+    check(short.code == "INVALID_SIZE", f"a short buffer gives {short.code}", short.code)
     check(set(unused) == {POISON}, "a short buffer is written to")
     spare, third = ask(2 * size, want_size=True)
-    if check(spare.code == "SUCCESS", f"a buffer with spare room gives {spare.code}"):
+    if check(spare.code == "SUCCESS", f"a buffer with spare room gives {spare.code}", spare.code):
         check.equal(spare.size, size, "with spare room, pPropSizeRet is not the real size")
         check.data(third, first, "spare room changes the value")

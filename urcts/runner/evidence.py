@@ -3,6 +3,7 @@
 import os
 import signal
 from pathlib import Path
+from typing import Any, Literal
 
 from urcts.results.model import Case, Failure, Status
 from urcts.runner.plan import Outcome
@@ -10,6 +11,10 @@ from urcts.runtime.recorder import RawStep
 from urcts.runtime.trace import call_in_progress, name_steps
 
 _OUTPUT_KEPT = 16 << 10
+
+#: What a process was doing when it died, and how a symptom says that if no call was in progress.
+Phase = Literal["loading", "running", "exiting"]
+_PLACES = {"loading": "while loading", "running": "between calls", "exiting": "at exit"}
 
 
 def read_output(file: Path) -> str:
@@ -22,7 +27,7 @@ def read_output(file: Path) -> str:
         return ""
 
 
-def failure(symptom: str, detail: str = "") -> RawStep:
+def failure(symptom: str, detail: str = "", check: dict[str, Any] | None = None) -> RawStep:
     """The step for a failure that no check of a test recorded."""
     return {
         "op": "failure",
@@ -30,16 +35,14 @@ def failure(symptom: str, detail: str = "") -> RawStep:
         "detail": detail,
         "level": "must",
         "where": "",
-        "check": None,
+        "check": check,
     }
 
 
-def death(
-    steps: list[RawStep], exit_status: int | None, otherwise: str = "between calls"
-) -> tuple[Status, RawStep]:
+def death(steps: list[RawStep], exit_status: int | None, phase: Phase = "running") -> tuple[Status, RawStep]:
     """The status and failure step for a process that died, or, with no exit status, that hung."""
     function = call_in_progress(steps)
-    place = f"in {function}" if function else otherwise
+    place = f"in {function}" if function else _PLACES[phase]
     status: Status = "timed_out" if exit_status is None else "crashed"
     if exit_status is None:
         cause = "timed out"
@@ -49,7 +52,8 @@ def death(
         cause = f"exit({exit_status})"
     last = [step["fn"] for step in steps if step["op"] == "call"][-5:]
     detail = f"last calls: {', '.join(last)}" if last else ""
-    return status, failure(f"{cause} {place}", detail)
+    check = {"kind": "death", "hangs": exit_status is None, "at_exit": phase == "exiting" and not function}
+    return status, failure(f"{cause} {place}", detail, check)
 
 
 def called(steps: list[RawStep]) -> dict[str, list[str]]:

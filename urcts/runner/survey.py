@@ -129,7 +129,7 @@ class Survey:
         """Discovery died. Load one backend at a time, so that the sound ones still run."""
         steps = whole.steps
         if not any(step["op"] == "call" for step in steps):
-            symptom = evidence.death(steps, whole.exit_status, "while loading")[1]["symptom"]
+            symptom = evidence.death(steps, whole.exit_status, "loading")[1]["symptom"]
             raise NoRuntimeError(f"{self.installation.loader}: {symptom}. {whole.log[-300:]}")
         for backend in backends:
             environment = {"ONEAPI_DEVICE_SELECTOR": f"{backend}:*"}
@@ -208,7 +208,7 @@ class Survey:
     def _record_death(self, probed: Probe, device: Device) -> None:
         steps = probed.steps
         status, failure = evidence.death(
-            steps, probed.exit_status, "at exit" if probed.manifest else "between calls"
+            steps, probed.exit_status, "exiting" if probed.manifest else "running"
         )
         self.mishaps.append(
             evidence.with_evidence(

@@ -84,20 +84,36 @@ class Attribution:
         start = next((index for index, call in self._calls() if "Get" not in call["fn"]), 0)
         return [answer for answer in reversed(self.answers) if answer.step >= start]
 
-    def tie(self, check: Check | None, symptom: str) -> Check | None:
-        if check and check["kind"] == "output":
-            return self._output(check["observed"], check["expected"])
-        if check and check["kind"] == "held":
-            return self._held(check, symptom)
-        if check and check["kind"] == "answer":
-            named = (answer for answer in self._recent() if answer.parameter == check["parameter"])
-            return next(({**check, **answer.place} for answer in named), None)
-        if check and check["kind"] == "same":
-            return self._same()
-        if check and check["kind"] != "value":
-            return check
-        found = self._result(check, symptom) or self._unwritten(symptom)
-        return found or (check and (self._called(check) or self._value(check) or self._stamp(check, symptom)))
+    def tie(self, check: Check) -> Check | None:
+        match check["kind"]:
+            case "output":
+                return self._output(check["observed"], check["expected"])
+            case "held":
+                return self._held(check)
+            case "answer":
+                named = (answer for answer in self._recent() if answer.parameter == check["parameter"])
+                return next(({**check, **answer.place} for answer in named), None)
+            case "same":
+                return self._same()
+            case "stamp":
+                return self._stamp(check["name"])
+            case "unwritten" if "fn" in check:
+                return self._unwritten(check["fn"], check["parameter"])
+            case "value":
+                return self._result(check) or self._called(check) or self._value(check)
+        return check
+
+    def about(self, check: Check) -> list[str]:
+        """The names of the header that a tied check speaks of: a function, its query, an output and codes."""
+        if "ref" in check or (check["kind"] in ("bytes", "growth", "called") and "step" not in check):
+            return []
+        calls = (call for _, call in self._calls() if call["fn"] == check.get("fn", call["fn"]))
+        call = self._steps[check["step"]] if "step" in check else next(calls, {})
+        names = [call.get("fn"), check.get("parameter"), *check.get("accepted", ())]
+        names += [call.get("result")] if check["kind"] == "result" else []
+        asked = [value for name, _, value in call.get("args", ()) if name == "propName"]
+        names += [value.get("name") for value in asked if isinstance(value, dict)]
+        return sorted({name for name in names if name})
 
     def _same(self) -> Check | None:
         """The latest answer differs from the first to the same question, in a byte that both wrote."""
@@ -125,30 +141,25 @@ class Attribution:
             {"kind": "called", "with": expected} if any(item not in observed for item in expected) else None
         )
 
-    def _result(self, check: Check | None, symptom: str) -> Check | None:
-        """The failure is about the latest result code if it names that."""
+    def _result(self, check: Check) -> Check | None:
+        """The failure is about the latest result code if that is what it observed."""
         code = next((call["result"] for _, call in self._calls()), None)
-        if code is None:
+        if code is None or check["observed"] != {"str": code}:
             return None
-        if check and check["observed"] == {"str": code}:
-            wanted = check.get("expected")
-            return {"kind": "result", **({"accepted": [wanted["str"]]} if wanted else {"rejected": code})}
-        named = re.search(rf"\b(gives|returned|returns|with) {re.escape(code)}\b", symptom)
-        return {"kind": "result", "rejected": code} if named else None
+        wanted = check.get("expected")
+        return {"kind": "result", **({"accepted": [wanted["str"]]} if wanted else {"rejected": code})}
 
-    def _unwritten(self, symptom: str) -> Check | None:
-        named = re.match(r"(ur\w+) succeeded and left (\w+) unwritten", symptom)
-        for answer in reversed(self.answers) if named else ():
-            if named and (answer.call["fn"], answer.parameter) == named.groups():
+    def _unwritten(self, function: str, parameter: str) -> Check | None:
+        for answer in reversed(self.answers):
+            if (answer.call["fn"], answer.parameter) == (function, parameter):
                 return {"kind": "unwritten", **answer.place} if answer.held == [{"poison": True}] else None
         return None
 
-    def _held(self, check: Check, symptom: str) -> Check | None:
+    def _held(self, check: Check) -> Check | None:
         """A check during a hold that gave no value: of an event's status, or of the call having returned."""
         index, call = next(self._calls(), (0, {"fn": "Get"}))
         if "Get" not in call["fn"]:
-            returned = check["timed"] or symptom.startswith(f"{call['fn']} returned ")
-            return {"kind": "held"} if returned else None
+            return {"kind": "held"} if check["timed"] or check["fn"] == call["fn"] else None
         for answer in self._recent()[:1]:
             if answer.step == index and answer.ctype == "ur_event_status_t":
                 return {"kind": "value", **answer.place, "observed": answer.held}
@@ -169,12 +180,11 @@ class Attribution:
                 )
         return None
 
-    def _stamp(self, check: Check, symptom: str) -> Check | None:
-        """Time stamps differ from run to run, unless the one that the failure names is always zero."""
-        for answer in self._recent() if check["observed"] == [0] and "expected" not in check else ():
-            stamp = re.search(r"UR_PROFILING_INFO_COMMAND_(\w+)", answer.question)
-            if stamp and symptom.startswith(f"{stamp[1]} "):
-                return {**check, **answer.place} if answer.held == [0] else None
+    def _stamp(self, name: str) -> Check | None:
+        """Time stamps differ from run to run, unless the one of this name is always zero."""
+        for answer in self._recent():
+            if f"UR_PROFILING_INFO_COMMAND_{name}" in answer.question:
+                return {"kind": "value", "observed": [0], **answer.place} if answer.held == [0] else None
         return None
 
     def _value(self, check: Check) -> Check | None:

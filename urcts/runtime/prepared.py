@@ -69,7 +69,8 @@ class Prepared:
         number = self._function(*self._arguments)
         if number not in self._codes:
             self._codes[number] = self._code_name(number)
-            self._recorder.opaque(f"the case repeats {self.name} in a tight loop")
+            why = f"the case repeats {self.name} in a tight loop"
+            self._recorder.add({"op": "opaque", "why": why, "repeats": True})
             self._recorder.end_call(
                 self._recorder.begin_call(self.name, []), self.name, self._codes[number], {}
             )

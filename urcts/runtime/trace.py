@@ -108,9 +108,11 @@ class _Namer:
         check = raw["check"]
         if check and "host" in check:
             check = {"kind": "guard", "ref": self._names.get(("at", check["host"]))}
-        else:
-            check = self.value(self._attribution.tie(check, raw["symptom"]))
-        return {**step, "check": check} if check else step
+        elif check:
+            check = self.value(self._attribution.tie(check))
+        if not check:
+            return {**step, "about": []}
+        return {**step, "about": self._attribution.about(check), "check": check}
 
     def _addresses_in(self, data: bytes) -> list[list[Any]]:
         """The words of this data that point to the case's memory or objects, which a replay has elsewhere."""

@@ -32,11 +32,13 @@ class Origin:
         return {code for codes in self.runtime.codes.values() for code in codes} if self.runtime else set()
 
     def statements(self, failure: Failure) -> list[str]:
-        """What the spec says; first what shares the most words with the symptom."""
-        words = {word for word in failure.symptom.replace(",", " ").split() if len(word) > 4}
+        """What the spec says; first what has the most of the names that the failure is about."""
+        index = next(at for at, each in enumerate(self.case.failures) if each is failure)
+        about = next((step.get("about") for step in self.case.trace if step.get("index") == index), None)
+        names = about if isinstance(about, list) else []
 
         def rank(statement: Statement) -> tuple[int, bool, bool]:
-            shared = sum(word in statement.text for word in words)
+            shared = sum(str(name) in statement.text for name in names)
             return -shared, statement.kind in ("parameter", "brief"), not statement.text.startswith("Returns")
 
         return [statement.text for statement in sorted(self.case.statements, key=rank)]

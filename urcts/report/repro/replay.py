@@ -6,20 +6,18 @@ from typing import Any
 
 from urcts.report.repro.c_text import Unreplayable
 from urcts.report.repro.steps import answers, argument, is_query, nested, uses
-from urcts.results.acceptance import status_of
 from urcts.results.model import Case, Failure, Step
 
 Check = dict[str, Any]
 #: The kinds of check that look only at what one call gave back.
 OF_A_CALL = ("result", "guard", "unwritten", "null", "spare")
 _OF_ANSWERS = ("value", "answer", "same")
-_DEATH = re.compile(r"(timed out|SIG\w+|signal \d+|exit\(-?\d+\)) (in ur\w+|between calls|at exit)")
 
 
 @dataclass
 class Replay:
     failure: Failure
-    #: As in the trace, and with `step` wherever it speaks of one. A crash or a hang is of the kind `death`.
+    #: As in the trace, and with `step` wherever it speaks of one.
     check: Check
     #: By their indices in the trace.
     steps: dict[int, Step]
@@ -37,7 +35,7 @@ class Replay:
         return [place for place in found if "step" in place]
 
 
-def _process(trace: list[Step], index: int, died: bool) -> tuple[dict[int, Step], dict[str, str | None]]:
+def _process(trace: list[Step], index: int) -> tuple[dict[int, Step], dict[str, str | None]]:
     """The steps, up to the failure, and the variables of the process in which it happened."""
     running: list[tuple[dict[int, Step], dict[str, str | None]]] = [({}, {})]
     ended = None
@@ -48,6 +46,7 @@ def _process(trace: list[Step], index: int, died: bool) -> tuple[dict[int, Step]
             ended = running.pop()
             continue
         elif step["op"] == "failure" and step["index"] == index:
+            died = (step.get("check") or {}).get("kind") == "death"
             steps, environment = ended if ended and died else running[-1]
             return {**steps, position: step}, environment
         else:
@@ -61,24 +60,24 @@ def _before(steps: dict[int, Step], position: int, op: str) -> list[int]:
     return [index for index in reversed(steps) if index < position and steps[index]["op"] == op]
 
 
-def _located(steps: dict[int, Step], position: int, symptom: str) -> Check | None:
+def _located(steps: dict[int, Step], position: int) -> Check | None:
     """The check of the failure at this position, with the step that it speaks of."""
     check = steps[position].get("check")
-    if not check or "step" in check or "ref" in check or check["kind"] in ("growth", "called"):
+    if not check or "step" in check or "ref" in check or check["kind"] in ("growth", "called", "death"):
         return check
     found = _before(steps, position, "compare" if check["kind"] == "bytes" else "call")
-    if check["kind"] == "result" and (named := re.match(r"(ur\w+) returned (\w+)", symptom)):
+    if check["kind"] == "result" and "fn" in check:
         # A test may have cleaned up between the call and the record of its failure.
-        same = [i for i in found if (steps[i]["fn"], steps[i]["result"]) == named.groups()]
+        same = [i for i in found if (steps[i]["fn"], steps[i]["result"]) == (check["fn"], check["result"])]
         found = same or found
     return {**check, "step": found[0]} if found else None
 
 
-def _death(steps: dict[int, Step], position: int, cause: str, place: str) -> Check:
+def _death(steps: dict[int, Step], position: int, check: Check) -> Check:
+    """With the step from which it may come, and the call that never returned."""
     calls = _before(steps, position, "call")
     if not calls:
         raise Unreplayable("the process died before its first call")
-    check = {"kind": "death", "hangs": cause == "timed out", "at_exit": place == "at exit"}
     pending = [index for index in calls if steps[index]["result"] is None]
     # A command runs on another thread, so its crash may come at any time from its submission on.
     start = pending[0] if pending else calls[0]
@@ -101,7 +100,7 @@ def _fold_holds(steps: dict[int, Step]) -> None:
 def _drop_rehearsal(steps: dict[int, Step]) -> None:
     """A loop that is spelt out stands for the tight loops before it, whose calls have no arguments."""
     for position in [index for index, step in steps.items() if step["op"] == "opaque"]:
-        if steps[position]["why"].endswith("in a tight loop"):
+        if steps[position].get("repeats"):
             del steps[position], steps[position + 1]
 
 
@@ -128,14 +127,11 @@ def _refuse_the_unrecorded(steps: dict[int, Step], check: Check | None) -> None:
 
 def plan(case: Case, index: int) -> Replay:
     """The replay of the case's failure of that index."""
-    failure = case.failures[index]
-    death = _DEATH.match(failure.symptom)
-    died = status_of(case, failure) != "failed" or bool(death and not failure.where)
-    steps, environment = _process(case.trace, index, died)
+    steps, environment = _process(case.trace, index)
     position = max(steps)
-    check = _located(steps, position, failure.symptom)
-    if died and death:
-        check = _death(steps, position, death[1], death[2])
+    check = _located(steps, position)
+    if check and check["kind"] == "death":
+        check = _death(steps, position, check)
     if check and check["kind"] == "growth":
         _drop_rehearsal(steps)
         for earlier in _before(steps, position, "loop")[1:]:
@@ -149,10 +145,10 @@ def plan(case: Case, index: int) -> Replay:
     if holds and all(steps[i]["op"] in ("compare", "let_go") for i in steps if holds[0] < i < position):
         check = {**check, "while": {"ref": steps[holds[0]]["ref"]}}
         steps = {i: step for i, step in steps.items() if i < holds[0] or step["op"] != "let_go"}
-    replay = Replay(failure, check, {}, environment)
+    replay = Replay(case.failures[index], check, {}, environment)
     for at, step in steps.items():
         if step["op"] == "failure":
-            other = _located(steps, at, case.failures[step["index"]].symptom) or {"kind": None}
+            other = _located(steps, at) or {"kind": None}
             if other["kind"] == "result":
                 replay.disputed.add(other["step"])
             elif other["kind"] == "guard" and "parameter" in other:

@@ -11,11 +11,11 @@ from urcts.results.text import line
 
 #: What a leak's check measures: the part of the support library, and the expression.
 _GAUGES = {
-    "allocated host memory": ("heap_bytes", "heap_bytes()"),
-    "mapped memory": ("mapped_bytes", "mapped_bytes()"),
-    "the number of open files": ("entries_in", 'entries_in("/proc/self/fd")'),
-    "the number of threads": ("entries_in", 'entries_in("/proc/self/task")'),
-    "used device memory": ("device_bytes", "device_bytes(device)"),
+    "heap": ("heap_bytes", "heap_bytes()"),
+    "mapped": ("mapped_bytes", "mapped_bytes()"),
+    "files": ("entries_in", 'entries_in("/proc/self/fd")'),
+    "threads": ("entries_in", 'entries_in("/proc/self/task")'),
+    "device": ("device_bytes", "device_bytes(device)"),
 }
 
 
@@ -25,6 +25,11 @@ class _AnyOf(str):
 
 def _any_of(conditions: list[str]) -> str:
     return conditions[0] if len(conditions) == 1 else _AnyOf(f"({' || '.join(conditions)})")
+
+
+def _format(text: str) -> str:
+    """What `printf` prints as this text."""
+    return line(text, 300).replace("%", "%%")
 
 
 class Verdict:
@@ -47,7 +52,7 @@ class Verdict:
         if check["kind"] == "death" and not check["at_exit"] and index >= check["start"]:
             self._arm()
         elif check["kind"] == "growth" and self._replay.steps[index]["op"] == "loop":
-            part, gauge = _GAUGES[check["of"]]
+            part, gauge = _GAUGES[check["gauge"]]
             scope.support.add(part)
             scope.gap()
             scope.add(
@@ -98,7 +103,7 @@ class Verdict:
             raise Unreplayable("the test judges something that the trace does not hold")
         if len(conditions) == 1 and isinstance(conditions[0], _AnyOf):
             conditions = [conditions[0][1:-1]]
-        symptom = line(self._replay.failure.symptom, 300).replace("%", "%%") or "the check fails"
+        symptom = _format(self._replay.failure.symptom) or "the check fails"
         self._scope.add(*c_text.wrapped("if (", conditions, ")", separator=" &&"))
         self._scope.add(*c_text.wrapped("  leave(", ["BUG", c_text.string(symptom)], ");"))
         self._scope.add('leave(FIXED, "the check holds");')
@@ -257,7 +262,8 @@ class Verdict:
         scope, check = self._scope, self._check
         turn = scope.lines[self._loop_start :]
         scope.lines[self._loop_start :] = [f"  {text}" if text else "" for text in turn]
-        scope.add("}", f"double growth = ({_GAUGES[check['of']][1]} - before) / TURNS;")
-        scope.add(f'printf("{check["of"]} grows by %.1f a turn\\n", growth);')
+        scope.add("}", f"double growth = ({_GAUGES[check['gauge']][1]} - before) / TURNS;")
+        report = c_text.string(_format(check["of"]) + " grows by %.1f a turn\n")
+        scope.add(f"printf({report}, growth);")
         scope.add(f"// In the recorded run it was {float(check['rate']):.1f}.")
         return [f"growth > {float(check['rate']) / 2:g}"]
