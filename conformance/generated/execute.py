@@ -195,7 +195,7 @@ class _Run:
             view.write(model.mapped_data(step))
 
     def _staged(self, call):
-        """A blocking call has read its source when it returns. So it gets a copy, which is then overwritten."""
+        """A blocking call has read its source when it returns. So it gets a copy, to overwrite then."""
         source = call.blocking and call.step and call.step.source
         if source and self.program.kind(source) == "input":
             return self.resources.objects.memory.host(model.initial(self.program, source.memory))

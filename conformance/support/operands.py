@@ -155,13 +155,13 @@ class Operands:
         self._ur, self._memory, self._kernels = memory.ur, memory, kernels
         self._staged: dict[tuple[object, int, str], Operand] = {}
 
-    def make(self, kind: str, data: Bytes, row: int = 0) -> Operand:
-        """It starts as `data`. `row` is the bytes in a row of an image."""
+    def make(self, kind: str, data: Bytes, row: int = 0, guard: int = USM_GUARD) -> Operand:
+        """It starts as `data`. `row` is the bytes in a row of an image, and `guard` those around USM."""
         if kind in ("plain", "value"):
             host = self._memory.host(data)
             return Operand(kind, host, data, host)
         if kind in USM_KINDS:
-            return self._usm(kind, data)
+            return self._usm(kind, data, guard)
         if kind == "image":
             return self._image(data, row)
         return self._variable(data) if kind == "variable" else self._buffer(kind, data)
@@ -191,15 +191,15 @@ class Operands:
             self._staged[key] = self.make(key[2], contents(operand.size))
         return self._staged[key].argument
 
-    def _usm(self, kind: str, data: Bytes) -> Operand:
+    def _usm(self, kind: str, data: Bytes, guard: int) -> Operand:
         memory, ur, size = self._memory, self._ur, data.size
         storage: View | Usm
         if kind == "host":
-            whole = size + 2 * USM_GUARD
-            storage, margin = memory.view(allocate(memory, kind, whole), whole), USM_GUARD
+            whole = size + 2 * guard
+            storage, margin = memory.view(allocate(memory, kind, whole), whole), guard
             storage.write(padded(data, margin, margin))
         else:
-            storage, margin = memory.usm(kind, data), 0
+            storage, margin = memory.usm(kind, data, guard), 0
         address = storage + margin
         return Operand(
             kind,
