@@ -6,7 +6,7 @@ The areas of buffers, USM and images try their own commands on many more shapes 
 import pytest
 
 from conformance.support.commands import each_append, each_command
-from conformance.support.shapes import SIZE
+from conformance.support.shapes import MARGIN, SIZE
 from conformance.support.transfers import sweep
 
 
@@ -15,7 +15,8 @@ def has_target(command):
 
 
 def shapes_of(command):
-    return {"usual": command.geometry.usual(SIZE), **command.geometry.awkward}
+    usual = command.geometry.usual
+    return {"usual": usual(SIZE, MARGIN), "whole": usual(SIZE, 0), **command.geometry.awkward}
 
 
 @pytest.mark.parametrize("command", each_command(has_target))

@@ -32,6 +32,6 @@ def test_wait_reports_a_failed_event(ur, context, queue, native, objects):
 def test_command_refuses_a_failed_event(ur, context, queue, native, objects, command):
     """A driver may tie a command to an allocation by its start, and then its free shows what became of it."""
     failed = native.failed_event(ur, context)
-    job = Job(objects, command, at_start=True)
+    job = Job(objects, command, whole=True)
     with raises(REFUSED):
         job.enqueue(queue, phEventWaitList=[failed], **({command.blocking: True} if command.blocking else {}))

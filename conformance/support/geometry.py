@@ -1,6 +1,6 @@
 """Which bytes of its operands a command uses."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -60,11 +60,6 @@ class Shape:
     @property
     def target_start(self) -> int:
         return self.target.start(self.region)
-
-    def at_start(self) -> "Shape":
-        """The same region at the start of both operands."""
-        source, target = (replace(side, origin=(0, 0, 0)) for side in (self.source, self.target))
-        return replace(self, source=source, target=target)
 
 
 def line(size: int, source: int = 0, target: int = 0, **room: int) -> Shape:

@@ -23,7 +23,7 @@ from conformance.support.commands import COMMANDS, Command
 from conformance.support.geometry import Layout, Shape
 from conformance.support.objects import Objects
 from conformance.support.operands import Operand, blank, content
-from conformance.support.shapes import SIZE
+from conformance.support.shapes import MARGIN, SIZE
 from fixtures import OUT, Bytes, Handle, needs
 from fixtures.features import promise_for
 from fixtures.memory import USM_GUARD
@@ -34,7 +34,7 @@ class Job:
 
     source, target: other kinds of operand than the row's.
     in_place: the source is the target.
-    at_start: the command gets the very addresses that were allocated, with no offset and no guard.
+    whole: its usual shape has no offsets, and its operands no guards. Adapters have short cuts for that.
     pinned: plain memory becomes host USM where the device has that, so that no driver blocks on it.
     late: the job has the right effect only if it runs after its `produce`.
     blocks: it will be enqueued as a blocking call.
@@ -50,7 +50,7 @@ class Job:
         source: str | None = None,
         target: str | None = None,
         in_place: bool = False,
-        at_start: bool = False,
+        whole: bool = False,
         pinned: bool = True,
         late: bool = False,
         blocks: bool = False,
@@ -58,15 +58,17 @@ class Job:
     ) -> None:
         self.objects, self.ur, self.profiling = objects, objects.ur, profiling
         self.command = command = COMMANDS[command] if isinstance(command, str) else command
-        shape = command.geometry.usual(shape) if isinstance(shape, int) else shape
-        self.shape = shape = shape.at_start() if at_start else shape
+        self.shape = shape = (
+            command.geometry.usual(shape, 0 if whole else MARGIN) if isinstance(shape, int) else shape
+        )
+        self._memory = objects.memory
         needs(*filter(None, [promise_for(command.function)]), *command.needs)
 
         def make(kind: str | None, data: Bytes, layout: Layout) -> Operand | None:
             if kind in (None, "mapping"):  # a mapping is there only once the command has been enqueued
                 return None
             kind = objects.operands.pinned() if kind == "plain" and pinned else kind
-            return objects.operands.make(str(kind), data, layout.row, 0 if at_start else USM_GUARD)
+            return objects.operands.make(str(kind), data, layout.row, 0 if whole else USM_GUARD)
 
         fills = command.model is models.fill
         data = np.frombuffer(shape.unit, np.uint8) if fills else content(shape.source.size(shape.region))
@@ -139,7 +141,7 @@ class Job:
 
     def _give_back(self) -> None:
         while self._addresses and self.command.undo:
-            queue = self.objects.memory.queue
+            queue = self._memory.queue
             self.ur.call(self.command.undo.function, **self.undo_arguments(queue, self._addresses.pop()))
             self.ur.urQueueFinish(queue)
 

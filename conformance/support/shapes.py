@@ -8,6 +8,8 @@ from fixtures import pattern
 
 #: The size of an operand where a test is not about bytes, and one that keeps a command busy for a moment.
 SIZE, LARGE = 1024, (1 << 20) + 4096
+#: The guard bytes on each side of a usual shape's target. It is a multiple of every fill's pattern.
+MARGIN = 256
 #: The size of every allocation of many megabytes, so that they all share two cached patterns.
 HUGE = (16 << 20) + (64 << 10)
 
@@ -128,47 +130,53 @@ def first(table: dict[str, Shape], count: int) -> dict[str, Shape]:
 class Geometry:
     """The kind of shape that a command takes."""
 
-    #: Its shape in operands of so many bytes. Each side has an offset, and guard bytes around it.
-    usual: Callable[[int], Shape]
+    #: From the size of its operands and a margin. With a margin of 0 it covers them whole.
+    usual: Callable[[int, int], Shape]
     #: Further shapes, for the test of its bytes.
     awkward: dict[str, Shape]
 
 
-def _line(size: int) -> Shape:
-    return line(size - 512, 128, 256, total=size)
+def _line(size: int, margin: int) -> Shape:
+    return line(size - 2 * margin, margin // 2, margin, total=size)
 
 
 def _filled(unit: int) -> Geometry:
-    return Geometry(lambda size: fill(unit, (size - 512) // unit, 256, total=size), fills([unit]))
+    return Geometry(
+        lambda size, margin: fill(unit, (size - 2 * margin) // unit, margin, total=size), fills([unit])
+    )
 
 
-def _box(size: int) -> Shape:
-    source, target = (Layout((x, 0, 0), size // 4, size // 2, total=size) for x in (32, 64))
-    return Shape((size // 4 - 128, 2, 2), source, target)
+def _box(size: int, margin: int) -> Shape:
+    source, target = (Layout((x, 0, 0), size // 4, size // 2, total=size) for x in (margin // 8, margin // 4))
+    return Shape((size // 4 - margin // 2, 2, 2), source, target)
 
 
-def _rows(size: int) -> Shape:
-    return Shape((size // 4 - 128, 3, 1), rows(32, size // 4, size), rows(64, size // 4, size))
+def _rows(size: int, margin: int) -> Shape:
+    source, target = (rows(x, size // 4, size) for x in (margin // 8, margin // 4))
+    return Shape((size // 4 - margin // 2, 3 if margin else 4, 1), source, target)
 
 
 def _pixels(to_image: bool, from_image: bool) -> Geometry:
     """Of four bytes. An image is as wide as the `row` of its side, and the host's rows are packed."""
 
-    def usual(size: int) -> Shape:
-        row = 64 if size <= SIZE else 4096
-        source = Layout((4, 2, 0), row, total=size) if from_image else Layout((32, 0, 0), total=size)
-        target = Layout((8, 1, 0), row, total=size) if to_image else Layout((64, 0, 0), total=size)
-        return Shape((row - 16, size // row - 3, 1), source, target, pixel=4)
+    def usual(size: int, margin: int) -> Shape:
+        row, step = 64 if size <= SIZE else 4096, min(margin, 1)
+        source = Layout((4 * step, 2 * step, 0), row) if from_image else Layout((32 * step, 0, 0))
+        target = Layout((8 * step, step, 0), row) if to_image else Layout((64 * step, 0, 0))
+        region = row - 16 * step, size // row - 3 * step, 1
+        return Shape(region, replace(source, total=size), replace(target, total=size), pixel=4)
 
     return Geometry(usual, {})
 
 
 LINE = Geometry(_line, first(LINES, 4))
 #: The suite's device global has one size.
-VARIABLE = Geometry(lambda _size: _line(SIZE), {"odd size and offsets": line(101, 13, 29, total=SIZE)})
+VARIABLE = Geometry(
+    lambda _size, margin: _line(SIZE, margin), {"odd size and offsets": line(101, 13, 29, total=SIZE)}
+)
 #: A work-item for each byte.
 ITEMS = Geometry(
-    lambda size: replace(_line(size), unit=b"\x07"),
+    lambda *room: replace(_line(*room), unit=b"\x07"),
     {"odd size and offsets": replace(line(101, 13, 29), unit=b"\xfe")},
 )
 FILL, LONG_FILL = _filled(4), _filled(256)
@@ -176,5 +184,5 @@ BOX = Geometry(_box, first(BOXES, 2))
 ROWS = Geometry(_rows, first(ROW_COPIES, 2))
 #: A device may ask that the pitch of an image's rows is a multiple of some size.
 ALIGNED_ROWS = Geometry(_rows, {})
-FILLED_ROWS = Geometry(lambda size: replace(_rows(size), unit=pattern(4, 3).tobytes()), first(ROW_FILLS, 2))
+FILLED_ROWS = Geometry(lambda *room: replace(_rows(*room), unit=pattern(4, 3).tobytes()), first(ROW_FILLS, 2))
 TO_PIXELS, FROM_PIXELS, PIXELS = _pixels(True, False), _pixels(False, True), _pixels(True, True)
