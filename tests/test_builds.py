@@ -177,6 +177,17 @@ def lone(tmp_path):
     return tmp_path / "lone"
 
 
+@pytest.mark.parametrize(("variables", "exit_code"), [({}, 0), ({"UR_ENABLE_LOADER_INTERCEPT": 0}, 1)])
+def test_a_runtime_with_one_adapter_shows_what_one_with_several_does(tmp_path, lone, variables, exit_code):
+    defect_of_the_dispatch = (
+        "conformance/shapes/test_count_then_fetch.py::test_every_amount_of_room[urPlatformGet-*"
+    )
+
+    run = urcts(*run_arguments(tmp_path / "out", [defect_of_the_dispatch]), "--runtime", lone, **variables)
+
+    assert run.exit_code == exit_code, run.output
+
+
 def test_another_runtimes_adapter_is_not_loaded(tmp_path, lone):
     arguments = [*run_arguments(tmp_path / "out", [LINK]), "--runtime", lone, "--backend", "level_zero"]
 

@@ -28,6 +28,7 @@ _PATHS = {
     "OCL_ICD_VENDORS": ":",
     "OCL_ICD_FILENAMES": ":",
 }
+_DISPATCH = "UR_ENABLE_LOADER_INTERCEPT"
 
 
 def intel_extra() -> Path | None:
@@ -71,6 +72,8 @@ def environment(libraries: Path, prefix: Path) -> dict[str, str]:
         # The system's folder must not come before the user's own drivers.
         folders, hidden = [], list(_PLUG_INS)
     variables = {"LD_LIBRARY_PATH": os.pathsep.join(map(str, [_shadows(hidden), *folders, *inherited()]))}
+    # The loader skips its own dispatch when it has one adapter, which would change what many cases show.
+    variables[_DISPATCH] = os.environ.get(_DISPATCH, "1")
     for name in _PATHS.keys() & os.environ.keys():
         paths = os.environ[name].split(_PATHS[name])
         # The loader would pass over such a path, and another adapter would be tested in its place.
