@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import compile_c, run_arguments, urcts
+from tests.running import compile_c, run_arguments, run_tests, urcts
 from urcts.cache import digest_of
 from urcts.errors import NoRuntimeError
 from urcts.runner.identity import refuse_foreign
@@ -177,15 +177,21 @@ def lone(tmp_path):
     return tmp_path / "lone"
 
 
-@pytest.mark.parametrize(("variables", "exit_code"), [({}, 0), ({"UR_ENABLE_LOADER_INTERCEPT": 0}, 1)])
-def test_a_runtime_with_one_adapter_shows_what_one_with_several_does(tmp_path, lone, variables, exit_code):
-    defect_of_the_dispatch = (
-        "conformance/shapes/test_count_then_fetch.py::test_every_amount_of_room[urPlatformGet-*"
-    )
+@pytest.mark.parametrize(("variables", "setting"), [({}, "1"), ({"UR_ENABLE_LOADER_INTERCEPT": 0}, "0")])
+def test_a_loader_with_one_adapter_dispatches_as_one_with_several_does(tmp_path, lone, variables, setting):
+    source = f"""
+        import os
 
-    run = urcts(*run_arguments(tmp_path / "out", [defect_of_the_dispatch]), "--runtime", lone, **variables)
+        @checks("urDeviceGetInfo")
+        def test_it(ur, device):
+            check(ur.info(device, "NAME"), "the device has no name")
+            check.equal(os.environ.get("UR_ENABLE_LOADER_INTERCEPT"), "{setting}", "another setting")
+        """
 
-    assert run.exit_code == exit_code, run.output
+    run = run_tests(tmp_path, source, "--runtime", lone, **variables)
+
+    assert run.statuses() == ["passed"]
+    assert run.results.runtimes[0].environment["UR_ENABLE_LOADER_INTERCEPT"] == setting
 
 
 def test_another_runtimes_adapter_is_not_loaded(tmp_path, lone):

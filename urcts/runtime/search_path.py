@@ -28,6 +28,7 @@ _PATHS = {
     "OCL_ICD_VENDORS": ":",
     "OCL_ICD_FILENAMES": ":",
 }
+#: Makes the loader pass every call through its own table.
 _DISPATCH = "UR_ENABLE_LOADER_INTERCEPT"
 
 
