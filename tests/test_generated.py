@@ -9,9 +9,9 @@ from functools import cache
 import pytest
 from msgspec.structs import replace
 
-from conformance.generated import blame, corpus, model, saved, strategies
+from conformance.generated import blame, commands, corpus, model, saved, strategies
 from conformance.generated.fitting import fitted
-from conformance.generated.program import LINKS, RELEASES, Allocation, Place, Program, Queue, Step, mistake
+from conformance.generated.program import LINKS, RELEASES, Allocation, Position, Program, Queue, Step, mistake
 from conformance.generated.schedule import HOLD, LET_GO, flattened, schedule
 from conformance.generated.shrink import shrink
 from fixtures.memory import USM_KINDS
@@ -87,7 +87,7 @@ def test_programs_are_valid_and_free_of_races():
 
 @pytest.mark.parametrize("recorded", [False, True])
 def test_a_lost_dependency_is_a_race(recorded):
-    steps = tuple(Step("fill", target=Place(0), region=(8, 1, 1), seed=seed) for seed in (1, 2))
+    steps = tuple(Step("fill", target=Position(0), region=(8, 1, 1), seed=seed) for seed in (1, 2))
     program = Program((Allocation("buffer", 64),), (Queue(out_of_order=True),), steps, recorded=recorded)
     calls = schedule(program)
     [consumer] = [call for call in flattened(calls) if call.waits]
@@ -123,7 +123,7 @@ def by_hand(program):
         return held[program.root(place.memory)], program.allocations[place.memory].origin + offset
 
     for step in filter(model.writes, program.steps):
-        data = model.mapped_data(step) if step.op == "map" else model.fill_pattern(step)
+        data = model.mapped_data(step) if step.op == "map" else commands.unit(step)
         for x, y, z in itertools.product(*map(range, step.region)):
             target, index = at(step.target, x, y, z)
             if step.source:
@@ -186,8 +186,8 @@ def test_shrinking_keeps_only_what_the_failure_needs():
 
 
 def test_wrong_bytes_are_put_down_to_the_command_that_overtook():
-    fill = Step("fill", target=Place(0), region=(8, 1, 1))
-    copy = Step("copy", target=Place(1), source=Place(0), region=(8, 1, 1))
+    fill = Step("fill", target=Position(0), region=(8, 1, 1))
+    copy = Step("copy", target=Position(1), source=Position(0), region=(8, 1, 1))
     program = Program((Allocation("buffer", 64),) * 2, (Queue(),), (fill, copy))
 
     seen = model.after(program, [copy, fill]).bytes

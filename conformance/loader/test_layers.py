@@ -159,5 +159,8 @@ def mock(ur, target, settings):
 @checks("urLoaderConfigSetCodeLocationCallback", says="code location callback is optional")
 @pytest.mark.parametrize("settings", [(False, True), (True, False)], ids=["on", "on_then_off"])
 def test_mocking_hides_real_adapters(fresh, target, settings):
-    """This checks the loader alone. A runtime that ships no mock adapter reports none."""
-    fresh(mock, target, settings, environment=NO_LAYERS)
+    """This checks the loader alone. A runtime that ships no mock adapter reports none.
+
+    The mock's handles have no table of their own, so the loader must be left to call it directly.
+    """
+    fresh(mock, target, settings, environment=NO_LAYERS | {"UR_ENABLE_LOADER_INTERCEPT": None})
