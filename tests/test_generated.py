@@ -130,8 +130,8 @@ def by_hand(program):
                 source, other = at(step.source, x, y, z)
                 blended = (3 * int(target[index]) + int(source[other]) + step.seed) % 256
                 target[index] = blended if step.op == "kernel" else source[other]
-            elif step.op != "map" or x < data.size:
-                target[index] = data[x % data.size]
+            elif step.op != "map" or x < len(data):
+                target[index] = data[x % len(data)]
     return {root: bytes(data) for root, data in held.items()}
 
 

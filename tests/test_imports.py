@@ -6,9 +6,12 @@ import pytest
 
 from urcts.paths import SUITE
 
+OURS = ("conformance", "fixtures", "standins", "tests", "tools", "urcts")
 COMMON = ["urcts.cache", "urcts.errors", "urcts.paths", "urcts.__version__"]
+#: What a test may use of the fixtures: all but the session's machinery.
+FIXTURES = ["fixtures", "!fixtures.session"]
 ALLOWED = {
-    "conformance": ["fixtures", "urcts"],
+    "conformance/support": [*FIXTURES, "urcts"],
     "fixtures": ["urcts"],
     "urcts/spec": COMMON,
     "urcts/runtime": [*COMMON, "urcts.spec"],
@@ -16,7 +19,12 @@ ALLOWED = {
     "urcts/report": [*COMMON, "urcts.results", "urcts.spec"],
     "urcts/runner": [*COMMON, "urcts.runtime", "urcts.results", "urcts.spec"],
     "urcts/commands": ["urcts"],
+    "standins": ["tools.conda", "urcts"],
+    "tools": ["fixtures", "standins", "urcts"],
 }
+#: The areas that derive their cases. Their helpers, but not their tests, use the header and the runner.
+ENGINES = {"arguments": [*FIXTURES, "urcts"], "generated": ["fixtures", "urcts"]}
+AREAS = sorted({file.parent.name for file in (SUITE / "conformance").glob("*/test_*.py")})
 
 
 def imported(file):
@@ -24,18 +32,73 @@ def imported(file):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{file} has a relative import, which these tests cannot follow"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def strays(file, allowed):
+    """What the file imports of ours beyond `allowed`, where a name with "!" is taken out again."""
+
+    def within(name, packages):
+        return f"{name}.".startswith(tuple(f"{package}." for package in packages))
+
+    barred = [package[1:] for package in allowed if package.startswith("!")]
+    return [
+        f"{file.name} imports {name}"
+        for name in imported(file)
+        if within(name, OURS) and (not within(name, allowed) or within(name, barred) or ".test_" in name)
+    ]
+
+
+def strays_of_area(file, area):
+    base = FIXTURES if file.name.startswith("test_") else ENGINES.get(area, FIXTURES)
+    return strays(file, [*base, "conformance.support", f"conformance.{area}"])
 
 
 @pytest.mark.parametrize("folder", ALLOWED)
 def test_imports_follow_the_flow(folder):
-    allowed = tuple(f"{name}." for name in [*ALLOWED[folder], folder.replace("/", ".")])
     files = list((SUITE / folder).rglob("*.py"))
-    strays = [
-        f"{file.relative_to(SUITE)} imports {name}"
-        for file in files
-        for name in imported(file)
-        if name.split(".")[0] in ("conformance", "fixtures", "tests", "urcts")
-        and not f"{name}.".startswith(allowed)
-    ]
-    assert files and not strays
+    allowed = [*ALLOWED[folder], folder.replace("/", ".")]
+
+    assert files
+    assert [stray for file in files for stray in strays(file, allowed)] == []
+
+
+@pytest.mark.parametrize("area", AREAS)
+def test_an_area_imports_no_other_area_no_test_and_none_of_urcts(area):
+    files = (SUITE / "conformance" / area).rglob("*.py")
+
+    assert [stray for file in files for stray in strays_of_area(file, area)] == []
+
+
+def test_the_fixtures_that_a_test_uses_stand_without_the_session():
+    """`fresh` is the one fixture that starts processes, and objects.py hands it out."""
+    files = [file for file in (SUITE / "fixtures").rglob("*.py") if "session" not in file.parts]
+
+    found = [stray for file in files for stray in strays(file, [*FIXTURES, "urcts"])]
+
+    assert found == ["objects.py imports fixtures.session.fresh.run_fresh"]
+
+
+@pytest.mark.parametrize(
+    ("area", "line"),
+    [
+        ("usm", "from conformance.buffer import test_map"),
+        ("usm", "from conformance.kernel.ranges import Report"),
+        ("usm", "from conformance.usm.test_pool import SIZES"),
+        ("usm", "import urcts.runtime.values"),
+        ("usm", "from fixtures.session import forking"),
+        ("generated", "from urcts.errors import UsageError"),
+    ],
+)
+def test_the_rule_sees_a_stray(tmp_path, area, line):
+    (tmp_path / "test_it.py").write_text(f"def late():\n    {line}\n")
+
+    assert len(strays_of_area(tmp_path / "test_it.py", area)) == 1
+
+
+def test_the_map_names_every_area_and_every_helper():
+    text = (SUITE / "conformance" / "README.md").read_text()
+    helpers = [file.name for file in (SUITE / "conformance" / "support").glob("[!_]*.py")]
+
+    assert [name for name in [*(f"{area}/" for area in AREAS), *helpers] if f"`{name}`" not in text] == []

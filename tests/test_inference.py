@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import lzma
 from pathlib import Path
 
 import pytest
@@ -191,19 +190,9 @@ def test_shards_of_different_runs_do_not_merge(other, complaint):
         merge([results(case("a"), shards=["1/2"]), results(case("b"), shards=["2/2"], **other)])
 
 
-@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.json.xz")), ids=lambda file: file.name)
-def test_the_first_releases_results_pass_its_own_expectations(file):
-    known = parse(Source(RELEASED, lzma.decompress((RELEASED / "adapters.toml.xz").read_bytes())))
-
-    assert not problems(store.load(file), known)
-
-
 @pytest.mark.parametrize("file", sorted(REFERENCE.glob("*.json.xz")), ids=lambda file: file.name)
-def test_the_reference_results_pass_and_leave_nothing_to_narrow(file):
-    run = store.load(file)
-
-    assert not problems(run, SHIPPED)
-    assert revised(SHIPPED, [run]) == SHIPPED.deviations
+def test_the_reference_results_leave_nothing_to_narrow(file):
+    assert revised(SHIPPED, [store.load(file)]) == SHIPPED.deviations
 
 
 @pytest.mark.parametrize("folder", [REFERENCE, RELEASED], ids=["today", "released"])

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.generated.execute import SETTLE, Refused, execute
-from fixtures import forking, state
+from fixtures import state
 from fixtures.features import Skipped, Unsupported
 from fixtures.process import this_process
+from fixtures.session import forking
 from urcts.runner import evidence
 from urcts.runtime.recorder import Recorder, read_journal, reserve_journal
 
