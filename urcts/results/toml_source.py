@@ -16,7 +16,7 @@ from urcts.results import text
 SIZE_LIMIT = 4 * 2**20
 
 #: The keys and array positions that lead to a value.
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 Table = TypeVar("Table", bound=msgspec.Struct)
 
 _STRING_OR_COMMENT = re.compile(
@@ -62,15 +62,15 @@ class Source:
             message = f"not valid TOML: {text.line(str(error), 300)}: {culprit!a}"
             raise UsageError(f"{self.path}:{number}: {message}") from None
 
-    def error(self, place: Place, message: str) -> UsageError:
+    def error(self, place: KeyPath, message: str) -> UsageError:
         return UsageError(f"{self.path}:{self._line(place)}: {text.line(message, 400)}")
 
-    def check_keys(self, place: Place, table: dict[str, Any], valid: Iterable[str]) -> None:
+    def check_keys(self, place: KeyPath, table: dict[str, Any], valid: Iterable[str]) -> None:
         for key in table:
             if key not in valid:
                 raise self.error((*place, key), f"unknown key {key!r}; did you mean {nearest(key, valid)!r}?")
 
-    def convert(self, place: Place, table: object, shape: type[Table]) -> Table:
+    def convert(self, place: KeyPath, table: object, shape: type[Table]) -> Table:
         """Check a table against the fields of `shape`, naming the key that is wrong."""
         if not isinstance(table, dict):
             raise self.error(place, f"{'.'.join(map(str, place))} must be a table")
@@ -84,7 +84,7 @@ class Source:
                 raise self.error(place, f"this table lacks the key {name!r}")
         return shape(**values)
 
-    def _convert_value(self, place: Place, value: object, annotation: Any) -> Any:
+    def _convert_value(self, place: KeyPath, value: object, annotation: Any) -> Any:
         wanted = msgspec.inspect.type_info(annotation)
         if isinstance(wanted, msgspec.inspect.ListType):
             value = [value] if isinstance(value, str) else value
@@ -109,18 +109,18 @@ class Source:
         """The lines with comments dropped and multi-line strings emptied, so neither passes for a key."""
         return _STRING_OR_COMMENT.sub(_emptied, self.text).split("\n")
 
-    def places(self) -> Iterator[tuple[int, Place, bool]]:
+    def places(self) -> Iterator[tuple[int, KeyPath, bool]]:
         """Each header and key: its line from 0, its place, and whether it is a header.
 
         Neither tomllib nor tomlkit keeps positions.
         """
-        table: Place = ()
-        seen: dict[Place, int] = {}
+        table: KeyPath = ()
+        seen: dict[KeyPath, int] = {}
         for number, content in enumerate(self.bare_lines()):
             found = _HEADER_OR_KEY.match(content.strip()[:300])
             if not found or bool(found[1]) == found[0].endswith("="):
                 continue
-            names: Place = tuple(name.strip(" \t\"'") for name in found[2].split("."))
+            names: KeyPath = tuple(name.strip(" \t\"'") for name in found[2].split("."))
             if found[1] == "[[":
                 seen[names] = seen.get(names, -1) + 1
                 table = (*names, seen[names])
@@ -128,7 +128,7 @@ class Source:
                 table = names
             yield number, table if found[1] else table + names, bool(found[1])
 
-    def _line(self, place: Place) -> int:
+    def _line(self, place: KeyPath) -> int:
         """The line of the key, or of the closest table around it."""
         best, depth = 0, 0
         for number, here, _ in self.places():

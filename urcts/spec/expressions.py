@@ -10,7 +10,7 @@ from pycparser import CParser, c_ast, c_parser  # type: ignore[import-untyped]
 from urcts.spec.model import Spec
 
 #: A parameter, or something that is reached from one: `pDesc->flags` is `("pDesc", "flags")`.
-Place = tuple[str | int, ...]
+ArgumentPath = tuple[str | int, ...]
 
 _WORD = (1 << 64) - 1
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
@@ -44,7 +44,7 @@ class Operation:
     operands: tuple["Expression", ...]
 
 
-Expression = int | Place | Operation
+Expression = int | ArgumentPath | Operation
 
 
 def named_numbers(spec: Spec) -> dict[str, int]:
@@ -102,11 +102,11 @@ def parts(expression: Expression) -> Iterator[Expression]:
             yield from parts(operand)
 
 
-def places(expression: Expression) -> list[Place]:
+def places(expression: Expression) -> list[ArgumentPath]:
     return list(dict.fromkeys(part for part in parts(expression) if isinstance(part, tuple)))
 
 
-def evaluate(expression: Expression, values: Mapping[Place, int]) -> int:
+def evaluate(expression: Expression, values: Mapping[ArgumentPath, int]) -> int:
     """In unsigned 64-bit arithmetic. `values` has 0 for a null pointer, and any other number for the rest."""
     if isinstance(expression, int):
         return expression
@@ -128,7 +128,7 @@ def evaluate(expression: Expression, values: Mapping[Place, int]) -> int:
         raise Undefined from None
 
 
-def holds(expression: Expression, values: Mapping[Place, int]) -> bool:
+def holds(expression: Expression, values: Mapping[ArgumentPath, int]) -> bool:
     """Whether it is true. One that is undefined is not: a runtime has to stop at an earlier condition."""
     try:
         return bool(evaluate(expression, values))
@@ -136,5 +136,5 @@ def holds(expression: Expression, values: Mapping[Place, int]) -> bool:
         return False
 
 
-def spell(place: Place) -> str:
+def spell(place: ArgumentPath) -> str:
     return str(place[0]) + "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in place[1:])
