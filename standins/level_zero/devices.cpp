@@ -1,4 +1,5 @@
 // The driver, its two devices and contexts. Nothing here starts OpenCL, so discovery is quick.
+#include "features.hpp"
 #include "memory.hpp"
 #include "scheduler.hpp"
 
@@ -24,11 +25,11 @@ constexpr uint32_t VENDOR_ID = 0x8086;
 constexpr uint32_t IP_VERSION = 0x030f0007;
 constexpr uint32_t DRIVER_VERSION = 1 << 24 | 14 << 16 | 37000;
 
-const ze_driver_extension_properties_t EXTENSIONS[] = {
-    {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
-    {ZE_MODULE_PROGRAM_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
-    {"ZE_experimental_event_pool_counter_based", ZE_MAKE_VERSION(1, 0)},
-    {"ZE_experimental_immediate_command_list_append", ZE_MAKE_VERSION(1, 0)},
+const Extension EXTENSIONS[] = {
+    {ZE_GLOBAL_OFFSET_EXP_NAME},
+    {ZE_MODULE_PROGRAM_EXP_NAME},
+    {"ZE_experimental_event_pool_counter_based"},
+    {"ZE_experimental_immediate_command_list_append"},
     {"ZE_experimental_mutable_command_list", ZE_MAKE_VERSION(1, 1)},
 };
 
@@ -72,12 +73,6 @@ ze_result_t zeDriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version)
 ze_result_t zeDriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *properties) {
   cleared(*properties).driverVersion = DRIVER_VERSION;
   return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
-                                           ze_driver_extension_properties_t *extensions) {
-  return enumerate(std::size(EXTENSIONS), count, extensions,
-                   [](auto &extension, uint32_t index) { extension = EXTENSIONS[index]; });
 }
 
 ze_context_handle_t zeDriverGetDefaultContext(ze_driver_handle_t) { return &default_context; }
@@ -129,6 +124,9 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
     ip->version = IP_VERSION;
   if (auto *lists = find_extension<MutableLists>(out.pNext, STYPE_MUTABLE_LIST_PROPERTIES))
     lists->command_flags = MUTABLE_PARTS;
+  for (const DeviceProperties *more : DeviceProperties::all())
+    if (void *structure = find_extension(out.pNext, more->stype))
+      more->fill(device, structure);
   return ZE_RESULT_SUCCESS;
 }
 
@@ -194,13 +192,6 @@ ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t, uint32_t *count,
                                        ze_device_cache_properties_t *caches) {
   return enumerate(1, count, caches,
                    [](auto &cache, uint32_t) { cleared(cache).cacheSize = 1 << 20; });
-}
-
-// Limits of zero say that there are no images.
-ze_result_t zeDeviceGetImageProperties(ze_device_handle_t,
-                                       ze_device_image_properties_t *properties) {
-  cleared(*properties);
-  return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDevicePciGetPropertiesExt(ze_device_handle_t device,

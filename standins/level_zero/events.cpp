@@ -1,4 +1,5 @@
 // Event pools and events, as the host sees them.
+#include "features.hpp"
 #include "scheduler.hpp"
 
 using namespace standin;
@@ -30,17 +31,11 @@ ze_result_t create_counter_event(ze_context_handle_t, ze_device_handle_t,
   return ZE_RESULT_SUCCESS;
 }
 
+const ExtensionFunction CREATE_COUNTER_EVENT("zexCounterBasedEventCreate2", create_counter_event);
+
 } // namespace
 
 extern "C" {
-
-// A probe for vendor functions. The only one here makes events that belong to no pool.
-ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *name,
-                                                void **address) {
-  const bool known = std::strcmp(name, "zexCounterBasedEventCreate2") == 0;
-  *address = known ? reinterpret_cast<void *>(create_counter_event) : nullptr;
-  return known ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
-}
 
 ze_result_t zeEventPoolCreate(ze_context_handle_t, const ze_event_pool_desc_t *desc, uint32_t,
                               ze_device_handle_t *, ze_event_pool_handle_t *pool) {

@@ -1,0 +1,26 @@
+// The driver's lists of extensions and of their functions.
+#include "features.hpp"
+
+using namespace standin;
+
+extern "C" {
+
+ze_result_t zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
+                                           ze_driver_extension_properties_t *extensions) {
+  const auto &listed = Extension::all();
+  return enumerate(listed.size(), count, extensions, [&](auto &extension, uint32_t index) {
+    std::snprintf(extension.name, sizeof extension.name, "%s", listed[index]->name);
+    extension.version = listed[index]->version;
+  });
+}
+
+ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *name,
+                                                void **address) {
+  *address = nullptr;
+  for (const ExtensionFunction *function : ExtensionFunction::all())
+    if (std::strcmp(name, function->name) == 0)
+      *address = function->address;
+  return *address ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+} // extern "C"
