@@ -32,6 +32,11 @@ MISSING_FEATURES = re.compile(
     "Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalMemory|ExternalSemaphore|^zes"
 )
 
+_EXPORT = """#undef {name}
+constexpr char name_of_{name}[] = "{name}";
+extern "C" auto entry_of_{name}() {{ return standin::Entry<own_{name}, name_of_{name}>::call; }}
+[[gnu::ifunc("entry_of_{name}")]] decltype(own_{name}) export_of_{name} __asm__("{name}");"""
+
 
 def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr/include")) -> dict[str, str]:
     """Build the library in `out` unless it is up to date, and return the environment for a run.
@@ -44,7 +49,9 @@ def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr
     _require(headers / "level_zero" / "ze_api.h", "install libze-dev")
     _require(driver, 'install "urcts[intel]"')
 
-    generated = {"driver.cpp": _one_unit(driver), "stubs.cpp": _stubs(headers)}
+    sources = [path.read_text("utf-8") for path in sorted(SOURCES.glob("*.[ch]pp"))]
+    text = "".join(sources)
+    generated = {"driver.cpp": _one_unit(driver, headers, text), "stubs.cpp": _stubs(headers, text)}
     command = [
         os.environ.get("CXX", "c++"),
         *("-std=c++17", "-O1", "-Wall", "-Wextra", "-shared", "-fPIC", "-pthread"),
@@ -54,7 +61,6 @@ def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr
         *generated,
         "-ldl",
     ]
-    sources = [path.read_text("utf-8") for path in sorted(SOURCES.glob("*.[ch]pp"))]
     inputs = json.dumps([command, generated, sources])
     if not is_built(out / LIBRARY, inputs):
         out.mkdir(parents=True, exist_ok=True)
@@ -72,11 +78,33 @@ def _require(path: Path, remedy: str) -> None:
         raise NoRuntimeError(f"The Level Zero stand-in needs {path}: {remedy}.")
 
 
-def _one_unit(driver: Path) -> str:
-    """All sources as one translation unit, which reads the large headers once."""
+def _one_unit(driver: Path, headers: Path, sources: str) -> str:
+    """All sources as one translation unit, which reads the large headers once.
+
+    Their functions are renamed after the headers are read, and exported behind the checks of entries.hpp.
+    """
+    defined, declared = sorted(_defined(sources)), _declared(headers, "ze_api.h", "zes_api.h")
     lines = [f"#define OPENCL_DRIVER {json.dumps(str(driver), ensure_ascii=False)}"]
+    lines += ["#include <level_zero/zes_api.h>", '#include "entries.hpp"']
+    for name in sorted(set(re.findall(r"^struct _ze_(\w+)_handle_t [{:]", sources, re.M))):
+        lines.append(f"struct _ze_{name}_handle_t;")
+        lines.append(
+            f'template <> constexpr const char *standin::HANDLE_NAME<_ze_{name}_handle_t *> = "{name}";'
+        )
+    for name in defined:
+        if name in declared and sources.count(f"{name}(") > 1:  # another source may call it
+            lines.append(f'extern "C" decltype({name}) own_{name};')
+        lines.append(f"#define {name} own_{name}")
     lines += [f'#include "{path.name}"' for path in sorted(SOURCES.glob("*.cpp"))]
+    for name in defined:
+        lines.append(_EXPORT.format(name=name))
+        if name in declared:
+            lines.append(f"static_assert(standin::agrees(own_{name}, {name}));")
     return "\n".join(lines) + "\n"
+
+
+def _defined(sources: str) -> set[str]:
+    return set(re.findall(r'^(?:extern "C" )?ze_result_t\s+(ze[sx]?[A-Z]\w+)\(', sources, re.M))
 
 
 def _declared(headers: Path, *names: str) -> set[str]:
@@ -84,13 +112,10 @@ def _declared(headers: Path, *names: str) -> set[str]:
     return set(re.findall(r"ze_result_t ZE_APICALL\s+(ze\w+)\(", text))
 
 
-def _stubs(headers: Path) -> str:
-    """An empty getter for each dispatch table, and a weak definition that refuses for each function.
-
-    The linker prefers the real definition where there is one.
-    """
+def _stubs(headers: Path, sources: str) -> str:
+    """An empty getter for each dispatch table, and a definition that refuses for each function that is missing."""
     tables = _declared(headers, "ze_ddi.h", "zes_ddi.h", "zet_ddi.h", "layers/zel_tracing_ddi.h")
-    functions = _declared(headers, "ze_api.h", "zes_api.h").union(NEWER_FUNCTIONS)
+    functions = _declared(headers, "ze_api.h", "zes_api.h").union(NEWER_FUNCTIONS) - _defined(sources)
     lines = ["namespace standin { unsigned refuse_function(const char *), unlisted_function(const char *); }"]
     lines += [f'extern "C" unsigned {name}() {{ return 0; }}' for name in sorted(tables)]
     for name in sorted(functions):

@@ -4,6 +4,7 @@
 #include <level_zero/ze_api.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -79,10 +80,31 @@ template <class Size> ze_result_t give_text(const std::string &text, Size *size,
   return ZE_RESULT_SUCCESS;
 }
 
+// The memory of destroyed objects is kept from reuse for a while, so that their handles are known to be
+// dead. Each new one takes the place of an older one, and the places start full: a process holds the
+// same number of bytes however many objects it has destroyed, which the tests of leaks rely on.
+template <class Object> class Graves {
+  static constexpr size_t COUNT = 1021;
+  static inline std::atomic<void *> places[COUNT];
+  static auto &place_of(const void *object) { return places[reinterpret_cast<uintptr_t>(object) % COUNT]; }
+
+public:
+  static bool hold(const void *object) { return place_of(object) == object; }
+
+  static void bury(Object *object) {
+    [[maybe_unused]] static const bool full = [] {
+      for (auto &place : places)
+        place = operator new(sizeof(Object));
+      return true;
+    }();
+    object->~Object();
+    operator delete(place_of(object).exchange(object));
+  }
+};
+
+// Ends an object that was made with `new`. Any later call with its handle is reported.
 template <class Object> ze_result_t destroy(Object *handle) {
-  if (!handle)
-    return ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
-  delete handle;
+  Graves<Object>::bury(handle);
   return ZE_RESULT_SUCCESS;
 }
 

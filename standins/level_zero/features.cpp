@@ -1,7 +1,18 @@
 // The driver's lists of extensions and of their functions.
 #include "features.hpp"
 
+#include <dlfcn.h>
+
 using namespace standin;
+
+namespace {
+
+void *exported(const char *name) {
+  static void *const self = dlopen("libze_loader.so.1", RTLD_NOW | RTLD_NOLOAD);
+  return dlsym(self, name);
+}
+
+} // namespace
 
 extern "C" {
 
@@ -19,7 +30,7 @@ ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *
   *address = nullptr;
   for (const ExtensionFunction *function : ExtensionFunction::all())
     if (std::strcmp(name, function->name) == 0)
-      *address = function->address;
+      *address = function->address ? function->address : exported(name);
   return *address ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 

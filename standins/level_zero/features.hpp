@@ -24,8 +24,9 @@ struct Extension : Listed<Extension> {
   uint32_t version;
 };
 
-// An answer of zeDriverGetExtensionFunctionAddress.
+// A function of the sources that zeDriverGetExtensionFunctionAddress gives too.
 struct ExtensionFunction : Listed<ExtensionFunction> {
+  explicit ExtensionFunction(const char *name) : name(name), address(nullptr) {}
   template <class Function>
   ExtensionFunction(const char *name, Function *address)
       : name(name), address(reinterpret_cast<void *>(address)) {}
