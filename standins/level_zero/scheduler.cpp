@@ -1,4 +1,5 @@
 #include "scheduler.hpp"
+#include "device_pages.hpp"
 
 #include <chrono>
 #include <condition_variable>
@@ -117,7 +118,10 @@ void work_for_ever() {
 
     const uint64_t start = now();
     lock.unlock();
-    work();
+    {
+      const DeviceAccess access;
+      work();
+    }
     work = nullptr; // Lets go of its memory and kernel before anyone sees it finished.
     lock.lock();
     finish(*choice, start);
