@@ -26,7 +26,7 @@ struct Extension : Listed<Extension> {
 
 // A function of the sources that zeDriverGetExtensionFunctionAddress gives too.
 struct ExtensionFunction : Listed<ExtensionFunction> {
-  explicit ExtensionFunction(const char *name) : name(name), address(nullptr) {}
+  ExtensionFunction(const char *name) : name(name), address(nullptr) {}
   template <class Function>
   ExtensionFunction(const char *name, Function *address)
       : name(name), address(reinterpret_cast<void *>(address)) {}
