@@ -12,6 +12,7 @@ from urcts.errors import NoRuntimeError, UsageError
 from urcts.results import expectations
 from urcts.results.text import line
 from urcts.runner import processes
+from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_TIMEOUT
 from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
@@ -34,6 +35,13 @@ def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="SLUG",
         help="as `urcts devices` lists it; may be repeated",
+    )
+    add(
+        "--mode",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="run the adapters that have this mode in it, or in `all` of theirs; may be repeated",
     )
     add(
         "--runtime",
@@ -87,13 +95,15 @@ def require_devices(survey: Survey) -> None:
 def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
     """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block."""
     expected = expectations.load(arguments.expectations)
+    choice = Choice(arguments.mode, arguments.device)
+    choice.check(expected.adapters)
     installation = locate(arguments.runtime, arguments.loader, arguments.header)
     _check_backends(arguments.backend + arguments.emulated, installation.header, expected)
     with (
         processes.termination_interrupts(),
         tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,
     ):
-        asked = arguments.backend, arguments.emulated, arguments.device, line(arguments.label, 100)
+        asked = arguments.backend, arguments.emulated, choice, line(arguments.label, 100)
         survey = Survey(installation, expected, Path(folder), arguments.timeout, *asked)
         for note in survey.notes:
             print(f"urcts: {line(note)}", file=sys.stderr, flush=True)

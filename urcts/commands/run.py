@@ -22,6 +22,7 @@ from urcts.results.columns import only_backends
 from urcts.results.model import Results
 from urcts.results.text import line
 from urcts.runner import processes
+from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection
 from urcts.runner.run import Options, run
 from urcts.runner.survey import Survey
@@ -130,7 +131,12 @@ def _asked_of(baseline: Results, arguments: argparse.Namespace, selection: Selec
     """The part of the baseline that this run was asked to repeat. What the user left out is not lost."""
     if arguments.backend:
         baseline = only_backends(baseline, arguments.backend)
-    devices = [device for device in baseline.devices if device.slug in arguments.device] or baseline.devices
+    choice = Choice(arguments.mode, arguments.device)
+    in_its_modes = Choice(arguments.mode + choice.named_modes)  # where the baseline's slugs are others
+    devices = [device for device in baseline.devices if choice.takes(device.slug)]
+    devices = (
+        devices or [each for each in baseline.devices if in_its_modes.takes(each.slug)] or baseline.devices
+    )
     slugs, keeps = {device.slug for device in devices}, selection.sieve()
     cases = [case for case in baseline.cases if case.device in slugs and keeps(case.id, case.entry_points)]
     return replace(baseline, devices=devices, cases=cases)

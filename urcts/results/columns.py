@@ -79,6 +79,8 @@ def only_backends(results: Results, backends: Collection[str]) -> Results:
 # From the surest sign that two columns are the same device to the weakest.
 _LIKENESSES: list[Callable[[Device], Hashable]] = [
     lambda device: (device.adapter, device.slug),
+    lambda device: (device.adapter, device.mode, device.platform, device.name),
+    lambda device: (device.adapter, device.mode, device.platform),
     lambda device: (device.adapter, device.platform, device.name),
     lambda device: (device.adapter, device.platform),
     lambda device: (device.backend, device.platform, device.name),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 from urcts.results.acceptance import UNSTEADY, accept, status_of, unexcused
 from urcts.results.columns import Column, columns
 from urcts.results.expectations import Deviation, Expectations, Mishap
-from urcts.results.model import OUT_OF_DATE, Case, Results
+from urcts.results.model import DEFAULT_MODE, OUT_OF_DATE, Case, Results
 from urcts.results.narrowing import confirmed, release_name, without
 from urcts.results.staleness import Evidence, examine
 from urcts.results.text import line
@@ -88,6 +88,7 @@ def _new_entries(expectations: Expectations, matrix: list[Column]) -> list[Devia
 
 def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) -> Deviation:
     releases = {column.runtime.release if column.runtime else "" for column, _ in seen}
+    modes = {column.device.mode for column, _ in seen}
     at_most: dict[Any, float] = {}
     for failure in (each for _, case in seen for each in case.failures if each.symptom == finding.symptom):
         for unit, amount in failure.size.items():
@@ -102,6 +103,7 @@ def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) 
         status=[cast(Mishap, finding.status)],
         # The id of a development build changes with its header, and the bug would outlive it.
         releases=sorted(releases) if all(releases) else [],
+        modes=[] if DEFAULT_MODE in modes else sorted(modes),
         emulated=finding.emulated,
         at_most=at_most,
         may_pass="It did not fail again when it was retried alone." if finding.unsteady else "",

@@ -11,12 +11,13 @@ from msgspec import Struct
 
 from urcts.results import patterns
 from urcts.results.columns import Column
-from urcts.results.model import STAND_IN, Case, Device, Runtime
+from urcts.results.model import DEFAULT_MODE, STAND_IN, Case, Device, Runtime
 from urcts.results.patterns import matches_any
 from urcts.results.toml_source import Source
 
 FORMAT = 1
 NO_LAYER = "none"
+ALL_MODES = "all"
 
 #: The most cases that an entry for undefined behaviour may name.
 FEW = 12
@@ -37,6 +38,8 @@ class Adapter(Struct):
     keeps: list[str] = []
     #: The releases that `keeps` speaks of; all if empty.
     keeps_in: list[str] = []
+    #: The variables of each mode, by its name.
+    modes: dict[str, dict[str, str]] = {}
 
 
 class Scope(Struct, kw_only=True, omit_defaults=True):
@@ -47,17 +50,23 @@ class Scope(Struct, kw_only=True, omit_defaults=True):
     drivers: list[str] = []
     devices: list[str] = []
     releases: list[str] = []
+    modes: list[str] = []
     emulated: bool | str = False
 
     def applies_to(self, device: Device, runtime: Runtime | None) -> bool:
         return (
             (not self.adapters or device.adapter in self.adapters or "*" in self.adapters)
             and self.emulated in ("any", device.emulated)
+            and (not self.modes or device.mode in self.modes)
             and (not self.platforms or matches_any(self.platforms, device.platform))
             and (not self.devices or matches_any(self.devices, device.slug))
             and (not self.drivers or any(patterns.matches_driver(t, device.driver) for t in self.drivers))
             and (not self.releases or any(patterns.matches_release(t, runtime) for t in self.releases))
         )
+
+    def describes_mode(self, device: Device) -> bool:
+        """What names no mode was seen in the default one. In another, the adapter may take another path."""
+        return device.mode in (self.modes or [DEFAULT_MODE])
 
 
 class Profile(Scope, kw_only=True):
@@ -67,17 +76,6 @@ class Profile(Scope, kw_only=True):
     lacks: list[str] = []
     #: Beside what their adapter requires.
     requires: list[str] = []
-
-
-def switches(device: Device, runtime: Runtime | None) -> list[str]:
-    """The layers and the variables that changed how this device's adapter behaved."""
-    word = "(L0|LEVEL_ZERO)" if device.backend == "level_zero" else re.escape(device.backend.upper())
-    variables = [
-        name
-        for name in {**(runtime.environment if runtime else {}), **device.environment}
-        if re.match(f"(UR|SYCL_PI|SYCL_UR)_{word}_", name)
-    ]
-    return [*(device.layers[0] if device.layers else []), *variables]
 
 
 class Exemption(Scope, kw_only=True):
@@ -160,11 +158,26 @@ class Expectations:
         self._by_test: dict[tuple[str, str], list[tuple[Deviation, set[str], list[str]]]] = {}
 
     def profile_of(self, device: Device, runtime: Runtime | None) -> str | None:
-        """A profile describes its adapter as it is by default."""
-        return None if switches(device, runtime) else self.profile_by_default(device, runtime)
+        """A profile describes its adapter in the modes that it names, with no other switch."""
+        name = self.profile_by_default(device, runtime)
+        return None if name and self.switches(name, device, runtime) else name
 
     def profile_by_default(self, device: Device, runtime: Runtime | None) -> str | None:
-        return next((name for name, each in self.profiles.items() if each.applies_to(device, runtime)), None)
+        names = [name for name, each in self.profiles.items() if each.applies_to(device, runtime)]
+        return max(names, key=lambda name: self.profiles[name].describes_mode(device), default=None)
+
+    def switches(self, profile: str, device: Device, runtime: Runtime | None) -> list[str]:
+        """The mode, layers and variables that made the adapter behave otherwise than the profile says."""
+        table = self.adapters.get(device.adapter)
+        of_mode = table.modes.get(device.mode, {}) if table else {}
+        word = "(L0|LEVEL_ZERO)" if device.backend == "level_zero" else re.escape(device.backend.upper())
+        variables = [
+            name
+            for name, value in {**(runtime.environment if runtime else {}), **device.environment}.items()
+            if re.match(f"(UR|SYCL_PI|SYCL_UR)_{word}_", name) and of_mode.get(name) != value
+        ]
+        mode = [] if self.profiles[profile].describes_mode(device) else [f"the mode {device.mode}"]
+        return [*mode, *(device.layers[0] if device.layers else []), *variables]
 
     def naming(self, case_id: str, symptom: str) -> Iterator[Deviation]:
         """The entries whose `cases` and `symptoms` match: first those that list fewer cases, then by id.
@@ -235,6 +248,13 @@ def _mistakes_of_table(name: str, adapter: Adapter) -> Iterator[tuple[tuple[str,
         yield (), "an adapter's name holds only letters, digits, '-', '_' and '.'"
     if not re.fullmatch(r"[a-z0-9_]+", adapter.backend):
         yield ("backend",), f"write the backend in lower case, as `--backend` takes it: {adapter.backend!r}"
+    for mode, variables in adapter.modes.items():
+        if not re.fullmatch(r"[a-z0-9_]{1,40}", mode) or mode == ALL_MODES:
+            rule = f"holds up to 40 small letters, digits and '_', and is not {ALL_MODES!r}"
+            yield ("modes", mode), f"a mode's name {rule}"
+        for variable, value in variables.items():
+            if not re.fullmatch(r"\w+", variable, re.ASCII) or "\0" in value:
+                yield ("modes", mode), f"{variable!r} cannot be set as a variable"
     for term in adapter.keeps_in:
         if not patterns.is_valid_release(term):
             yield ("keeps_in",), f'{term!r} is neither a release nor a range such as ">=2026.2"'
@@ -273,6 +293,10 @@ def _mistakes_of_scope(scope: Scope, adapters: dict[str, Adapter]) -> Iterator[t
         # Any other name is the backend of an adapter that has no table.
         for close in difflib.get_close_matches(name[:100].lower(), adapters, n=1, cutoff=0.6):
             yield "adapters", f"there is no table [adapters.{name}]; did you mean {close!r}?"
+    tables = [table for name, table in adapters.items() if name in scope.adapters] or adapters.values()
+    modes = sorted({DEFAULT_MODE, *(mode for table in tables for mode in table.modes)})
+    for mode in sorted(set(scope.modes) - set(modes)):
+        yield "modes", f"there is no mode {mode!r} for these adapters; choose from {', '.join(modes)}"
     if scope.emulated not in (True, False, "any"):
         yield "emulated", f'emulated cannot be {scope.emulated!r}; write true, false or "any"'
     for term in scope.releases:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from urcts.results.acceptance import UNSTEADY, accept, describing, is_larger, unexcused
 from urcts.results.columns import LOADER, Column, columns, in_shards, is_whole, missing_shards, pair
-from urcts.results.expectations import Expectations, switches
+from urcts.results.expectations import Expectations
 from urcts.results.losses import losses, requirements
 from urcts.results.model import OUT_OF_DATE, Case, Failure, Results
 from urcts.results.patterns import matches
@@ -56,7 +56,7 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
             untriaged.append(evidence.entry.id)
     for column in matrix:
         profile = expectations.profile_by_default(column.device, column.runtime)
-        if profile and (changes := switches(column.device, column.runtime)):
+        if profile and (changes := expectations.switches(profile, column.device, column.runtime)):
             cause = f"as it ran with {', '.join(changes)}"
             text = f"{column.device.slug} is not held to [profiles.{profile}], {cause}"
             stale.append(Stale(profile, "not_applied", text))

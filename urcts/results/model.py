@@ -7,6 +7,7 @@ from msgspec import Struct
 FORMAT = 1
 #: A driver with this in its device's name is one of the suite's stand-ins.
 STAND_IN = "urcts stand-in"
+DEFAULT_MODE = "default"
 #: Starts the symptom of a test that does not fit the header, which is no fault of an adapter.
 OUT_OF_DATE = "the test does not fit the header: "
 
@@ -115,6 +116,8 @@ class Device(Struct, omit_defaults=True):
     layers: list[list[str]] = []
     #: The user chose to run without the backend's own API and compiler.
     without_oracle: bool = False
+    #: The name of a set of variables in the adapter's table.
+    mode: str = DEFAULT_MODE
 
 
 class Runtime(Struct, omit_defaults=True):

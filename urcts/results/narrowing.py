@@ -20,6 +20,7 @@ def _values(column: Column) -> dict[str, str]:
         "drivers": device.driver,
         "devices": device.slug,
         "releases": release_name(column),
+        "modes": device.mode,
     }
 
 

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from urcts.errors import NoRuntimeError
 from urcts.results.columns import LOADER, UNDISCOVERED
 from urcts.results.expectations import Adapter, Expectations
-from urcts.results.model import STAND_IN, Absence, Case, Device
+from urcts.results.model import DEFAULT_MODE, STAND_IN, Absence, Case, Device
 from urcts.results.text import line
-from urcts.runner import evidence, visibility
+from urcts.runner import evidence, modes, visibility
 from urcts.runner.absence import not_loaded, why_no_device
 from urcts.runner.identity import describe_runtime, refuse_foreign
 from urcts.runner.plan import Outcome, Target
@@ -32,8 +32,7 @@ class Survey:
     #: The backends that were asked for; all if empty.
     backends: list[str] = field(default_factory=list)
     emulated: list[str] = field(default_factory=list)
-    #: The devices that were asked for; all if empty.
-    slugs: list[str] = field(default_factory=list)
+    choice: modes.Choice = field(default_factory=modes.Choice)
     label: str = ""
 
     def __post_init__(self) -> None:
@@ -66,6 +65,7 @@ class Survey:
         self._explain_absences(tables)
         self._keep_the_named()
         self._hide_other_gpus(whole.manifest.backends if whole.manifest else [])
+        self._enter_modes()
         self.runtime = describe_runtime(self.installation, self._loaded, self.label)
         for device in [*(target.device for target in self.targets), *self.broken]:
             device.runtime = self.runtime.id
@@ -95,12 +95,64 @@ class Survey:
 
     def _keep_the_named(self) -> None:
         slugs = [target.device.slug for target in self.targets]
-        for slug in self.slugs:
+        named = self.choice.devices
+        for slug in named:
             if slug not in slugs:
                 raise NoRuntimeError(
                     f"there is no device {line(slug)!r}; found: {', '.join(slugs) or 'none'}"
                 )
-        self.targets = [target for target in self.targets if target.device.slug in (self.slugs or slugs)]
+        self.targets = [target for target in self.targets if target.device.slug in (named or slugs)]
+
+    def _enter_modes(self) -> None:
+        """Give each device a column for each mode that it is to run in."""
+        found, self.targets = self.targets, []
+        for name in dict.fromkeys(target.device.adapter for target in found):
+            own = [target for target in found if target.device.adapter == name]
+            table = self.expectations.adapters.get(name) or Adapter(name)
+            for mode, variables in self.choice.modes_of(table, [target.device.slug for target in own]):
+                taken = [each for each in own if self.choice.takes(modes.slug_in(each.device.slug, mode))]
+                self.targets += self._in_mode(taken, table, mode, variables)
+        entered = {device.mode for device in [*(target.device for target in self.targets), *self.broken]}
+        slugs = [target.device.slug for target in self.targets]
+        for mode in self.choice.named_modes if found else []:
+            if mode not in entered:
+                raise NoRuntimeError(f"no adapter that was found has the mode {mode}")
+        for slug in self.choice.slugs:
+            if not self.broken and slug not in [*slugs, *(modes.parts_of(each)[0] for each in slugs)]:
+                raise NoRuntimeError(f"the adapter of {line(slug)} does not have that mode")
+
+    def _in_mode(
+        self, targets: list[Target], table: Adapter, mode: str, variables: dict[str, str]
+    ) -> list[Target]:
+        """The variables may change what a device claims, or kill its discovery, so it is asked again."""
+        first = targets[0].device
+        environment = {**first.environment, **variables}
+        features = {(each.platform_index, each.device_index): each.device.features for each in targets}
+        if variables:
+            probed = self._probe([first.backend], environment)
+            if not probed.manifest:
+                self._record_death(probed, self._placeholder(first.adapter, first.backend, mode))
+                return []
+            adapters = [each for each in probed.manifest.adapters if self._table(each)[0] == first.adapter]
+            there = {(d.platform_index, d.index): d.features for each in adapters for d in each.devices}
+            if not features.keys() <= there.keys():
+                broken = self._placeholder(first.adapter, first.backend, mode)
+                self._record_error(probed, broken, f"a device is gone in the mode {mode}")
+                return []
+            features = there
+        return [
+            replace(
+                each,
+                device=replace(
+                    each.device,
+                    slug=modes.slug_in(each.device.slug, mode),
+                    mode=modes.set_by_user(table) if mode == DEFAULT_MODE else mode,
+                    environment=environment,
+                    features=features[each.platform_index, each.device_index],
+                ),
+            )
+            for each in targets
+        ]
 
     def _hide_other_gpus(self, present: list[str]) -> None:
         """Another backend may reach the same card, so a variable is set only if no target is lost by it."""
@@ -199,9 +251,10 @@ class Survey:
                 targets.append(Target(device, *place, table.single_platform, found.is_cpu, found.free_memory))
         return targets
 
-    def _placeholder(self, adapter: str, backend: str) -> Device:
+    def _placeholder(self, adapter: str, backend: str, mode: str = DEFAULT_MODE) -> Device:
         self._seen[adapter] = ""
-        device = Device(adapter + UNDISCOVERED, adapter, backend, "no device was reached", "", "", "")
+        slug = modes.slug_in(adapter, mode) + UNDISCOVERED
+        device = Device(slug, adapter, backend, "no device was reached", "", "", "", mode=mode)
         self.broken.append(device)
         return device
 
