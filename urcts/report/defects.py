@@ -59,7 +59,7 @@ def _adapters(entry: Deviation) -> str:
 def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
     name = entry.adapters[0]
     backend = expectations.adapters[name].backend if name in expectations.adapters else name
-    words = rerun.command(_is_emulated(entry) and backend != "opencl")  # which has no stand-in
+    words = rerun.command(_is_emulated(entry) and backend != "opencl", entry.cases[0])  # no stand-in
     if backend != "*":
         words += ["--backend", backend]
     if backend == "level_zero" and entry.seen_on and "stand-in" not in entry.seen_on:

@@ -61,7 +61,9 @@ def _column(placed: Placed, run: int, several_releases: bool) -> Json:
         "defaultLayers": bool(device.layers) and not device.layers[0],
         "withoutOracle": device.without_oracle,
         "passed": placed.run.verdict.devices[device.slug].passed,
-        "command": [line(word) for word in rerun.command(device.emulated)],
+        "command": [
+            line(word) for word in rerun.command(device.emulated, min(placed.column.cases, default=""))
+        ],
         "options": [line(word) for word in [*rerun.options(device, runtime), *rerun.OUT]],
     }
 

@@ -4,14 +4,16 @@ import sys
 from pathlib import PurePosixPath
 
 from urcts.results.columns import LOADER
-from urcts.results.model import STAND_IN, Case, Device, Runtime
+from urcts.results.model import FAILING_DRIVER, STAND_IN, Case, Device, Runtime
 
 #: A rerun must not replace the run that it is looking into.
 OUT = ["--out", "reports/rerun"]
 
 
-def command(emulated: bool) -> list[str]:
+def command(emulated: bool, case_id: str = "") -> list[str]:
     """The words before `urcts run`'s arguments."""
+    if FAILING_DRIVER in case_id:
+        return ["nox", "-s", "failing", "--"]
     return ["nox", "-s", "emulated", "--"] if emulated else ["urcts", "run"]
 
 
@@ -52,7 +54,7 @@ def _selection(case: Case, device: Device | None) -> list[str]:
 
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
     return [
-        *command(case.emulated),
+        *command(case.emulated, case.id),
         *_selection(case, device),
         *(options(device, runtime) if device else []),
         *OUT,

@@ -8,6 +8,8 @@ FORMAT = 1
 #: A driver with this in its device's name is one of the suite's stand-ins.
 STAND_IN = "urcts stand-in"
 DEFAULT_MODE = "default"
+#: In the ids of the cases that exist only over a driver whose calls can be made to fail.
+FAILING_DRIVER = "/test_failing_driver.py"
 #: Starts the symptom of a test that does not fit the header, which is no fault of an adapter.
 OUT_OF_DATE = "the test does not fit the header: "
 

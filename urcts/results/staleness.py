@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from urcts.results.acceptance import UNSTEADY, describing, gating
 from urcts.results.columns import Column, is_whole
 from urcts.results.expectations import Deviation, Expectations
-from urcts.results.model import Case, Results
+from urcts.results.model import FAILING_DRIVER, Case, Results
 from urcts.results.patterns import Index
 
 
@@ -71,7 +71,9 @@ def examine(results: Results, columns: list[Column], expectations: Expectations)
                 evidence.unshown += clean
         evidence.matched = hits.total() > 0
         if whole and not entry.varies:
-            evidence.unmatched = [pattern for pattern, count in hits.items() if not count]
+            evidence.unmatched = [
+                pattern for pattern, count in hits.items() if not count and FAILING_DRIVER not in pattern
+            ]
         found.append(evidence)
     return found
 
