@@ -1,5 +1,6 @@
 // Kernels: their properties, and the settings that the next launch will take.
 #include "kernels.hpp"
+#include "image_arguments.hpp"
 #include "memory.hpp"
 
 using namespace standin;
@@ -27,8 +28,11 @@ Argument probe_argument(cl_kernel kernel, cl_uint index) {
   };
   if (accepts(1, nullptr))
     return {Argument::LOCAL, 0};
-  if (accepts(sizeof(cl_mem), nullptr))
-    return {Argument::POINTER, sizeof(void *), std::string(sizeof(void *), '\0')};
+  switch (cl().clSetKernelArg(kernel, index, sizeof(cl_mem), nullptr)) {
+  case CL_SUCCESS: return {Argument::POINTER, sizeof(void *), std::string(sizeof(void *), '\0')};
+  case CL_INVALID_MEM_OBJECT: return {Argument::IMAGE, sizeof(ze_image_handle_t)};
+  case CL_INVALID_SAMPLER: return {Argument::SAMPLER, sizeof(ze_sampler_handle_t)};
+  }
   std::string zeroes(1, '\0');
   while (zeroes.size() < MAX_ARGUMENTS_SIZE && !accepts(zeroes.size(), zeroes.data()))
     zeroes.push_back('\0');
@@ -98,6 +102,8 @@ ze_result_t zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, 
   if (index >= kernel->arguments.size())
     return ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX;
   Argument &argument = kernel->arguments[index];
+  if (argument.kind == Argument::IMAGE || argument.kind == Argument::SAMPLER)
+    return image_arguments::set(argument, value);
   if (argument.kind == Argument::LOCAL)
     argument.size = size;
   else if (!value)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "images.hpp"
 #include "modules.hpp"
 
 #include <array>
@@ -10,11 +11,13 @@ namespace standin {
 using Range = std::array<size_t, 3>;
 
 struct Argument {
-  enum Kind { VALUE, POINTER, LOCAL } kind;
-  size_t size;            // Of the value, the pointer or the local array.
+  enum Kind { VALUE, POINTER, LOCAL, IMAGE, SAMPLER } kind;
+  size_t size;            // Of the value, the pointer, the handle or the local array.
   std::string bytes = {}; // Of the value or the pointer.
   bool is_set = false;
   std::shared_ptr<const void> pinned = nullptr;
+  std::optional<images::Image> image = {};
+  std::optional<ze_sampler_desc_t> sampler = {};
 
   void *pointer() const {
     void *address;

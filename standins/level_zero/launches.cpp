@@ -1,4 +1,5 @@
 // Kernel launches, and changes to the launches that a regular list has recorded.
+#include "image_arguments.hpp"
 #include "kernels.hpp"
 #include "lists.hpp"
 
@@ -34,7 +35,11 @@ struct TripleChange : Change {
   Triple to;
 };
 
-cl_int pass(cl_kernel kernel, cl_uint index, const Argument &argument) {
+cl_int pass(cl_kernel kernel, cl_uint index, const Argument &argument, image_arguments::Staged &staged) {
+  if (argument.image)
+    return staged.pass(kernel, index, *argument.image);
+  if (argument.sampler)
+    return staged.pass(kernel, index, *argument.sampler);
   if (argument.kind == Argument::VALUE)
     return cl().clSetKernelArg(kernel, index, argument.size, argument.bytes.data());
   if (argument.kind == Argument::LOCAL)
@@ -54,16 +59,18 @@ void run(const Launch &launch) {
   const Range global_size{groups.groupCountX * kernel.group_size[0],
                           groups.groupCountY * kernel.group_size[1],
                           groups.groupCountZ * kernel.group_size[2]};
+  image_arguments::Staged staged;
   {
     std::lock_guard lock(kernel.code->mutex);
     for (cl_uint index = 0; index < kernel.arguments.size(); ++index)
-      require(pass(kernel.code->kernel, index, kernel.arguments[index]), "clSetKernelArg");
+      require(pass(kernel.code->kernel, index, kernel.arguments[index], staged), "clSetKernelArg");
     require(cl().clEnqueueNDRangeKernel(queue, kernel.code->kernel, 3, kernel.offset.data(),
                                         global_size.data(), kernel.group_size.data(), 0, nullptr,
                                         nullptr),
             "clEnqueueNDRangeKernel");
   }
   require(cl().clFinish(queue), "clFinish");
+  staged.write_back(queue);
 }
 
 ze_result_t append_launch(ze_command_list_handle_t list, const _ze_kernel_handle_t &kernel,
@@ -87,6 +94,14 @@ ze_result_t append_launch(ze_command_list_handle_t list, const _ze_kernel_handle
 }
 
 // A command's id is the number of launches recorded before it.
+ze_result_t next_command_id(ze_command_list_handle_t list, uint64_t *id) {
+  const auto *launches = recorded_launches(list);
+  if (!launches)
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  *id = launches->size();
+  return ZE_RESULT_SUCCESS;
+}
+
 Launch *find_launch(ze_command_list_handle_t list, uint64_t command_id) {
   const auto *launches = recorded_launches(list);
   return launches && command_id < launches->size() ? (*launches)[command_id].get() : nullptr;
@@ -135,52 +150,35 @@ ze_result_t zeCommandListAppendLaunchCooperativeKernel(ze_command_list_handle_t 
   return append_launch(list, *kernel, *groups, true, {signal, wait_count, waits});
 }
 
-// The next four take types that only newer headers declare. So that the file compiles with any header,
-// each is written under a name of our own and exported under Level Zero's.
-#define EXPORTED_AS(symbol, declaration)                                                           \
-  declaration __asm__(#symbol);                                                                    \
-  declaration
-
-EXPORTED_AS(zeCommandListAppendLaunchKernelWithArguments,
-            ze_result_t launch_with_arguments(ze_command_list_handle_t list,
-                                              ze_kernel_handle_t handle, ze_group_count_t groups,
-                                              Triple size, void **values, const void *extensions,
-                                              ze_event_handle_t signal, uint32_t wait_count,
-                                              ze_event_handle_t *waits)) {
+ze_result_t zeCommandListAppendLaunchKernelWithArguments(ze_command_list_handle_t list,
+                                                         ze_kernel_handle_t handle, ze_group_count_t groups,
+                                                         Triple size, void **values, const void *extensions,
+                                                         ze_event_handle_t signal, uint32_t wait_count,
+                                                         ze_event_handle_t *waits) {
   _ze_kernel_handle_t kernel = *handle;
   if (const ze_result_t error = zeKernelSetGroupSize(&kernel, size.x, size.y, size.z))
     return error;
   for (uint32_t index = 0; index < kernel.arguments.size(); ++index) {
     const Argument &argument = kernel.arguments[index];
-    if (argument.kind == Argument::LOCAL)
-      zeKernelSetArgumentValue(&kernel, index, *static_cast<size_t *>(values[index]), nullptr);
-    else
-      zeKernelSetArgumentValue(&kernel, index, argument.size, values[index]);
+    const bool local = argument.kind == Argument::LOCAL;
+    const size_t size = local ? *static_cast<size_t *>(values[index]) : argument.size;
+    if (const ze_result_t error = zeKernelSetArgumentValue(&kernel, index, size, local ? nullptr : values[index]))
+      return error;
   }
   const bool cooperative = find_extension(extensions, STYPE_COOPERATIVE_LAUNCH);
   return append_launch(list, kernel, groups, cooperative, {signal, wait_count, waits});
 }
 
-EXPORTED_AS(zeCommandListGetNextCommandIdExp,
-            ze_result_t next_command_id(ze_command_list_handle_t list, const void *,
-                                        uint64_t *id)) {
-  const auto *launches = recorded_launches(list);
-  if (!launches)
-    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
-  *id = launches->size();
-  return ZE_RESULT_SUCCESS;
+ze_result_t zeCommandListGetNextCommandIdExp(ze_command_list_handle_t list, const void *, uint64_t *id) {
+  return next_command_id(list, id);
 }
 
-EXPORTED_AS(zeCommandListGetNextCommandIdWithKernelsExp,
-            ze_result_t next_command_id_with_kernels(ze_command_list_handle_t list,
-                                                     const void *desc, uint32_t,
-                                                     ze_kernel_handle_t *, uint64_t *id)) {
-  return next_command_id(list, desc, id);
+ze_result_t zeCommandListGetNextCommandIdWithKernelsExp(ze_command_list_handle_t list, const void *, uint32_t,
+                                                        ze_kernel_handle_t *, uint64_t *id) {
+  return next_command_id(list, id);
 }
 
-EXPORTED_AS(zeCommandListUpdateMutableCommandsExp,
-            ze_result_t change_launches(ze_command_list_handle_t list,
-                                        const ze_base_desc_t *desc)) {
+ze_result_t zeCommandListUpdateMutableCommandsExp(ze_command_list_handle_t list, const ze_base_desc_t *desc) {
   std::lock_guard lock(launches_mutex);
   for (auto *change = static_cast<const Change *>(desc->pNext); change;
        change = static_cast<const Change *>(change->pNext)) {
