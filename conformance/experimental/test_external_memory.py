@@ -16,18 +16,18 @@ ALLOCATE, EXPORT = "urMemoryExportAllocExportableMemoryExp", "urMemoryExportExpo
 SIZE = 4 << 20
 
 
-def exportable(memory, size, alignment=0):
+def exportable(memory, size, alignment=0, kind="OPAQUE_FD"):
     needs("MEMORY_EXPORT_EXPORTABLE_DEVICE_MEM_EXP")
     ur, where = memory.ur, (memory.context, memory.device)
-    address = ur.call(ALLOCATE, *where, alignment, size, "OPAQUE_FD")
+    address = ur.call(ALLOCATE, *where, alignment, size, kind)
     ur.defer(ur.urMemoryExportFreeExportableMemoryExp, *where, address)
     return address
 
 
-def exported(memory, address):
+def exported(memory, address, kind="OPAQUE_FD"):
     """A descriptor of our own, since the spec does not say who closes the one that is returned."""
     descriptor = memory.ur.poisoned("int")
-    memory.ur.call(EXPORT, memory.context, memory.device, "OPAQUE_FD", address, descriptor)
+    memory.ur.call(EXPORT, memory.context, memory.device, kind, address, descriptor)
     assert descriptor.written, "no descriptor was returned"
     try:
         return os.dup(descriptor.value)
@@ -35,18 +35,25 @@ def exported(memory, address):
         raise AssertionError("the exported descriptor is not open") from None
 
 
-def need_import(memory):
+def need_import(memory, kind="OPAQUE_FD"):
     needs("EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP")
-    if not memory.ur.call(CAN_IMPORT, memory.device, "OPAQUE_FD"):
-        unsupported("OPAQUE_FD", "the device does not import file descriptors")
+    if not memory.ur.call(CAN_IMPORT, memory.device, kind):
+        unsupported(kind, "the device does not import such file descriptors")
 
 
-def imported(memory, descriptor):
+def imported(memory, descriptor, kind="OPAQUE_FD"):
     ur, where = memory.ur, (memory.context, memory.device)
     description = {"pNext": struct("ur_exp_file_descriptor_t", fd=descriptor)}
-    external = ur.call(IMPORT, *where, SIZE, "OPAQUE_FD", description)
+    external = ur.call(IMPORT, *where, SIZE, kind, description)
     ur.defer(ur.urBindlessImagesReleaseExternalMemoryExp, *where, external)
     return external
+
+
+def mapping(memory, external, offset=0, size=SIZE):
+    ur, where = memory.ur, (memory.context, memory.device)
+    address = ur.call(MAP, *where, offset, size, external)
+    ur.defer(ur.urBindlessImagesFreeMappedLinearMemoryExp, *where, address)
+    return address
 
 
 @checks(ALLOCATE, says=["alignment: [in]", "size: [in]", "ppMem: [out]"])
@@ -95,17 +102,78 @@ def test_mapping_is_the_exporters_memory(ur, queue, memory, kernels, native, exp
         descriptor = exported(memory, original)
     else:
         original, descriptor = native.exported_memory(ur, memory.context, SIZE)
-    data, where = pattern(SIZE).copy(), (memory.context, memory.device)
+    data = pattern(SIZE).copy()
     store(memory, original, data)
 
-    mapped = ur.call(MAP, *where, offset, SIZE // 2, imported(memory, descriptor))
-    ur.defer(ur.urBindlessImagesFreeMappedLinearMemoryExp, *where, mapped)
+    mapped = mapping(memory, imported(memory, descriptor), offset, SIZE // 2)
 
     expect_at(memory, mapped, data[offset : offset + SIZE // 2], "the mapping shows other bytes")
     ur.launch(queue, kernels("basic.iota"), 100, [mapped, np.uint32(7)])
     ur.urQueueFinish(queue)
     data[offset : offset + 400].view(np.uint32)[:] = range(7, 107)
     expect_at(memory, original, data, "the exporter does not see what a kernel wrote to the mapping")
+
+
+@checks(ALLOCATE, says="Type of the memory handle to be exported")
+@checks(EXPORT, says="will be that which was specified upon allocation")
+@checks(IMPORT, says="type of external memory handle")
+@pytest.mark.parametrize("kind", ["OPAQUE_FD", "DMA_BUF"])
+def test_each_export_gives_the_memory_of_its_own_allocation(memory, kind):
+    need_import(memory, kind)
+    originals = [exportable(memory, SIZE, kind=kind) for _ in range(2)]
+    mappings = [
+        mapping(memory, imported(memory, exported(memory, each, kind), kind), size=SIZE)
+        for each in originals * 2
+    ]
+
+    for seed, original in enumerate(originals):
+        store(memory, original, pattern(SIZE, seed))
+
+    for index, mapped in enumerate(mappings):
+        expect_at(memory, mapped, pattern(SIZE, index % 2), "the mapping shows other bytes")
+
+
+@checks(MAP, says=["offset into memory region to map", "size of memory region to map"])
+def test_two_regions_of_one_external_memory_are_mapped(ur, memory, native):
+    need_import(memory)
+    original, descriptor = native.exported_memory(ur, memory.context, SIZE)
+    store(memory, original, pattern(SIZE))
+    external, half = imported(memory, descriptor), SIZE // 2
+
+    mappings = {offset: mapping(memory, external, offset, half) for offset in (0, half)}
+
+    for offset, mapped in mappings.items():
+        expect_at(memory, mapped, pattern(SIZE)[offset : offset + half], "the mapping shows other bytes")
+
+
+@checks("urBindlessImagesFreeMappedLinearMemoryExp", says="Free a linear memory region")
+@checks("urBindlessImagesReleaseExternalMemoryExp", says="Release external memory")
+def test_exporter_keeps_its_memory_when_the_importer_lets_go(ur, memory, native):
+    need_import(memory)
+    where = memory.context, memory.device
+    original, descriptor = native.exported_memory(ur, memory.context, SIZE)
+    description = {"pNext": struct("ur_exp_file_descriptor_t", fd=descriptor)}
+    external = ur.call(IMPORT, *where, SIZE, "OPAQUE_FD", description)
+    mapped = ur.call(MAP, *where, 0, SIZE, external)
+    store(memory, mapped, pattern(SIZE))
+
+    ur.urBindlessImagesFreeMappedLinearMemoryExp(*where, mapped)
+    ur.urBindlessImagesReleaseExternalMemoryExp(*where, external)
+
+    expect_at(memory, original, pattern(SIZE), "the exporter's memory lost what the importer wrote")
+
+
+@checks(CAN_IMPORT, says="whether the device supports importing the specified external memory handle type")
+@checks(IMPORT, says="type of external memory handle")
+@pytest.mark.parametrize("kind", ["WIN32_NT", "WIN32_NT_DX12_RESOURCE"])
+def test_descriptor_is_not_imported_as_a_type_that_the_device_lacks(ur, memory, native, kind):
+    need_import(memory)
+    check(not ur.call(CAN_IMPORT, memory.device, kind), "the device claims to import handles of Windows")
+    _, descriptor = native.exported_memory(ur, memory.context, SIZE)
+    ur.defer(os.close, descriptor)
+
+    with raises("INVALID_VALUE", "UNSUPPORTED_FEATURE"):
+        imported(memory, descriptor, kind)
 
 
 @checks("urBindlessImagesMapExternalArrayExp", says=["hExternalMem: [in]", "phImageMem: [out]"])

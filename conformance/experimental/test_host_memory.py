@@ -1,6 +1,7 @@
 """Ordinary host memory that is imported into USM, or registered with it."""
 
 import mmap
+import os
 
 import numpy as np
 import pytest
@@ -52,6 +53,31 @@ def test_kernel_uses_registered_memory(ur, context, queue, memory, kernels, prop
 
         check.should.equal(kind, "HOST", "registered memory is not reported as host USM")
         target.expect(pattern(SIZE, seed))
+
+
+@checks(REGISTER, prose="EXP-USM-HOST-ALLOC-REGISTER, Motivation: a memory-mapped file can be registered")
+@checks(UNREGISTER, says="Unregister a previously registered host memory range")
+def test_commands_write_to_a_registered_file(ur, context, queue, memory):
+    needs("USM_HOST_ALLOC_REGISTER_SUPPORT_EXP")
+    file = os.memfd_create("registered")
+    ur.defer(os.close, file)
+    os.write(file, pattern(SIZE).tobytes())
+    mapping = np.frombuffer(mmap.mmap(file, SIZE), np.uint8)
+    start, on_device = mapping.ctypes.data, memory.usm("device", SIZE)
+    ur.recorder.opaque("it maps a file")
+
+    ur.call(REGISTER, context, start, SIZE)
+    ur.urEnqueueUSMMemcpy(queue, False, on_device, start, SIZE)
+    ur.urEnqueueUSMFill(queue, start + 4000, 4, b"fill", 200)
+    ur.urQueueFinish(queue)
+    ur.call(UNREGISTER, context, start)
+
+    on_device.expect(pattern(SIZE), "a copy from registered memory has wrong bytes")
+    expected = pattern(SIZE).tobytes()
+    expected = expected[:4000] + b"fill" * 50 + expected[4200:]
+    check(os.pread(file, SIZE, 0) == expected, "the file does not hold what was written to its mapping")
+    kind = ur.query("urUSMGetMemAllocInfo", "TYPE", context, start)
+    check.equal(kind, "UNKNOWN", "unregistered memory is still reported as USM")
 
 
 @validation

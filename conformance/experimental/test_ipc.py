@@ -1,37 +1,19 @@
 """Memory and events that a second process opens from a copy of a handle's bytes."""
 
-from contextlib import contextmanager
-
+import numpy as np
 import pytest
 
 from conformance.experimental.reusable import reusable_event, signal
+from conformance.experimental.sharing import handle_bytes, second_process
 from conformance.support.ordering import status
-from conformance.support.processes import release_everything, start
 from conformance.support.usm import expect_at, store
 from conformance.support.virtual_memory import AddressSpace
 from fixtures import OUT, check, checks, needs, pattern, raises, skip, slow, supports, validation
-from fixtures.memory import Memory
+from fixtures.kernels import Kernels
 
 #: Small ones, which an adapter may carve from one block, and a large one.
 SIZES = [100, 100, 4097, 3 << 20]
 SHARED_EVENT = "An event opened with urIPCOpenEventHandleExp shares state with the source event"
-
-
-@contextmanager
-def second_process(ur, target):
-    """Starts UR, and gives the `Memory` of a new context."""
-    device = start(ur, target).device
-    yield Memory(ur, ur.urContextCreate(phDevices=[device]), device)
-    release_everything(ur)
-
-
-def handle_bytes(memory, kind, *arguments, **outputs):
-    """Get a handle, which teardown puts back."""
-    ur = memory.ur
-    address, size = ur.call(f"urIPCGet{kind}HandleExp", *arguments, **outputs)
-    assert address and 0 < size < 1 << 16, "the handle has no data, or an absurd size"
-    ur.defer(ur.call, f"urIPCPut{kind}HandleExp", memory.context, address)
-    return memory.view(address, size).read().tobytes()
 
 
 def memory_handle(memory, allocation):
@@ -76,6 +58,52 @@ def test_either_output_may_be_left_out_and_putting_frees_no_memory(ur, context, 
     check.equal(size, len(memory_handle(memory, allocation)), "the size alone is not the size of the data")
 
 
+def count_in_memory(ur, target, handle, offset):
+    with second_process(ur, target) as memory:
+        kernel = Kernels(ur, memory.context, memory.device)("basic.scale_add")
+        for _ in range(2):  # what was closed can be opened again
+            address = ur.urIPCOpenMemHandleExp(memory.context, memory.device, handle, len(handle))
+            kind = ur.query("urUSMGetMemAllocInfo", "TYPE", memory.context, address)
+            check.equal(kind, "DEVICE", "opened memory is not reported as device USM")
+            ur.launch(memory.queue, kernel, 64, [address + offset, np.uint32(1), np.uint32(5)])
+            ur.urQueueFinish(memory.queue)
+            ur.urIPCCloseMemHandleExp(memory.context, address)
+
+
+@slow
+@checks("urIPCGetMemHandleExp", says="pointer to device USM memory")
+@checks("urIPCOpenMemHandleExp", says="get the corresponding pointer")
+@checks("urIPCCloseMemHandleExp", says="opened through urIPCOpenMemHandleExp")
+def test_kernel_of_another_process_writes_where_the_pointer_pointed(memory, fresh, target):
+    needs("IPC_MEMORY_SUPPORT_EXP")
+    words = np.arange(1024, dtype=np.uint32)
+    allocation = memory.usm("device", words)
+
+    fresh(count_in_memory, target, memory_handle(memory, allocation + 400), 40)
+
+    words[110:174] += 10
+    allocation.expect(words, "the first process does not see what the second one's kernels wrote")
+
+
+def read_memory(ur, target, handle):
+    with second_process(ur, target) as memory:
+        address = ur.urIPCOpenMemHandleExp(memory.context, memory.device, handle, len(handle))
+        expect_at(memory, address, pattern(1000), "the second process reads other bytes")
+        ur.urIPCCloseMemHandleExp(memory.context, address)
+
+
+@slow
+@checks("urIPCPutMemHandleExp", says="Releases an inter-process memory handle")
+def test_putting_one_memory_handle_leaves_another(ur, context, memory, fresh, target):
+    needs("IPC_MEMORY_SUPPORT_EXP")
+    allocation = memory.usm("device", pattern(1000), guard=0)
+    ur.urIPCPutMemHandleExp(context, ur.urIPCGetMemHandleExp(context, allocation, OUT))
+    kept = memory_handle(memory, allocation)
+    ur.urIPCPutMemHandleExp(context, ur.urIPCGetMemHandleExp(context, allocation, OUT))
+
+    fresh(read_memory, target, kept)
+
+
 def shareable_page(memory):
     needs("IPC_PHYSICAL_MEMORY_SUPPORT_EXP")
     space = AddressSpace(memory)
@@ -87,9 +115,15 @@ def exchange_page(ur, target, handle):
     with second_process(ur, target) as memory:
         space = AddressSpace(memory)
         physical = ur.urIPCOpenPhysMemHandleExp(memory.context, memory.device, handle, len(handle))
+        check.equal(ur.info(physical, "SIZE"), space.page, "opened physical memory has another SIZE")
+        check.equal(
+            ur.info(physical, "CONTEXT"), memory.context, "opened physical memory has another CONTEXT"
+        )
         address = space.mapped(1, physical)
         space.expect(address, space.data(1), "the second process reads other bytes")
         space.write(address, space.data(1, seed=2))
+        space.unmap(address)
+        ur.urIPCClosePhysMemHandleExp(memory.context, physical)
 
 
 @slow
@@ -102,6 +136,23 @@ def test_two_processes_share_physical_memory(memory, fresh, target):
     space.write(address, space.data(1))
 
     fresh(exchange_page, target, handle)
+
+    space.expect(address, space.data(1, seed=2), "the first process does not see what the second wrote")
+
+
+@slow
+@checks("urIPCGetPhysMemHandleExp", says="Gets an inter-process handle for a physical memory object")
+@checks("urIPCPutPhysMemHandleExp", says="Releases an inter-process physical memory handle")
+def test_physical_memory_is_shared_again_after_a_handle_was_put(ur, context, memory, fresh, target):
+    needs("IPC_PHYSICAL_MEMORY_SUPPORT_EXP")
+    space = AddressSpace(memory)
+    physical = space.physical(1, {"flags": "ENABLE_IPC"})
+    address = space.mapped(1, physical)
+    space.write(address, space.data(1))
+    ur.urIPCPutPhysMemHandleExp(context, ur.urIPCGetPhysMemHandleExp(context, physical)[0])
+    space.expect(address, space.data(1), "putting a handle back damaged the memory")
+
+    fresh(exchange_page, target, handle_bytes(memory, "PhysMem", context, physical))
 
     space.expect(address, space.data(1, seed=2), "the first process does not see what the second wrote")
 

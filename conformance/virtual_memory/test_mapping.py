@@ -123,6 +123,61 @@ def test_access_is_set_for_one_range_and_keeps_its_bytes(space, access):
     space.expect(start, space.data(1), "changing the access changed the bytes")
 
 
+@checks("urVirtualMemSetAccess", says="Set the access mode of a mapped virtual memory range")
+@checks("urVirtualMemMap", enumerator="UR_VIRTUAL_MEM_ACCESS_FLAG_READ_ONLY")
+def test_kernel_reads_a_read_only_alias(ur, queue, memory, kernels, space):
+    physical, target = space.physical(2), memory.usm("device", 1024)
+    space.write(space.mapped(2, physical), space.data(2))
+    mapped_so = space.mapped(1, physical, first=1, access="READ_ONLY")
+    set_so = space.mapped(1, physical, first=1, access="NONE")
+    space.set_access(set_so, "READ_ONLY")
+
+    ur.launch(queue, kernels("basic.copy"), 128, [target, mapped_so])
+    ur.launch(queue, kernels("basic.copy"), 128, [target + 512, set_so + 512])
+    ur.urQueueFinish(queue)
+
+    target.expect(space.data(2)[space.page :][:1024])
+
+
+@checks(GRANULARITY, says="allocation size in bytes for which the alignment is being queried")
+@checks("urPhysicalMemCreate", says="must be a multiple of")
+@pytest.mark.parametrize("name", ["MINIMUM", "RECOMMENDED"])
+def test_granularity_of_a_large_size_is_good_for_a_mapping(ur, context, device, space, name):
+    wanted = (5 << 20) + 1
+    unit = granularity(ur, context, device, name, wanted)
+    assert 0 < unit <= 1 << 26 and unit % space.page == 0, "the granularity of a large size is absurd"
+    pages = -(-wanted // unit) * unit // space.page
+
+    start = space.mapped(pages, space.physical(pages))
+
+    space.write(start, space.data(pages))
+    space.expect(start, space.data(pages), "a large mapping lost its bytes")
+
+
+@checks("urPhysicalMemCreate", says="pointer to physical memory creation properties")
+@checks("urPhysicalMemGetInfo", enumerator="PROPERTIES")
+@pytest.mark.parametrize("flags", [(), ("ENABLE_IPC",)], ids=["plain", "ENABLE_IPC"])
+def test_physical_memory_has_the_flags_that_it_was_given(ur, space, flags):
+    if flags:
+        needs("IPC_PHYSICAL_MEMORY_SUPPORT_EXP")
+    physical = space.physical(1, {"flags": "|".join(flags) or 0})
+    check.equal(ur.info(physical, "PROPERTIES")["flags"], set(flags), "the PROPERTIES have other flags")
+
+
+@checks("urPhysicalMemRetain", "urPhysicalMemRelease")
+def test_bytes_last_as_long_as_a_reference_to_the_physical_memory(ur, space):
+    physical = space.physical(1)
+    start = space.mapped(1, physical)
+    space.write(start, space.data(1))
+    space.unmap(start)
+
+    ur.urPhysicalMemRetain(physical)
+    ur.urPhysicalMemRelease(physical)
+    space.write(space.mapped(1, space.physical(1)), space.data(1, seed=2))  # would take what was freed
+
+    space.expect(space.map(start, 1, physical), space.data(1), "retained physical memory lost its bytes")
+
+
 @checks("urPhysicalMemCreate", returns="INVALID_SIZE", says="not a multiple")
 @validation
 def test_physical_size_must_be_whole_pages(ur, context, device, space):

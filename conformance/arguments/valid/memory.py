@@ -4,9 +4,19 @@ import os
 
 import numpy as np
 
-from conformance.arguments.objects import MEMORY_SIZE, context, host, output, second_usm, shared_usm, usm
+from conformance.arguments.objects import (
+    MEMORY_SIZE,
+    context,
+    device,
+    host,
+    output,
+    second_usm,
+    shared_usm,
+    usm,
+)
 from conformance.arguments.recipes import Made, Undo, Valid, lacking, result_of
-from fixtures import OUT
+from fixtures import OUT, UrError, backends, needs, struct
+from fixtures.state import running
 
 page = Made(result_of("urVirtualMemGranularityGetInfo", "pPropValue").make, placeholder=MEMORY_SIZE)
 reservation = result_of("urVirtualMemReserve")
@@ -14,6 +24,37 @@ mapped = result_of("urVirtualMemMap")
 async_pool = result_of("urUSMPoolCreateExp")
 exportable = result_of("urMemoryExportAllocExportableMemoryExp")
 foreign = lacking("a handle from another process")
+external_memory = result_of("urBindlessImagesImportExternalMemoryExp")
+#: Whole pages of any device, and more than the image of a valid call.
+EXTERNAL_SIZE = 4 << 20
+
+
+def own_handle(kind):
+    """The arguments that open a handle of this process. An adapter may open only those of others."""
+    opening, closing = f"urIPCOpen{kind}HandleExp", f"urIPCClose{kind}HandleExp"
+
+    def make(caller):
+        handle = tuple(caller.perform(f"urIPCGet{kind}HandleExp").values())
+        try:
+            opened = caller.ur.call(opening, caller.get(context), caller.get(device), *handle)
+        except UrError:
+            return caller.get(foreign)
+        caller.ur.call(closing, caller.get(context), opened)
+        return handle
+
+    handle = Made(make)
+    return {
+        f"pIPC{kind}HandleData": Made(lambda caller: caller.get(handle)[0]),
+        f"ipc{kind}HandleDataSize": Made(lambda caller: caller.get(handle)[1], placeholder=64),
+    }
+
+
+def native_descriptor(caller):
+    needs("EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP")
+    backend = backends.for_device(running().target.device)
+    _, descriptor = backend.exported_memory(caller.ur, caller.get(context), EXTERNAL_SIZE)
+    return struct("ur_exp_file_descriptor_t", fd=descriptor)
+
 
 BUFFERS = {
     "urMemBufferCreate": Valid(size=MEMORY_SIZE),
@@ -72,15 +113,15 @@ BETWEEN_PROCESSES = {
         undo=Undo("urIPCPutMemHandleExp", pIPCMemHandleData="ppIPCMemHandleData"),
     ),
     "urIPCPutMemHandleExp": Valid(pIPCMemHandleData=result_of("urIPCGetMemHandleExp")),
-    "urIPCOpenMemHandleExp": Valid(pIPCMemHandleData=foreign, ipcMemHandleDataSize=64),
-    "urIPCCloseMemHandleExp": Valid(pMem=foreign),
+    "urIPCOpenMemHandleExp": Valid(**own_handle("Mem"), undo=Undo("urIPCCloseMemHandleExp", pMem="ppMem")),
+    "urIPCCloseMemHandleExp": Valid(pMem=result_of("urIPCOpenMemHandleExp")),
     "urIPCGetPhysMemHandleExp": Valid(
         hPhysMem=result_of("urPhysicalMemCreate", pProperties={"flags": "ENABLE_IPC"}),
         undo=Undo("urIPCPutPhysMemHandleExp", pIPCPhysMemHandleData="ppIPCPhysMemHandleData"),
     ),
     "urIPCPutPhysMemHandleExp": Valid(pIPCPhysMemHandleData=result_of("urIPCGetPhysMemHandleExp")),
-    "urIPCOpenPhysMemHandleExp": Valid(pIPCPhysMemHandleData=foreign, ipcPhysMemHandleDataSize=64),
-    "urIPCClosePhysMemHandleExp": Valid(hPhysMem=foreign),
+    "urIPCOpenPhysMemHandleExp": Valid(**own_handle("PhysMem")),
+    "urIPCClosePhysMemHandleExp": Valid(hPhysMem=result_of("urIPCOpenPhysMemHandleExp")),
     "urIPCGetEventHandleExp": Valid(
         hEvent=result_of("urEventCreateExp", pEventDesc={"flags": "IPC_EXP"}),
         undo=Undo("urIPCPutEventHandleExp", hContext=context, pIPCEventHandleData="ppIPCEventHandleData"),
@@ -93,6 +134,25 @@ BETWEEN_PROCESSES = {
     ),
     "urMemoryExportExportMemoryHandleExp": Valid(
         pMemHandleRet=output("int"), undo=lambda ur, done: os.close(done["pMemHandleRet"])
+    ),
+}
+
+EXTERNAL = {
+    "urBindlessImages*External*": Valid(hExternalMem=external_memory),
+    "urBindlessImagesImportExternalMemoryExp": Valid(
+        size=EXTERNAL_SIZE,
+        memHandleType="OPAQUE_FD",
+        pExternalMemDesc={"pNext": Made(native_descriptor)},
+        undo=Undo("urBindlessImagesReleaseExternalMemoryExp", hExternalMem="phExternalMem"),
+    ),
+    "urBindlessImagesMapExternalLinearMemoryExp": Valid(
+        offset=0, size=EXTERNAL_SIZE, undo=Undo("urBindlessImagesFreeMappedLinearMemoryExp", pMem="ppRetMem")
+    ),
+    "urBindlessImagesMapExternalArrayExp": Valid(
+        undo=Undo("urBindlessImagesImageFreeExp", hImageMem="phImageMem")
+    ),
+    "urBindlessImagesFreeMappedLinearMemoryExp": Valid(
+        pMem=result_of("urBindlessImagesMapExternalLinearMemoryExp")
     ),
 }
 
@@ -113,4 +173,4 @@ TENSOR_MAPS = {
     ),
 }
 
-CALLS = BUFFERS | USM | POOLS | VIRTUAL | BETWEEN_PROCESSES | TENSOR_MAPS
+CALLS = BUFFERS | USM | POOLS | VIRTUAL | BETWEEN_PROCESSES | EXTERNAL | TENSOR_MAPS
