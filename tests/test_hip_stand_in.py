@@ -21,7 +21,8 @@ def library(tmp_path_factory):
     path = build.build_runtime(out)
     # ctypes always binds every symbol at once, which the empty driver cannot satisfy.
     ffi = cffi.FFI()
-    ffi.cdef("int hipArray3DCreate(void *, void *); int hipStreamWaitEvent(void *, void *, unsigned);")
+    ffi.cdef("int hipTexObjectCreate(void *, void *, void *, char *);")
+    ffi.cdef("int hipStreamWaitEvent(void *, void *, unsigned);")
     driver = ffi.dlopen(str(out / "link" / "libcuda.so.1"))
     stand_in = ffi.dlopen(str(path), ffi.RTLD_LAZY)
     yield stand_in
@@ -30,8 +31,8 @@ def library(tmp_path_factory):
 
 
 def test_what_is_left_out_is_refused_aloud(library, capfd):
-    assert library.hipArray3DCreate(NULL, NULL) == HIP_ERROR_NOT_SUPPORTED
-    assert capfd.readouterr().err == "urcts-stand-in: refused hipArray3DCreate\n"
+    assert library.hipTexObjectCreate(NULL, NULL, NULL, b"view") == HIP_ERROR_NOT_SUPPORTED
+    assert capfd.readouterr().err == "urcts-stand-in: refused views of textures\n"
 
 
 def test_a_dropped_wait_reports_success(library, monkeypatch):

@@ -20,7 +20,7 @@ def build(out: Path, nvrtc: Path | None = None) -> dict[str, str]:
     out = out.resolve()
     libraries = build_runtime(out).parent
     nvrtc = (nvrtc or _installed_nvrtc()).resolve()
-    _link(libraries / "libhiprtc.so", [SOURCES / "hiprtc.c", nvrtc])
+    link(libraries / "libhiprtc.so", [SOURCES / "hiprtc.c", nvrtc])
     # NVRTC opens a library of built-in functions by name alone, so its folder must be searched too.
     search_path = [str(libraries), str(nvrtc.parent), os.environ.get("LD_LIBRARY_PATH", "")]
     return {
@@ -39,11 +39,11 @@ def build_runtime(out: Path) -> Path:
 
     # Linking to an empty library of the driver's name leaves the real one to be found at run time.
     driver = out / "link" / "libcuda.so.1"
-    _link(driver, ["-x", "c", os.devnull])
+    link(driver, ["-x", "c", os.devnull])
 
     sources = [path for path in sorted(SOURCES.glob("*.c")) if path.name != "hiprtc.c"]
     includes = [f"-isystem{folder}" for folder in (hip_headers, backends / "nvidia" / "include")]
-    _link(library, ["-D__HIP_PLATFORM_AMD__", *includes, *sources, "-Wl,--no-as-needed", driver])
+    link(library, ["-D__HIP_PLATFORM_AMD__", *includes, *sources, "-Wl,--no-as-needed", driver])
 
     unversioned = library.with_suffix("")
     unversioned.unlink(missing_ok=True)
@@ -76,7 +76,7 @@ def _installed_nvrtc() -> Path:
         ) from error
 
 
-def _link(library: Path, inputs: list[str | Path]) -> None:
+def link(library: Path, inputs: list[str | Path]) -> None:
     library.parent.mkdir(parents=True, exist_ok=True)
     compiler = os.environ.get("CC", "cc")
     flags = ["-std=gnu11", "-O1", "-Wall", "-shared", "-fPIC", "-pthread", "-Wl,-z,lazy"]

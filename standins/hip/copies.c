@@ -43,7 +43,7 @@ static char *first_byte(hipPitchedPtr memory, hipPos origin) {
 
 hipError_t describe_copy(const hipMemcpy3DParms *from, CUDA_MEMCPY3D *copy) {
   if (from->srcArray || from->dstArray)
-    return refuse("copies of images");
+    return refuse("copies of images in a graph");
   char *src = first_byte(from->srcPtr, from->srcPos);
   char *dst = first_byte(from->dstPtr, from->dstPos);
   *copy = (CUDA_MEMCPY3D){
@@ -63,25 +63,44 @@ hipError_t describe_copy(const hipMemcpy3DParms *from, CUDA_MEMCPY3D *copy) {
   return memory_type(from->dstPtr.ptr, &copy->dstMemoryType);
 }
 
-static hipError_t enqueue_copy(const hipMemcpy3DParms *wanted, hipStream_t stream) {
-  CUDA_MEMCPY3D copy;
-  TRY(describe_copy(wanted, &copy));
+/* One end of a copy. An array keeps its origin; other memory is given by its first byte. */
+#define DESCRIBE_END(to, from, end)                                                                \
+  if (from->end##MemoryType == hipMemoryTypeArray) {                                               \
+    to.end##MemoryType = CU_MEMORYTYPE_ARRAY;                                                      \
+    to.end##Array = (CUarray)from->end##Array;                                                     \
+    to.end##XInBytes = from->end##XInBytes, to.end##Y = from->end##Y, to.end##Z = from->end##Z;    \
+  } else {                                                                                         \
+    void *base = from->end##MemoryType == hipMemoryTypeHost ? (void *)from->end##Host              \
+                                                            : from->end##Device;                   \
+    to.end##Pitch = from->end##Pitch ?: from->WidthInBytes;                                        \
+    to.end##Height = from->end##Height ?: from->Height;                                            \
+    hipPitchedPtr memory = {.ptr = base, .pitch = to.end##Pitch, .ysize = to.end##Height};         \
+    to.end##Host = first_byte(memory, (hipPos){from->end##XInBytes, from->end##Y, from->end##Z});  \
+    to.end##Device = (CUdeviceptr)to.end##Host;                                                    \
+    TRY(memory_type(base, &to.end##MemoryType));                                                   \
+  }
+
+hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *wanted, hipStream_t stream) {
+  CUDA_MEMCPY3D copy = {
+      .WidthInBytes = wanted->WidthInBytes, .Height = wanted->Height, .Depth = wanted->Depth};
+  DESCRIBE_END(copy, wanted, src)
+  DESCRIBE_END(copy, wanted, dst)
   return FORWARD(cuMemcpy3DAsync(&copy, (CUstream)stream));
 }
 
-hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D *copy, hipStream_t stream) {
-  if (copy->srcMemoryType == hipMemoryTypeArray || copy->dstMemoryType == hipMemoryTypeArray)
-    return refuse("copies of images");
-  void *src = copy->srcMemoryType == hipMemoryTypeHost ? (void *)copy->srcHost : copy->srcDevice;
-  void *dst = copy->dstMemoryType == hipMemoryTypeHost ? copy->dstHost : copy->dstDevice;
-  hipMemcpy3DParms wanted = {
-      .srcPtr = {.ptr = src, .pitch = copy->srcPitch, .ysize = copy->srcHeight},
-      .srcPos = {copy->srcXInBytes, copy->srcY, copy->srcZ},
-      .dstPtr = {.ptr = dst, .pitch = copy->dstPitch, .ysize = copy->dstHeight},
-      .dstPos = {copy->dstXInBytes, copy->dstY, copy->dstZ},
-      .extent = {copy->WidthInBytes, copy->Height, copy->Depth},
-  };
-  return enqueue_copy(&wanted, stream);
+hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D *wanted) {
+  TRY(hipDrvMemcpy3DAsync(wanted, NULL));
+  return hipStreamSynchronize(NULL);
+}
+
+hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D *flat, hipStream_t stream) {
+#define FLAT_END(end)                                                                              \
+  .end##XInBytes = flat->end##XInBytes, .end##Y = flat->end##Y,                                    \
+  .end##MemoryType = flat->end##MemoryType, .end##Host = flat->end##Host,                          \
+  .end##Device = flat->end##Device, .end##Array = flat->end##Array, .end##Pitch = flat->end##Pitch
+  HIP_MEMCPY3D wanted = {FLAT_END(src), FLAT_END(dst), .WidthInBytes = flat->WidthInBytes,
+                         .Height = flat->Height, .Depth = 1};
+  return hipDrvMemcpy3DAsync(&wanted, stream);
 }
 
 hipError_t hipMemcpy2DAsync(void *dst, size_t dst_pitch, const void *src, size_t src_pitch,
@@ -91,7 +110,9 @@ hipError_t hipMemcpy2DAsync(void *dst, size_t dst_pitch, const void *src, size_t
       .dstPtr = {.ptr = dst, .pitch = dst_pitch, .ysize = height},
       .extent = {width, height, 1},
   };
-  return enqueue_copy(&wanted, stream);
+  CUDA_MEMCPY3D copy;
+  TRY(describe_copy(&wanted, &copy));
+  return FORWARD(cuMemcpy3DAsync(&copy, (CUstream)stream));
 }
 
 hipError_t hipMemsetD8Async(void *dst, unsigned char value, size_t count, hipStream_t stream) {

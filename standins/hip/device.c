@@ -1,39 +1,57 @@
-/* Start-up, errors and device queries. The stand-in offers one device: CUDA's first. */
+/* Start-up, errors and device queries.
+ *
+ * The stand-in offers CUDA's first device, and its second where that is the same card again.
+ */
 #include <pthread.h>
 #include <string.h>
 
 #include "standin.h"
 
-static CUcontext context;
+static const char LABEL[] = "urcts stand-in";
+static CUcontext contexts[2];
+static int device_count = 1;
 static CUresult start_result;
+static _Thread_local int current_device;
 
-static void start(void) { start_result = cuInit(0) ?: cuDevicePrimaryCtxRetain(&context, 0); }
+static void start(void) {
+  char name[128];
+  start_result = cuInit(0) ?: cuDeviceGetName(name, sizeof name, 0);
+  if (!start_result && strstr(name, LABEL))
+    device_count = 2;
+  for (int device = 0; device < device_count; ++device)
+    start_result = start_result ?: cuDevicePrimaryCtxRetain(&contexts[device], device);
+}
 
 CUresult enter_context(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
-  return start_result ?: cuCtxSetCurrent(context);
+  return start_result ?: cuCtxSetCurrent(contexts[current_device]);
 }
 
-static hipError_t enter_device(int device) {
-  return device == 0 ? as_hip(enter_context()) : hipErrorInvalidDevice;
+static hipError_t check_device(int device) {
+  TRY(as_hip(enter_context()));
+  return device >= 0 && device < device_count ? hipSuccess : hipErrorInvalidDevice;
 }
 
-hipError_t hipInit(unsigned flags) { return flags ? hipErrorInvalidValue : enter_device(0); }
+hipError_t hipInit(unsigned flags) { return flags ? hipErrorInvalidValue : check_device(0); }
 
-hipError_t hipSetDevice(int device) { return enter_device(device); }
+hipError_t hipSetDevice(int device) {
+  TRY(check_device(device));
+  current_device = device;
+  return hipSuccess;
+}
 
 hipError_t hipGetDeviceCount(int *count) {
-  *count = enter_context() == CUDA_SUCCESS;
+  *count = enter_context() == CUDA_SUCCESS ? device_count : 0;
   return *count ? hipSuccess : hipErrorNoDevice;
 }
 
 hipError_t hipDeviceGet(hipDevice_t *device, int ordinal) {
   *device = ordinal;
-  return enter_device(ordinal);
+  return check_device(ordinal);
 }
 
-hipError_t hipGetDevice(int *device) { return hipDeviceGet(device, 0); }
+hipError_t hipGetDevice(int *device) { return hipDeviceGet(device, current_device); }
 
 hipError_t hipDeviceSynchronize(void) { return FORWARD(cuCtxSynchronize()); }
 
@@ -56,9 +74,12 @@ const char *hipGetErrorString(hipError_t error) {
 
 hipError_t hipDeviceGetName(char *name, int size, hipDevice_t device) {
   char card[128];
-  TRY(enter_device(device));
+  TRY(check_device(device));
   TRY(as_hip(cuDeviceGetName(card, sizeof card, device)));
-  snprintf(name, size, "urcts stand-in on %s", card);
+  if (strstr(card, LABEL))
+    snprintf(name, size, "%s", card);
+  else
+    snprintf(name, size, "%s on %s", LABEL, card);
   return hipSuccess;
 }
 
@@ -67,7 +88,7 @@ hipError_t hipDeviceTotalMem(size_t *bytes, hipDevice_t device) {
 }
 
 hipError_t hipDeviceGetUuid(hipUUID *uuid, hipDevice_t device) {
-  return FORWARD(cuDeviceGetUuid((CUuuid *)uuid, device));
+  return FORWARD(cuDeviceGetUuid_v2((CUuuid *)uuid, device));
 }
 
 hipError_t hipDeviceGetPCIBusId(char *address, int size, int device) {
@@ -79,7 +100,7 @@ hipError_t hipDeviceGetPCIBusId(char *address, int size, int device) {
     return as_hip(cuDeviceGetAttribute(value, CU_DEVICE_ATTRIBUTE_##cuda, device))
 
 hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int device) {
-  TRY(enter_device(device));
+  TRY(check_device(device));
   switch (attribute) {
     ATTRIBUTE(ClockRate, CLOCK_RATE);
     ATTRIBUTE(ComputeCapabilityMajor, COMPUTE_CAPABILITY_MAJOR);
@@ -97,6 +118,7 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
     ATTRIBUTE(MaxGridDimZ, MAX_GRID_DIM_Z);
     ATTRIBUTE(MaxRegistersPerBlock, MAX_REGISTERS_PER_BLOCK);
     ATTRIBUTE(MaxSharedMemoryPerBlock, MAX_SHARED_MEMORY_PER_BLOCK);
+    ATTRIBUTE(MaxTexture1DLinear, MAXIMUM_TEXTURE1D_LINEAR_WIDTH);
     ATTRIBUTE(MaxTexture1DWidth, MAXIMUM_TEXTURE1D_WIDTH);
     ATTRIBUTE(MaxTexture2DHeight, MAXIMUM_TEXTURE2D_HEIGHT);
     ATTRIBUTE(MaxTexture2DWidth, MAXIMUM_TEXTURE2D_WIDTH);
@@ -115,8 +137,6 @@ hipError_t hipDeviceGetAttribute(int *value, hipDeviceAttribute_t attribute, int
     ATTRIBUTE(VirtualMemoryManagementSupported, VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED);
     ATTRIBUTE(WarpSize, WARP_SIZE);
   case hipDeviceAttributeImageSupport:
-    *value = 0;
-    return hipSuccess;
   case hipDeviceAttributeCanUseStreamWaitValue:
     *value = 1;
     return hipSuccess;
@@ -143,11 +163,20 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t *properties, int device) {
   return hipSuccess;
 }
 
-/* The only device has no peer, and HIP does not let a device be its own. */
-hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags) { return hipErrorInvalidDevice; }
+/* HIP does not let a device be its own peer. */
+hipError_t hipDeviceEnablePeerAccess(int peer, unsigned flags) {
+  TRY(check_device(peer == current_device ? -1 : peer));
+  return as_hip(cuCtxEnablePeerAccess(contexts[peer], flags));
+}
 
-hipError_t hipDeviceDisablePeerAccess(int peer) { return hipErrorInvalidDevice; }
+hipError_t hipDeviceDisablePeerAccess(int peer) {
+  TRY(check_device(peer == current_device ? -1 : peer));
+  return as_hip(cuCtxDisablePeerAccess(contexts[peer]));
+}
 
 hipError_t hipDeviceGetP2PAttribute(int *value, hipDeviceP2PAttr attribute, int from, int to) {
-  return hipErrorInvalidDevice;
+  TRY(check_device(from));
+  TRY(check_device(to));
+  /* CUDA counts the same attributes from 1. */
+  return as_hip(cuDeviceGetP2PAttribute(value, (CUdevice_P2PAttribute)(attribute + 1), from, to));
 }

@@ -52,15 +52,18 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t *found, const void *poi
   void *answers[] = {&type, &found->isManaged, &found->devicePointer, &found->hostPointer};
   TRY(FORWARD(cuPointerGetAttributes(4, questions, answers, (CUdeviceptr)pointer)));
 
+  if (!type) {
+    found->device = hipInvalidDeviceId;
+    return hipSuccess;
+  }
   if (found->isManaged)
     found->type = hipMemoryTypeManaged;
   else if (type == CU_MEMORYTYPE_DEVICE)
     found->type = hipMemoryTypeDevice;
-  else if (type == CU_MEMORYTYPE_HOST)
-    found->type = hipMemoryTypeHost;
   else
-    found->device = hipInvalidDeviceId;
-  return hipSuccess;
+    found->type = hipMemoryTypeHost;
+  return FORWARD(cuPointerGetAttribute(&found->device, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                       (CUdeviceptr)pointer));
 }
 
 static hipError_t ask(void *answer, CUpointer_attribute question, const void *pointer) {

@@ -8,12 +8,20 @@
 #include <cuda.h>
 #include <hip/hip_runtime_api.h>
 
-#include "refuse.h"
+#include <stdio.h>
 
-/* Makes the device's context current on this thread, which HIP does without being asked. */
+/* Says what the stand-in lacks. The suite reads this line, and does not blame the adapter for it. */
+static inline hipError_t refuse(const char *what) {
+  fprintf(stderr, "urcts-stand-in: refused %s\n", what);
+  return hipErrorNotSupported;
+}
+
+/* Makes the context of the thread's device current, which HIP does without being asked. */
 CUresult enter_context(void);
 
 static inline hipError_t as_hip(CUresult result) { return (hipError_t)result; }
+
+#define SAME_LAYOUT(hip, cuda) _Static_assert(sizeof(hip) == sizeof(cuda), #hip " is not " #cuda)
 
 /* Makes one CUDA call inside the context, and gives its result as HIP's. */
 #define FORWARD(call) as_hip(enter_context() ?: (call))

@@ -25,6 +25,10 @@ hipError_t hipStreamGetFlags(hipStream_t stream, unsigned *flags) {
   return FORWARD(cuStreamGetFlags((CUstream)stream, flags));
 }
 
+hipError_t hipStreamGetPriority(hipStream_t stream, int *priority) {
+  return FORWARD(cuStreamGetPriority((CUstream)stream, priority));
+}
+
 hipError_t hipStreamQuery(hipStream_t stream) { return FORWARD(cuStreamQuery((CUstream)stream)); }
 
 hipError_t hipStreamSynchronize(hipStream_t stream) {
