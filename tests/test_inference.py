@@ -23,7 +23,7 @@ from urcts.report.summary import summary
 from urcts.results import store
 from urcts.results.compare import compare
 from urcts.results.expect import revised
-from urcts.results.expectations import Profile, load, parse, switches
+from urcts.results.expectations import Profile, load, parse
 from urcts.results.gate import judge
 from urcts.results.merge import merge
 from urcts.results.model import Failure
@@ -256,6 +256,6 @@ def test_a_merge_keeps_each_devices_modes_and_no_secret(order):
 
     merged = merge(parts[::order])
 
-    changed = {each.slug: switches(each, merged.runtimes[0]) for each in merged.devices}
+    changed = {each.slug: profiled().switches("ours", each, merged.runtimes[0]) for each in merged.devices}
     assert changed == {"v1": [], "v2": ["UR_L0_V2_FORCE_BATCHED"]}
     assert "hunter2" not in repr(merged)
