@@ -1,5 +1,6 @@
 // Bindless images: device offsets, samplers that are part of an image, and pixels in the caller's memory.
 // No kernel can use an offset, since the OpenCL driver lacks the SPIR-V extension for that.
+#include "external_memory.hpp"
 #include "features.hpp"
 #include "images.hpp"
 #include "memory.hpp"
@@ -66,6 +67,19 @@ ze_result_t over_allocation(ze_context_handle_t context, void *pointer, const Cu
   return place(image, pixels, static_cast<char *>(base) + size - pixels.start, requests);
 }
 
+ze_result_t over_import(const ze_external_memory_import_fd_t &desc, const Image &image, Requests &requests) {
+  std::shared_ptr<void> bytes;
+  size_t size;
+  if (desc.flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD && desc.flags != ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
+    return ZE_RESULT_ERROR_UNSUPPORTED_ENUMERATION;
+  if (import_memory(desc, bytes, size))
+    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY; // The answer of Intel's driver.
+  Pixels pixels = image.pixels;
+  pixels.start = static_cast<char *>(bytes.get());
+  pixels.owner = bytes;
+  return place(image, pixels, size, requests);
+}
+
 ze_result_t pitch_of(size_t width, unsigned pixel_size, size_t *pitch) {
   if (pixel_size >= 32)
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
@@ -95,8 +109,8 @@ ze_result_t read_extensions(ze_context_handle_t context, const void *chain, cons
   if (flags & FLAG_SAMPLED && !_ze_sampler_handle_t{*sampler}.has_known_modes())
     return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY; // The answer of Intel's driver.
 
-  if (find_extension(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD))
-    return refuse("an image over external memory");
+  if (const auto *imported = import_desc(chain))
+    return over_import(*imported, image, requests);
   if (pitched && pitched->pointer)
     return over_allocation(context, pitched->pointer, find_extension<CustomPitchDesc>(chain, STYPE_CUSTOM_PITCH),
                            image, requests);

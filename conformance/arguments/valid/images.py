@@ -18,7 +18,6 @@ mipmap = result_of(
     pImageDesc={**IMAGE_DESC, "numMipLevel": 2},
     undo=Undo("urBindlessImagesMipmapFreeExp", hMem="phImageMem"),
 )
-external_memory = lacking("memory that another API exported")
 external_semaphore = lacking("a semaphore that another API exported")
 
 CALLS = {
@@ -28,7 +27,6 @@ CALLS = {
     "urSamplerCreateWithNativeHandle": Valid(hNativeSampler=result_of("urSamplerGetNativeHandle")),
     "urBindlessImages*": Valid(
         hImageMem=image_memory,
-        hExternalMem=external_memory,
         hExternalSemaphore=external_semaphore,
         hSemaphore=external_semaphore,
         waitValue=0,
@@ -59,7 +57,5 @@ CALLS = {
     "urBindlessImagesImageGetInfoExp": Valid(propName="WIDTH"),
     "urBindlessImagesGetImage*SupportExp": Valid(imageMemHandleType="OPAQUE_HANDLE"),
     "urBindlessImagesMipmap*": Valid(hImageMem=mipmap, hMem=mipmap, mipmapLevel=1),
-    "urBindlessImagesImportExternalMemoryExp": Valid(pExternalMemDesc={"pNext": external_memory}),
-    "urBindlessImagesFreeMappedLinearMemoryExp": Valid(pMem=external_memory),
     "urBindlessImagesImportExternalSemaphoreExp": Valid(pExternalSemaphoreDesc={"pNext": external_semaphore}),
 }
