@@ -47,10 +47,10 @@ class Shape:
         count = self.width * self.height * self.layers
         dtype = form.dtype
         if "FLOAT" in form.channel:
-            values = pattern(count * len(form.order), seed).astype(dtype)
+            values = pattern(count * form.channels, seed).astype(dtype)
         else:
             values = pattern(count * form.pixel, seed).view(dtype).copy()
-        return values.reshape(*reversed(self.extent), len(form.order))
+        return values.reshape(*reversed(self.extent), form.channels)
 
 
 SHAPES = {
@@ -74,11 +74,14 @@ class Pixels:
     pitch: int = 0
     on_host: bool = False
     levels: int = 1
+    #: Chained to its description.
+    more: object = None
 
     @property
     def description(self):
         slice_pitch = self.pitch * self.shape.height if self.shape.layers > 1 else 0
-        return self.shape.description(rowPitch=self.pitch, slicePitch=slice_pitch, numMipLevel=self.levels)
+        pitches = {"rowPitch": self.pitch, "slicePitch": slice_pitch}
+        return self.shape.description(**pitches, numMipLevel=self.levels, pNext=self.more)
 
     def in_bytes(self, place):
         """An offset or a region counts bytes along a row."""
@@ -152,10 +155,17 @@ class Images:
         return self._handle("Sampled", image, sampler | {"pNext": more})
 
     def _handle(self, kind, image, *sampler):
-        ur, described = self.ur, (int(image.handle), image.form.struct, image.description)
-        handle = ur.call(f"urBindlessImages{kind}ImageCreateExp", *self.where, *described, *sampler)
-        ur.defer(ur.call, f"urBindlessImages{kind}ImageHandleDestroyExp", *self.where, handle)
+        handle = self.create_handle(kind, image, *sampler)
+        self.ur.defer(self.destroy_handle, kind, handle)
         return handle
+
+    def create_handle(self, kind, image, *sampler):
+        """`kind` is "Sampled" or "Unsampled". Teardown does not destroy this one."""
+        described = int(image.handle), image.form.struct, image.description
+        return self.ur.call(f"urBindlessImages{kind}ImageCreateExp", *self.where, *described, *sampler)
+
+    def destroy_handle(self, kind, handle):
+        self.ur.call(f"urBindlessImages{kind}ImageHandleDestroyExp", *self.where, handle)
 
     def run(self, kernel, size, handle, way, data):
         """Launch a kernel of bindless.kernel over `data`, and give the memory that it worked on."""

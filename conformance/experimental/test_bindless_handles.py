@@ -5,12 +5,13 @@ import pytest
 
 from conformance.experimental.bindless import GATHERABLE, SHAPES, Images, Pixels, Shape, centres, expect_near
 from conformance.support.images import CHANNEL_TYPES, FLOATS, WORDS, Format
-from fixtures import check, checks, needs, struct, variation
+from fixtures import check, checks, current_spec, needs, skip, struct, variation
 
 UNSAMPLED, SAMPLED = "urBindlessImagesUnsampledImageCreateExp", "urBindlessImagesSampledImageCreateExp"
 #: Powers of two, so that normalized coordinates are exact.
 BLOCK = Shape("IMAGE3D", 8, 4, 2)
 ADDRESSING = ["CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"]
+USER_PITCH = "ur_exp_image_user_pitch_desc_t"
 MISREAD = "the kernel sampled wrong values"
 
 
@@ -114,6 +115,35 @@ def test_each_supported_channel_type_is_converted(ur, memory, kernels):
             way = "integers" if "SIGNED" in name else "plane"
             expect_near(images.sample(kernels, handle, way, centres(shape)), expected, MISREAD, 1e-4)
     check(tried, "no format can be sampled")
+
+
+@checks(SAMPLED, says="pImageFormat: [in]")
+@pytest.mark.parametrize("name", ["line", "plane"])
+def test_normalized_channels_in_usm_are_scaled(memory, kernels, name):
+    images, shape = Images(memory), SHAPES[name]
+    needs(f"BINDLESS_SAMPLED_IMAGE_FETCH_{shape.type.removeprefix('IMAGE')}_USM_SUPPORT_EXP")
+    for channel in (channel for channel in CHANNEL_TYPES if "NORM" in channel):
+        with variation(channel):
+            form = Format("RGBA", channel)
+            image, data = images.pitched(shape, form), shape.data(form)
+            images.write(image, data)
+            found = images.sample(kernels, images.sampled(image), f"fetch_{name}", centres(shape))
+            expect_near(found, np.maximum(data / np.iinfo(form.dtype).max, -1), MISREAD, 1e-4)
+
+
+@checks(SAMPLED, says="pImageDesc: [in]")
+def test_pitch_that_the_user_declares_is_followed(memory, kernels):
+    images, shape = Images(memory), SHAPES["plane"]
+    needs("BINDLESS_SAMPLED_IMAGE_FETCH_2D_USM_SUPPORT_EXP")
+    if USER_PITCH not in current_spec().structs:
+        skip(f"this release has no {USER_PITCH}")
+    data = shape.data(FLOATS)
+    image = in_usm(images, "device", shape, data)
+    image.more = struct(USER_PITCH, rowPitch=image.pitch, slicePitch=0)
+
+    found = images.sample(kernels, images.sampled(image), "fetch_plane", centres(shape))
+
+    expect_near(found, data, MISREAD)
 
 
 @checks("urBindlessImagesGetImageUnsampledHandleSupportExp", says="pSupportedRet: [out]")

@@ -10,6 +10,7 @@ from fixtures import check, checks, needs, struct, variation
 GET_LEVEL, SAMPLED = "urBindlessImagesMipmapGetLevelExp", "urBindlessImagesSampledImageCreateExp"
 LEVELS = 4
 SQUARE = Shape("IMAGE2D", 32, 32)
+UNEVEN = [Shape("IMAGE1D", 37), Shape("IMAGE2D", 37, 18), Shape("IMAGE3D", 19, 17, 16)]
 #: What a sampler finds in level n is n times this.
 STEP = 16
 
@@ -26,11 +27,7 @@ def mipmap(images, shape, form):
 
 @checks(GET_LEVEL, says=["hImageMem: [in]", "mipmapLevel: [in]", "phImageMem: [out]"])
 @checks("urBindlessImagesMipmapFreeExp", "urBindlessImagesImageGetInfoExp")
-@pytest.mark.parametrize(
-    "shape",
-    [Shape("IMAGE1D", 37), Shape("IMAGE2D", 37, 18), Shape("IMAGE3D", 19, 17, 16)],
-    ids=lambda shape: shape.type,
-)
+@pytest.mark.parametrize("shape", UNEVEN, ids=lambda shape: shape.type)
 def test_each_level_is_half_the_size_and_has_its_own_pixels(ur, context, memory, shape):
     images = Images(memory)
     _, levels = mipmap(images, shape, WORDS)
@@ -41,6 +38,17 @@ def test_each_level_is_half_the_size_and_has_its_own_pixels(ur, context, memory,
         images.write(level, level.shape.data(WORDS, number))
     for number, level in enumerate(levels):
         images.expect(level, level.shape.data(WORDS, number), f"level {number} lost its pixels")
+
+
+@checks("urBindlessImagesImageGetInfoExp", says="hImageMem: [in]")
+@pytest.mark.parametrize("shape", UNEVEN, ids=lambda shape: shape.type)
+def test_whole_mipmap_reports_its_first_level(ur, context, memory, shape):
+    whole, _ = mipmap(Images(memory), shape, WORDS)
+    for query, size in zip(("WIDTH", "HEIGHT", "DEPTH"), shape.extent, strict=True):
+        reported = ur.query("urBindlessImagesImageGetInfoExp", query, context, whole.handle)
+        check.equal(max(1, reported), size, f"the mipmap has another {query} than its first level")
+    reported = ur.query("urBindlessImagesImageGetInfoExp", "FORMAT", context, whole.handle)
+    check.equal(reported, WORDS.struct, "the mipmap reports another format than it was given")
 
 
 @checks(GET_LEVEL, "urBindlessImagesUnsampledImageCreateExp")

@@ -54,6 +54,18 @@ def test_descriptor_gives_working_memory_and_binds_no_other(memory, pitched, cha
     expect_usable(memory, [described, pitched()])
 
 
+@checks(ALLOCATE, says=["widthInBytes: [in]", "elementSizeBytes: [in]", "pResultPitch: [out]"])
+@pytest.mark.usefixtures("pitched")
+@pytest.mark.parametrize("element", [1, 2, 3, 4, 6, 8, 12, 16])
+def test_pitch_holds_a_row_of_any_element(ur, context, device, memory, element):
+    """These are the sizes of pixels. The header does not say which an adapter must take."""
+    width = 257 * element
+    with raises("SUCCESS", *["INVALID_VALUE"] * (element in (6, 12))):
+        address, pitch = ur.call(ALLOCATE, context, device, None, None, width, HEIGHT, element)
+        check(pitch >= width, "the pitch is less than a row", pitch)
+        expect_usable(memory, [(address, pitch * HEIGHT)])
+
+
 @validation
 @checks(ALLOCATE, returns="INVALID_VALUE", says="largest data type")
 def test_alignment_beyond_every_type_should_be_refused(pitched):

@@ -3,8 +3,17 @@
 import numpy as np
 import pytest
 
-from conformance.support.images import CHANNEL_TYPES, ORDERS, Format, Image
-from fixtures import LAUNCH, UrError, check, checks, goes_without, pattern, variation
+from conformance.support.images import (
+    ALL_ORDERS,
+    CHANNEL_TYPES,
+    ORDERS,
+    OTHER_ORDERS,
+    Format,
+    Image,
+    formats_of,
+)
+from fixtures import LAUNCH, UrError, check, checks, goes_without, pattern, unsupported, variation
+from fixtures.repeatable import THE_ANSWER
 
 WIDTH, HEIGHT = 7, 5
 EXTENT = (WIDTH, HEIGHT, 1)
@@ -24,7 +33,7 @@ every_order = pytest.mark.parametrize(
 def pixels(format_):
     """Channel values by pixel. Floats are finite, and exact in half precision."""
     if format_.dtype.kind == "f":
-        values = (pattern(WIDTH * HEIGHT * len(format_.order)).view(np.int8) / 8).astype(format_.dtype)
+        values = (pattern(WIDTH * HEIGHT * format_.channels).view(np.int8) / 8).astype(format_.dtype)
     else:
         values = pattern(WIDTH * HEIGHT * format_.pixel).view(format_.dtype)
     return values.reshape(WIDTH * HEIGHT, -1)
@@ -37,9 +46,11 @@ def written_image(memory, format_):
     except UrError as error:
         if format_.order == "RGBA":
             raise
-        check.should.equal(
-            error.code, "UNSUPPORTED_IMAGE_FORMAT", "a missing format is refused with another code"
-        )
+        # OpenCL, the analogue, has some of these orders only with some types, and calls the rest invalid.
+        if format_.order in ORDERS or error.code != "INVALID_IMAGE_FORMAT_DESCRIPTOR":
+            check.should.equal(
+                error.code, "UNSUPPORTED_IMAGE_FORMAT", "a missing format is refused with another code"
+            )
         goes_without(f"images of {format_.order} are refused")
         return None
     return image.write(pixels(format_))
@@ -84,6 +95,59 @@ def test_kernel_reads_the_channels_that_the_format_names(ur, queue, memory, kern
                 check(error < 1e-5, "a kernel read the wrong values", error)
             else:
                 out.expect(expected, "a kernel read the wrong values")
+
+
+@checks("urMemImageCreate", says="image format spec")
+@pytest.mark.parametrize("order", [order for order in OTHER_ORDERS if "X" not in order])
+def test_rarer_format_is_refused_or_keeps_its_bytes(memory, order):
+    for format_ in formats_of(order):
+        with variation(format_.channel):
+            if image := written_image(memory, format_):
+                image.expect("the image does not hold what was written")
+
+
+@checks("urMemImageCreate", says="image format spec")
+@checks("urMemImageGetInfo", enumerator="FORMAT")
+def test_image_reports_each_format(ur, memory):
+    for format_ in (format_ for order in ALL_ORDERS for format_ in formats_of(order)):
+        with variation(f"{format_.order} {format_.channel}"):
+            try:
+                image = Image(memory, "IMAGE2D", EXTENT, format_)
+            except UrError:
+                if format_.order == "RGBA":
+                    raise
+                continue  # the tests above judge a refusal
+            reported = ur.query("urMemImageGetInfo", "FORMAT", image.handle)
+            check.equal(reported, format_.struct, "the image reports another format", THE_ANSWER)
+
+
+def linear(encoded):
+    """An sRGB colour's share of light."""
+    return np.where(encoded <= 0.04045, encoded / 12.92, ((encoded + 0.055) / 1.055) ** 2.4)
+
+
+#: From the stored channels to red, green, blue and alpha. They mean what they do in OpenCL and SPIR-V.
+MEANINGS = {
+    "RGB": lambda r, g, b: (r, g, b, np.ones_like(r)),
+    "INTENSITY": lambda i: (i, i, i, i),
+    "LUMINANCE": lambda y: (y, y, y, np.ones_like(y)),
+    "SRGBA": lambda r, g, b, a: (linear(r), linear(g), linear(b), a),
+}
+
+
+@checks("urMemImageCreate", says="image format spec")
+@pytest.mark.parametrize("order", MEANINGS)
+def test_kernel_reads_what_a_rarer_order_means(ur, queue, memory, kernels, order):
+    format_ = Format(order, "UNORM_INT8")
+    image = written_image(memory, format_) or unsupported(order, f"the device has no {order} images")
+    out = memory.buffer(WIDTH * HEIGHT * 16)
+
+    ur.launch(queue, kernels("image_access.load_f"), EXTENT[:2], [out, image.handle])
+    ur.urQueueFinish(queue)
+
+    expected = np.stack(MEANINGS[order](*(pixels(format_).T / 255)), axis=1)
+    error = np.abs(out.read(np.float32) - expected.ravel()).max()
+    check(error < 0.005, "a kernel read the wrong values", error)  # sRGB may be half a step off
 
 
 @checks("urMemImageCreate", LAUNCH)

@@ -10,7 +10,7 @@ import pytest
 
 from conformance.support.images import FLOATS, Image
 from conformance.support.references import Counts
-from fixtures import LAUNCH, check, checks, pattern, variation
+from fixtures import LAUNCH, check, checks, needs, pattern, struct, variation
 
 WIDTH, HEIGHT = 8, 4
 TEXELS = (pattern(WIDTH * HEIGHT * 4) + np.float32(1)).reshape(HEIGHT, WIDTH, 4)
@@ -107,3 +107,50 @@ def test_launch_keeps_its_samplers_and_images_apart(ur, queue, memory, kernels, 
     expected = np.float32([texels[0][0, 0], np.zeros(4), texels[1][0, 0]])
     out.expect(expected, "a kernel got another sampler or image than it was given")
     counts.expect_near_start(4)
+
+
+def expect_modes(ur, sampler, description):
+    for query, member in [
+        ("NORMALIZED_COORDS", "normalizedCoords"),
+        ("ADDRESSING_MODE", "addressingMode"),
+        ("FILTER_MODE", "filterMode"),
+    ]:
+        check.equal(ur.info(sampler, query), description[member], f"the sampler reports another {query}")
+
+
+@checks("urSamplerCreate", says="pointer to the sampler description")
+@checks("urSamplerGetInfo")
+def test_every_sampler_reports_its_modes(ur, objects):
+    described = [objects.sampler_arguments(scaled, mode, filter_) for mode, filter_, scaled in SAMPLERS]
+    samplers = [ur.urSamplerCreate(**arguments) for arguments in described]
+    for sampler, arguments in zip(samplers, described, strict=True):
+        expect_modes(ur, sampler, arguments["pDesc"])
+
+
+#: The structures that the header lets urSamplerCreate find in its chain, and what promises each.
+CHAINED = {
+    "ur_exp_sampler_mip_properties_t": (
+        "MIPMAP_SUPPORT_EXP",
+        {"minMipmapLevelClamp": 1, "maxMipmapLevelClamp": 3, "maxAnisotropy": 2, "mipFilterMode": "LINEAR"},
+    ),
+    "ur_exp_sampler_addr_modes_t": (
+        "BINDLESS_UNIQUE_ADDRESSING_PER_DIM_SUPPORT_EXP",
+        {"addrModes": ["CLAMP", "MIRRORED_REPEAT", "REPEAT"]},
+    ),
+    "ur_exp_sampler_cubemap_properties_t": (
+        "CUBEMAP_SEAMLESS_FILTERING_SUPPORT_EXP",
+        {"cubemapFilterMode": "SEAMLESS"},
+    ),
+}
+
+
+@checks("urSamplerCreate", "urSamplerGetInfo")
+@pytest.mark.parametrize("chained", CHAINED)
+def test_chained_properties_leave_the_other_modes_alone(ur, context, objects, chained):
+    capability, members = CHAINED[chained]
+    description = objects.sampler_arguments(False, "CLAMP", "NEAREST")["pDesc"]
+    needs(capability)
+
+    sampler = ur.urSamplerCreate(context, description | {"pNext": struct(chained, **members)})
+
+    expect_modes(ur, sampler, description)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from conformance.support.geometry import Triple
-from fixtures import Bytes, Handle, needs
+from fixtures import Bytes, Handle, needs, unsupported
 from fixtures.memory import Memory
 
 #: The channel types that every adapter must support with RGBA.
@@ -27,6 +27,23 @@ CHANNEL_TYPES: dict[str, type[np.generic]] = {
 }
 #: The channel orders whose name spells out what a pixel stores.
 ORDERS = ["RGBA", "BGRA", "ARGB", "ABGR", "R", "A", "RG", "RA"]
+#: What the others store, as in OpenCL. The header does not say whether an X takes room.
+OTHER_ORDERS = {
+    "RGB": "RGB",
+    "INTENSITY": "I",
+    "LUMINANCE": "L",
+    "SRGBA": "RGBA",
+    "RX": "RX",
+    "RGX": "RGX",
+    "RGBX": "RGBX",
+}
+ALL_ORDERS = [*ORDERS, *OTHER_ORDERS]
+#: The channel types that hold red, green and blue in one number.
+PACKED_TYPES: dict[str, type[np.generic]] = {
+    "UNORM_SHORT_565": np.uint16,
+    "UNORM_SHORT_555": np.uint16,
+    "INT_101010": np.uint32,
+}
 #: The description's members for x, y and z. An array's layer is the coordinate after the image's own.
 AXES = {
     "IMAGE1D": ("width",),
@@ -50,15 +67,32 @@ class Format:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(CHANNEL_TYPES[self.channel])
+        return np.dtype((CHANNEL_TYPES | PACKED_TYPES)[self.channel])
+
+    @property
+    def channels(self) -> int:
+        """How many numbers of `dtype` a pixel has."""
+        return 1 if self.channel in PACKED_TYPES else len(OTHER_ORDERS.get(self.order, self.order))
+
+    @property
+    def has_known_size(self) -> bool:
+        return "X" not in self.order
 
     @property
     def pixel(self) -> int:
         """Its size in bytes."""
-        return len(self.order) * self.dtype.itemsize
+        return self.channels * self.dtype.itemsize
 
 
 BYTES, WORDS, FLOATS = Format(), Format("R", "UNSIGNED_INT32"), Format("RGBA", "FLOAT")
+
+
+def formats_of(order: str) -> list[Format]:
+    """The order with each channel type that has a meaning for it."""
+    if order == "SRGBA":
+        return [Format(order, "UNORM_INT8")]
+    packed = PACKED_TYPES if order in ("RGB", "RGBX") else {}
+    return [Format(order, channel) for channel in (*CHANNEL_TYPES, *packed)]
 
 
 def cut(kind: str, coordinates: Sequence[int], rest: int) -> Triple:
@@ -83,6 +117,8 @@ class Image:
         needs("IMAGE_SUPPORT")
         self._ur, self._memory, self.kind, self.pixel = memory.ur, memory, kind, format_.pixel
         self.extent = cut(kind, extent, 1)
+        if "ARRAY" in kind and not self._ur.info(memory.device, "IMAGE_MAX_ARRAY_SIZE"):
+            unsupported("IMAGE_MAX_ARRAY_SIZE", "the device has no image arrays")
         sizes = {"height": 1, "depth": 1, **dict(zip(AXES[kind], extent, strict=False))}
         description = {"type": kind, **sizes, **pitches}
         self.handle: Handle = self._ur.urMemImageCreate(
