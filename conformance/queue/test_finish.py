@@ -9,19 +9,27 @@ from conformance.support.waiting import LONG_PATIENCE, eventually
 from fixtures import OUT, check, checks, variation
 from fixtures.held import SETTLE
 
-both_modes = pytest.mark.parametrize("flags", [None, OUT_OF_ORDER], ids=["in_order", "out_of_order"])
+MODES = {
+    "in_order": None,
+    "out_of_order": OUT_OF_ORDER,
+    "batched": "SUBMISSION_BATCHED",
+    "batched_out_of_order": f"SUBMISSION_BATCHED|{OUT_OF_ORDER}",
+}
+each_mode = pytest.mark.parametrize("flags", MODES.values(), ids=MODES)
 #: How many commands a queue gets, and which of them is held. Some adapters rotate over 128 streams.
 LOADS = [(1, 0), (3, 0), (3, 2), (140, 1), (2, 1)]
 
 
 @checks("urQueueFinish", says=["are issued and completed", "does not return until", "synchronization point"])
-@both_modes
+@each_mode
 @pytest.mark.parametrize("name", ["buffer_read", "launch"])
 def test_finish_waits_for_every_command(ur, objects, flags, name):
     """The same queue throughout, since a finish may wrongly rely on the one before."""
     queue = objects.new_queue(flags)
     ur.urQueueFinish(queue)
     for count, slow in LOADS:
+        if count > 100 and "BATCHED" in str(flags):  # a queue whose batch is full may wait for it
+            continue
         with variation(f"command {slow} of {count} is held"), ur.recorder.looping():
             job = Job(objects, name, late=True)
             blocked = BlockedProducer(objects, [job])
@@ -42,7 +50,7 @@ def test_finish_waits_for_every_command(ur, objects, flags, name):
 
 
 @checks("urQueueFlush", says=["will be issued to the appropriate device", "no guarantee that they will be"])
-@both_modes
+@each_mode
 def test_flushed_commands_complete_with_no_wait(ur, objects, flags):
     job, queue = Job(objects, "buffer_read", late=True), objects.new_queue(flags)
     ur.urQueueFlush(queue)
@@ -61,7 +69,7 @@ def test_flushed_commands_complete_with_no_wait(ur, objects, flags):
 
 
 @checks("urQueueGetInfo", enumerator="EMPTY")
-@both_modes
+@each_mode
 def test_a_queue_is_empty_only_when_all_is_done(ur, objects, flags):
     queue = objects.new_queue(flags)
     check(ur.info(queue, "EMPTY"), "a new queue is not empty")
