@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from conformance.kernel.arguments import FourLocals, some_scalars
+from conformance.kernel.arguments import some_scalars
 from conformance.kernel.ranges import Report
+from conformance.support.local_memory import FourLocals
 from fixtures import LAUNCH, checks, launch_arguments, pattern
 
 pytestmark = checks(LAUNCH, says="Enqueue a command to execute a kernel")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.kernel.arguments import FourLocals
+from conformance.support.local_memory import FourLocals
 from fixtures import array, checks, variation
 
 FUNCTION = "urKernelSetExecInfo"

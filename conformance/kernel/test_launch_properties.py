@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from conformance.kernel.ranges import check_range
-from fixtures import LAUNCH, check, checks, raises, struct, unsupported, validation, variation
+from conformance.support.ordering import STALE, BlockedProducer
+from fixtures import LAUNCH, OUT, check, checks, pattern, raises, struct, unsupported, validation, variation
 
 CAPABILITIES = "KERNEL_LAUNCH_CAPABILITIES"
 SUGGEST = "urKernelSuggestMaxCooperativeGroupCount"
@@ -51,6 +52,26 @@ def test_claimed_properties_leave_the_range_alone(ur, device, queue, memory, ker
             check_range(ur, queue, memory, kernel, (4, 3, 10), (2, 3, 5), (5, 6, 7), launchPropList=listed)
 
 
+@checks(LAUNCH, says=["launch properties", "phEventWaitList: [in]", "phEvent: [out]"])
+@pytest.mark.parametrize("name", HARMLESS)
+def test_launch_with_a_property_waits_and_gives_its_event(ur, device, queue, memory, objects, name):
+    """One work-group, since a cooperative launch may be limited to that."""
+    needs_property(ur, device, name)
+    kernel, source, out = objects.kernel("basic.copy"), objects.make_scratch(), memory.buffer(4)
+    memory.wrap(source, 4).write(pattern(4))
+    blocked = BlockedProducer(objects)  # which clears the scratch buffer
+    more = {"launchPropList": properties(**{name: HARMLESS[name]}), "phEventWaitList": [blocked.event]}
+
+    event = ur.launch(queue, kernel, (1, 1, 1), [out, source], (1, 1, 1), **more, phEvent=OUT)
+
+    blocked.held.settle(queue)
+    blocked.expect_pending(event)
+    blocked.unblock()
+    ur.urEventWait(phEventWaitList=[event])
+    out.expect(bytes(4), STALE)
+    check.equal(ur.info(event, "COMMAND_TYPE"), "KERNEL_LAUNCH", "the event has the wrong type")
+
+
 @validation
 @checks(LAUNCH, says="isn't supported by the device")
 @pytest.mark.parametrize("name", HARMLESS)
@@ -88,6 +109,16 @@ def test_cooperative_groups_run_at_once(ur, device, queue, memory, kernels):
 
     ur.urQueueFinish(queue)
     seen.expect(np.full(groups, groups, np.uint32), "the work-groups did not all run at once")
+
+
+@checks(SUGGEST, says="size of dynamic shared memory")
+def test_no_cooperative_group_fits_in_less_memory_than_it_needs(ur, device, kernels):
+    needs_property(ur, device, "COOPERATIVE")
+    count, too_much = ur.poisoned("uint32_t"), 2 * ur.info(device, "LOCAL_MEM_SIZE")
+
+    code = ur.result(SUGGEST, kernels("meeting.meet"), device, 1, [128], too_much, count)
+
+    check(code != "SUCCESS" or count.value == 0, "groups are said to fit that need more than the device has")
 
 
 @checks(LAUNCH, enumerator="UR_KERNEL_LAUNCH_PROPERTIES_FLAG_CLUSTER_DIMENSION")

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from conformance.kernel.arguments import FourLocals, some_scalars
+from conformance.kernel.arguments import some_scalars
 from conformance.kernel.ranges import Report
 from conformance.support.images import FLOATS
+from conformance.support.local_memory import FourLocals
 from fixtures import (
     OUT,
     Local,

@@ -1,8 +1,10 @@
 """A suggested local size is one that the launch can use."""
 
+import numpy as np
 import pytest
 
 from conformance.kernel.ranges import REQUIRED, Report, check_range, fits, sized_kernel
+from conformance.support.local_memory import FourLocals
 from fixtures import check, checks, covers, launch_arguments, raises, variation
 
 PLAIN, WITH_ARGUMENTS = "urKernelGetSuggestedLocalWorkSize", "urKernelGetSuggestedLocalWorkSizeWithArgs"
@@ -64,6 +66,24 @@ def test_required_size_is_suggested(ur, context, device, queue, memory, kernels,
     local = suggestion(ur, function, queue, kernel, size, (0, 0, 0), Report(memory, size).arguments)
 
     check.equal(local, REQUIRED, "the suggestion is not the size that the kernel requires")
+
+
+@checks(WITH_ARGUMENTS, says=["Set kernel args and get", "list of kernel arg properties"])
+def test_suggestion_takes_local_memory_and_pointers(ur, device, queue, memory, kernels):
+    """A new kernel, so that these are the only arguments that it has had."""
+    kernel, arrays = kernels("locals.four_locals"), FourLocals(memory, (129, 17, 257, 33))
+    out = memory.usm("device", 4 * 96)
+    with_pointer = kernels("basic.iota"), [out, np.uint32(5)]
+
+    for each, arguments in [(kernel, arrays.arguments), with_pointer]:
+        local = suggestion(ur, WITH_ARGUMENTS, queue, each, (96,), (0,), arguments)
+        assert fits(ur, device, each, local)
+
+    ur.launch(queue, kernel, arrays.SIZE, arrays.arguments, arrays.GROUP)
+    ur.launch(queue, with_pointer[0], 96, with_pointer[1], local)
+    ur.urQueueFinish(queue)
+    arrays.expect()
+    out.expect(np.arange(5, 101, dtype=np.uint32), "the kernel's result is wrong")
 
 
 @checks(PLAIN, says=SAYS)
