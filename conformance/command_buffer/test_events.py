@@ -2,7 +2,7 @@
 
 import pytest
 
-from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, can_update, needs_update
+from conformance.support.command_buffers import APPEND_LAUNCH, SUBMIT, CommandBuffer, can_update, needs_update
 from conformance.support.commands import each_append
 from conformance.support.jobs import Job
 from conformance.support.operands import blank, content
@@ -96,6 +96,44 @@ def test_one_buffer_waits_for_a_command_of_another(ur, objects):
             second.run(objects.new_queue())
             target.expect(content(target.size), STALE)
             ur.urQueueFinish(queue)
+
+
+@checks(APPEND_LAUNCH, prose="EXP-COMMAND-BUFFER, Synchronization With Events: also inside one buffer")
+def test_command_waits_for_the_event_of_another_in_its_buffer(objects):
+    needs(EVENTS)
+    source, middle, target = (objects.operand("buffer", data(SIZE)) for data in (content, blank, blank))
+    recording, words = CommandBuffer(objects), SIZE // 4
+    _, signal = recording.launch(
+        "basic.copy", words, [middle.argument, source.argument], [recording.delay()], phEvent=OUT
+    )
+    recording.launch("basic.copy", words, [target.argument, middle.argument], phEventWaitList=[signal])
+    recording.finalize()
+
+    recording.run()
+
+    target.expect(content(SIZE), STALE)
+
+
+@checks(
+    SUBMIT, prose="EXP-COMMAND-BUFFER, Signal Event Valid Usage: a submission resets its commands' events"
+)
+def test_each_submission_resets_the_event_of_a_command(ur, queue, objects):
+    needs(EVENTS)
+    recording, job, consumer = CommandBuffer(objects), Job(objects, "launch"), objects.new_queue()
+    _, signal = job.append(recording, phEvent=OUT)
+    recording.finalize()
+    recording.run(queue)
+    job.make_late()
+    blocked = BlockedProducer(objects, [job])
+
+    recording.submit(queue, phEventWaitList=[blocked.event])
+
+    consumed = small_command(objects, consumer, signal)
+    blocked.held.settle(queue, consumer)
+    blocked.expect_pending(consumed, "a command's event is still complete from the submission before")
+    blocked.unblock()
+    ur.urEventWait(phEventWaitList=[signal])
+    job.expect_done(STALE)
 
 
 @validation

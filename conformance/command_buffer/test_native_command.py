@@ -3,9 +3,11 @@
 import pytest
 
 from conformance.support.command_buffers import CommandBuffer
+from conformance.support.handles import native_of
 from conformance.support.operands import blank, content
 from conformance.support.shapes import SIZE
-from fixtures import check, checks, needs
+from fixtures import check, checks, needs, skip, supports, variation
+from fixtures.features import Skipped
 
 NATIVE, HANDLE = "urCommandBufferAppendNativeCommandExp", "urCommandBufferGetNativeHandleExp"
 
@@ -49,6 +51,37 @@ def test_native_command_links_its_neighbours(ur, memory, objects, in_order, chil
         content(witness.size), "the command after the native one did not wait for the one before it"
     )
     check.equal(len(calls), 1, "a submission called the function again")
+
+
+@checks(NATIVE, HANDLE, prose="EXP-COMMAND-BUFFER, Native Commands: they keep their place among UR's")
+@pytest.mark.parametrize("in_order", [False, True], ids=["sync_points", "in_order"])
+def test_native_work_runs_between_its_neighbours(ur, context, device, native, objects, in_order):
+    natives, filled = native.objects(ur, context, device), 100
+    source, middle, witness = (objects.operand("buffer", data(SIZE)) for data in (content, blank, blank))
+    recording, child = CommandBuffer(objects, isInOrder=in_order), CommandBuffer(objects)
+    receiver = child if supports("COMMAND_BUFFER_SUBGRAPH_SUPPORT_EXP") else recording
+    handles, problems = (int(ur.call(HANDLE, receiver.handle)), native_of(ur, middle.argument, device)), []
+
+    def fill(_data):
+        try:
+            natives.record_fill(*handles, 7, filled)
+        except Skipped as lack:
+            problems.append(str(lack))
+
+    produced = recording.slow_copy(middle, source)
+    done = recording.append(NATIVE, [produced], pfnNativeCommand=fill, hChildCommandBuffer=child.handle)
+    if problems:
+        skip(problems[0])
+    recording.copy(witness, middle, [done])
+    recording.finalize()
+
+    for turn in ("first submission", "second submission"):
+        with variation(turn):
+            middle.restore()
+            witness.restore()
+            recording.run(objects.queue if in_order else None)
+            expected = bytes([7]) * filled + bytes(content(SIZE)[filled:])
+            witness.expect(expected, "the native work did not run between its neighbours")
 
 
 @checks(HANDLE, returns="UNSUPPORTED_FEATURE")

@@ -72,3 +72,32 @@ def test_an_in_order_buffer_needs_no_sync_points(objects, append):
     chains = Chains(objects, append, isInOrder=True)
     chains.add("in order")
     chains.run_and_check()
+
+
+def is_typical(command):
+    """For rules that adapters keep in one place for all appends."""
+    return command.name in ("launch", "buffer_copy")
+
+
+@pytest.mark.parametrize("append", each_append(is_typical, says="pSyncPointWaitList: [in]"))
+def test_a_sync_point_may_be_listed_twice(objects, append):
+    chains = Chains(objects, append)
+    chains.add("before the producer's", [chains.delay] * 2, 2)
+    chains.add("around the producer's", [chains.delay] * 2, 1)
+    chains.run_and_check()
+
+
+@pytest.mark.parametrize("append", each_append(is_typical, says="ignored if command-buffer is in-order"))
+def test_an_in_order_buffer_ignores_the_sync_points_that_it_is_given(objects, append):
+    """It need give none out, so an application that serves both kinds of buffer passes any number."""
+    recording, jobs = CommandBuffer(objects, isInOrder=True), []
+    for label in ("the first command", "a later command"):
+        with variation(label):
+            job = Job(objects, append)
+            job.append(recording, pSyncPointWaitList=[7, 1000])
+            jobs.append(job)
+        Job(objects, "buffer_fill").append(recording)
+    recording.finalize()
+    recording.run(objects.queue)
+    for job in jobs:
+        job.expect_done("a submission did not run the command")

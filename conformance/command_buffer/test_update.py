@@ -6,10 +6,24 @@ import numpy as np
 import pytest
 
 from conformance.command_buffer.launches import ARGUMENTS, KERNELS, Launch, new_arguments
-from conformance.support.command_buffers import CommandBuffer, can_update, needs_update
+from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, can_update, needs_update
 from conformance.support.jobs import Job
+from conformance.support.local_memory import FourLocals
+from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import BlockedProducer
-from fixtures import OUT, Local, checks, needs, pattern, raises, skip, validation, variation
+from fixtures import (
+    OUT,
+    Local,
+    check,
+    checks,
+    launch_arguments,
+    needs,
+    pattern,
+    raises,
+    skip,
+    validation,
+    variation,
+)
 from fixtures.held import SETTLE
 from fixtures.memory import Buffer, Usm
 
@@ -19,10 +33,10 @@ SIZES = ["GLOBAL_WORK_SIZE", "LOCAL_WORK_SIZE"]
 MEMBERS = {"size": "pNewGlobalWorkSize", "local": "pNewLocalWorkSize", "offset": "pNewGlobalWorkOffset"}
 
 
-def describe_arguments(arguments):
+def describe_arguments(by_index):
     buffers, pointers, values = [], [], []
-    for name, value in arguments.items():
-        index = {"argIndex": ARGUMENTS.index(name)}
+    for number, value in by_index.items():
+        index = {"argIndex": number}
         if isinstance(value, Buffer):
             buffers.append({**index, "hNewMemObjArg": value})
         elif isinstance(value, Usm):
@@ -55,7 +69,8 @@ class Updatable:
                 described[member] = [*changes[name], 1, 1]
         if "kernel" in changes:
             described["hNewKernel"] = self.objects.kernel(KERNELS[changes["kernel"]])
-        return described | describe_arguments(arguments or {})
+        by_index = {ARGUMENTS.index(name): value for name, value in (arguments or {}).items()}
+        return described | describe_arguments(by_index)
 
 
 def update(recording, *descriptions):
@@ -115,12 +130,59 @@ def test_several_buffers_change_in_one_call(ur, device, queue, memory, recording
         target.expect(pattern(64, seed), "after the update, the kernel used other buffers")
 
 
+@capability("KERNEL_ARGUMENTS")
+def test_local_arguments_grow_and_shrink(ur, device, queue, memory, recording):
+    """Only what differs is given, so the arrays that stay must make room for one that grows."""
+    needs_update(ur, device, "KERNEL_ARGUMENTS")
+    arrays = FourLocals(memory, (5, 3, 7, 9), to_usm=True)
+    range_ = launch_arguments(arrays.SIZE, arrays.arguments, arrays.GROUP, 0)
+    kernel = recording.objects.kernel("locals.four_locals")
+    _, command = recording.append(APPEND_LAUNCH, hKernel=kernel, **range_, phCommand=OUT)
+    recording.finalize()
+    turns = {
+        "the first grows": (1025, 3, 7, 9),
+        "one in the middle grows": (1025, 513, 7, 9),
+        "the last grows": (1025, 513, 7, 2049),
+        "all shrink": (1, 1, 1, 1),
+        "none changes": (1, 1, 1, 1),
+    }
+    for label, counts in turns.items():
+        with variation(label):
+            old, arrays = arrays.arguments, FourLocals(memory, counts, to_usm=True)
+            changed = {index: new for index, new in enumerate(arrays.arguments) if new != old[index]}
+            update(recording, {"hCommand": command, "newWorkDim": 1, **describe_arguments(changed)})
+            recording.run(queue)
+            arrays.expect()
+
+
+@capability("KERNEL_ARGUMENTS")
+@pytest.mark.parametrize("kind", ["pointer", "buffer"])
+def test_argument_becomes_null_and_comes_back(ur, device, queue, memory, recording, kind):
+    needs_update(ur, device, "KERNEL_ARGUMENTS")
+    out, real = memory.buffer(24), memory.usm("device", 8) if kind == "pointer" else memory.buffer(8)
+    _, command = recording.launch("arguments.addresses", 1, [out, real, np.uint64(77), real], phCommand=OUT)
+    recording.finalize()
+    null = {
+        "pointer": {"pNewPointerArgList": [{"argIndex": 1, "pNewPointerArg": np.uint64(0)}]},
+        "buffer": {"pNewMemObjArgList": [{"argIndex": 1, "hNewMemObjArg": None}]},
+    }[kind]
+
+    for label, change in {"null": null, "back": describe_arguments({1: real})}.items():
+        with variation(label):
+            update(recording, {"hCommand": command, "newWorkDim": 1, **change})
+            recording.run(queue)
+            first, between, last = out.read(np.uint64).tolist()
+            check(first == (0 if change is null else last), "the argument is not the one that was given")
+            check(between == 77 and last != 0, "an argument beside the updated one changed")
+
+
 #: The capabilities that some updates need, and those updates, which follow one another.
 RANGES = {
     "offset": (["GLOBAL_WORK_OFFSET"], [{"offset": (70000, 1)}, {"offset": (0, 0)}, {"offset": (0, 2)}]),
     "local_size": (["LOCAL_WORK_SIZE"], [{"local": (3, 4)}, {"local": (12, 1)}]),
     "both_sizes": (SIZES, [{"size": (20, 9), "local": (5, 3)}, {"size": (2, 3), "local": (2, 1)}]),
     "global_size": (SIZES, [{"size": (24, 8)}, {"size": (7, 5)}]),
+    "local_size_after_none": (SIZES, [{"size": (24, 8)}, {"local": (3, 2)}, {"size": (6, 6)}]),
     "dimensions": (
         [*SIZES, "GLOBAL_WORK_OFFSET"],
         [
@@ -158,6 +220,67 @@ def test_kernel_changes_to_each_alternative_and_back(ur, device, queue, memory, 
             update(recording, changed.change(new_arguments(memory, kernel + 1), kernel=kernel))
             recording.run(queue)
             changed.launch.expect_report(WRONG)
+
+
+@capability("KERNEL_HANDLE")
+def test_new_kernel_may_have_other_parameters_and_dimensions(ur, device, queue, memory, recording):
+    needs_update(ur, device, "KERNEL_HANDLE", "KERNEL_ARGUMENTS", "GLOBAL_WORK_OFFSET", *SIZES)
+    iota, out = recording.objects.kernel("basic.iota"), memory.buffer(4 * 10)
+    changed = Updatable(recording, 0, phKernelAlternatives=[iota])
+    recording.finalize()
+    padded = {"size": [10, 1, 1], "local": [5, 1, 1], "offset": [0, 0, 0]}  # as `Updatable.change` does
+    range_ = {"newWorkDim": 1, **{MEMBERS[name]: numbers for name, numbers in padded.items()}}
+    arguments = describe_arguments({0: out, 1: np.uint32(30)})
+
+    update(recording, {"hCommand": changed.command, "hNewKernel": iota, **range_, **arguments})
+
+    recording.run(queue)
+    out.expect(np.arange(30, 40, dtype=np.uint32), WRONG)
+    changed.launch.expect_silence("the old kernel still runs")
+    with variation("and back"):
+        whole = {"size": (6, 4, 2), "local": (3, 2, 1), "offset": (1, 2, 3), "kernel": 0}
+        update(recording, changed.change(new_arguments(memory, 1), **whole))
+        recording.run(queue)
+        changed.launch.expect_report(WRONG)
+
+
+@capability("KERNEL_HANDLE")
+def test_own_kernel_may_be_named_with_no_alternatives(ur, device, queue, memory, recording):
+    needs_update(ur, device, "KERNEL_HANDLE", "KERNEL_ARGUMENTS")
+    changed = Updatable(recording, 0)
+    recording.finalize()
+
+    update(recording, changed.change(new_arguments(memory, 1), kernel=0))
+
+    recording.run(queue)
+    changed.launch.expect_report(WRONG)
+
+
+@checks(UPDATE, says="is synchronous and may block")
+@pytest.mark.parametrize("where", ["out_of_order_queue", "other_queues"])
+def test_submissions_between_updates_run_one_after_another(ur, device, memory, objects, recording, where):
+    """Nothing waits between them, and the steps give another result in any other order."""
+    needs_update(ur, device, "KERNEL_ARGUMENTS")
+    model = np.arange(8, dtype=np.uint32)
+    data, arguments = memory.buffer(model), [np.uint32(3), np.uint32(0)]
+    _, command = recording.launch(
+        "basic.scale_add", 8, [data, *arguments], [recording.delay()], phCommand=OUT
+    )
+    recording.finalize()
+    shared = objects.new_queue(OUT_OF_ORDER)
+    queues = [objects.new_queue() if where == "other_queues" else shared for _ in range(3)]
+
+    for addend, queue in enumerate(queues, start=1):
+        update(
+            recording, {"hCommand": command, "newWorkDim": 1, **describe_arguments({2: np.uint32(addend)})}
+        )
+        recording.submit(queue)
+        ur.urQueueFlush(queue)
+        model = model * np.uint32(3) + np.uint32(addend)
+
+    for queue in queues:
+        ur.urQueueFinish(queue)
+    data.expect(model, "the submissions did not each run with the arguments of their time, in order")
 
 
 @checks(UPDATE, says="pUpdateKernelLaunch: [in]")
