@@ -4,7 +4,7 @@ from conformance.multi_device.pair import Pair, SharedContext
 from conformance.support.devices import two_devices
 from conformance.support.kinds import round_trip
 from conformance.support.objects import Objects
-from fixtures import check, checks, skip, variation
+from fixtures import check, checks, raises, skip, validation, variation
 
 QUEUE_FLAGS = [0, "PROFILING_ENABLE", "OUT_OF_ORDER_EXEC_MODE_ENABLE"]
 
@@ -44,3 +44,18 @@ def test_queue_is_on_the_device_that_the_driver_sees(ur, native, objects):
             check.equal(
                 seen, ur.urDeviceGetNativeHandle(side.device), "the native queue is on another device"
             )
+
+
+@validation
+@checks("urQueueCreate", returns="INVALID_DEVICE")
+def test_queue_on_a_device_outside_its_context_should_be_refused(ur, objects):
+    """The header lists the code and gives no condition for it."""
+    inside, outside = two_devices(objects)
+    context, queue = ur.urContextCreate(phDevices=[inside]), ur.poisoned("ur_queue_handle_t")
+
+    with raises("INVALID_DEVICE", should=True) as raised:
+        ur.urQueueCreate(context, outside, phQueue=queue)
+
+    if raised.code != "SUCCESS":
+        check(not queue.written or not queue.value, "a failed creation left a handle")
+    round_trip(Objects(ur, inside, context))

@@ -10,6 +10,7 @@ from conformance.support.commands import COMMANDS
 from conformance.support.geometry import Layout, Shape, fill, line
 from conformance.support.images import Image
 from conformance.support.ordering import status
+from conformance.support.threads import elsewhere
 from fixtures import LAUNCH, OUT, check, checks, pattern, variation
 
 #: A multiple of any device's alignment for sub-buffers.
@@ -209,6 +210,19 @@ def test_buffer_goes_round_a_family(ur, device, objects, members):
         shared.kernel(side)
 
     for side in family.sides:
+        shared.expect(side)
+
+
+@checks(LAUNCH, prose=MIGRATES)
+def test_buffer_follows_the_threads_that_take_turns_with_it(objects):
+    """A new thread has no current device, and each turn is on one of its own."""
+    pair = Pair(objects)
+    shared = Shared(pair)
+
+    for side in pair.sides * 2:
+        elsewhere(shared.kernel, side)
+
+    for side in pair.sides:
         shared.expect(side)
 
 

@@ -138,6 +138,26 @@ def test_build_for_chosen_devices(ur, objects, chosen):
         check.should(told != "EXECUTABLE", "a device that was left out has an executable")
 
 
+@slow
+@checks("urProgramBuildExp", says="for each device in `phDevices`")
+@checks("urProgramGetInfo", enumerator="IL")
+@checks("urProgramGetInfo", enumerator="BINARY_SIZES")
+def test_build_for_one_device_and_then_the_other(ur, objects):
+    needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
+    pair, (file, name) = Pair(objects), SMALL
+    program = from_il(pair, file)
+
+    for built in ([pair.b], pair.sides):
+        ur.urProgramBuildExp(hProgram=program, phDevices=[built[0].device])
+
+        sizes = dict(zip(ur.info(program, "DEVICES"), ur.info(program, "BINARY_SIZES"), strict=False))
+        check(all(sizes.get(side.device) for side in built), "a device that was built for has no binary")
+    check_ready(pair, program, name)
+    il = pair.a.memory.host(len(il_of(pair.a.kernels, file)))
+    ur.urProgramGetInfo(program, "IL", il.size, il)
+    il.expect(il_of(pair.a.kernels, file), "the IL is not what was given")
+
+
 @checks("urProgramCompileExp", "urProgramLinkExp", says="for each device in `phDevices`")
 @pytest.mark.parametrize("chosen", ["second", "both"])
 def test_link_for_chosen_devices(ur, objects, chosen):

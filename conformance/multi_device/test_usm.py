@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.multi_device.pair import Pair
+from conformance.support.transfers import Style
 from fixtures import LAUNCH, OUT, check, checks, needs, pattern, skip, unsupported, variation
 from fixtures.memory import USM_KINDS
 
@@ -128,6 +129,28 @@ def test_copy_straight_between_devices(ur, objects):
                 source, target = one.memory.usm("device", pattern(SIZE)), other.memory.usm("device", SIZE)
                 ur.urEnqueueUSMMemcpy(queue, True, target, source, SIZE)
                 target.expect(pattern(SIZE))
+
+
+@checks("urEnqueueUSMMemcpy", says=["phEventWaitList: [in]", "phEvent: [out]"])
+@pytest.mark.parametrize("blocking", [True, False], ids=["blocking", "non_blocking"])
+def test_copy_straight_between_devices_in_each_style(ur, objects, blocking):
+    """A kernel of the source's device writes the source, and only the wait list puts the copy behind it."""
+    pair = Pair(objects)
+    needs_on_both(pair, "USM_DEVICE_SUPPORT")
+    one, other = pair.sides
+
+    for whose, side in {"source's": one, "target's": other}.items():
+        for style in (Style(blocking, event=True), Style(blocking, event=False)):
+            with variation(f"on the {whose} queue, {style}"):
+                source, target = one.memory.usm("device", pattern(SIZE)), other.memory.usm("device", SIZE)
+                queue, waits = side.new_queue(), {"phEventWaitList": [scale(ur, one, source, 1)]}
+
+                event = ur.urEnqueueUSMMemcpy(
+                    queue, pDst=target, pSrc=source, size=SIZE, **waits, **style.arguments("blocking")
+                )
+
+                style.wait(ur, queue, event)
+                target.expect(scaled(pattern(SIZE), 1))
 
 
 @checks("urUSMContextMemcpyExp", says="Context associated with the device(s) that own the allocations")
