@@ -13,6 +13,7 @@ from conformance.arguments.call import Call
 from conformance.arguments.caller import Caller
 from conformance.arguments.recipes import result_of
 from conformance.arguments.refusal import call_to_break, expect_refusal
+from conformance.support.images import BYTES
 from fixtures import UrError, checks, current_spec, goes_without, skip, validation, variation
 from fixtures.features import earned
 from fixtures.state import running
@@ -49,6 +50,7 @@ tags = [
     if TAG.search(parameter.doc)
 ]
 pitched = [tag for tag in tags if tag.values[0].endswith("Rect")]
+of_images = [tag for tag in tags if "Image" in tag.values[1].name]
 
 
 def box(offset, origin, region):
@@ -88,11 +90,11 @@ def accesses(call, parameter, offset, extent, over):
             yield {offset: LIMIT // 2, length: LIMIT // 2 + step}
 
 
-def small_call(caller, name, parameter, buffer=small_buffer):
-    """The valid call on memory of `LIMIT` bytes, or on its usual image."""
+def small_call(caller, name, parameter, buffer=small_buffer, images=()):
+    """The valid call on memory of `LIMIT` bytes, or on these images, or on its usual ones."""
     if not any(layer.endswith(("BOUNDS_CHECKING", "FULL_VALIDATION")) for layer in running().case.layers):
         skip("needs the bounds-checking layer")
-    small = {}
+    small = dict(images)
     if parameter.depth:
         allocate = "urUSMSharedAlloc" if re.search("Prefetch|Advise", name) else "urUSMDeviceAlloc"
         small[parameter.name] = result_of(allocate, size=LIMIT)
@@ -156,3 +158,27 @@ def test_limit_reached_by_a_pitch(ur, name, parameter, offset, extent):
             check_fits(caller, call, changes)
         for changes in far_apart(LIMIT):
             check_exceeds(caller, call, changes)
+
+
+@pytest.mark.parametrize("extents", [(16,), (16, 8, 4)], ids=["1d", "3d"])
+@pytest.mark.parametrize(("name", "parameter", "offset", "extent"), of_images)
+def test_limit_of_each_dimension_of_an_image(ur, name, parameter, offset, extent, extents):
+    """`test_limit` has two dimensions. The other image of a copy is larger, so only this one is exceeded."""
+
+    def image(spare):
+        sides = dict(zip(("width", "height", "depth"), (side + spare for side in extents), strict=False))
+        description = {"type": f"IMAGE{len(extents)}D", "height": 1, "depth": 1, **sides}
+        return result_of("urMemImageCreate", pImageFormat=BYTES.struct, pImageDesc=description)
+
+    def along(axis, start, length):
+        origin, region = [0, 0, 0], [1, 1, 1]
+        origin[axis], region[axis] = start, length
+        return box(offset, tuple(origin), tuple(region))
+
+    images = dict.fromkeys(["hImageSrc", "hImageDst"] if "Copy" in name else [], image(1))
+    with Caller(ur) as caller:
+        call = small_call(caller, name, parameter, images=images | {parameter.name: image(0)})
+        for judge, over in ((check_fits, 0), (check_exceeds, 1)):
+            for axis, side in enumerate(extents):
+                judge(caller, call, along(axis, side - 1 + over, 1))
+                judge(caller, call, along(axis, 1, side - 1 + over))

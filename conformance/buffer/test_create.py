@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.support.operands import BUFFER_KINDS, create_buffer, host_pages, padded
+from conformance.support.usm import filled
 from fixtures import LAUNCH, check, checks, pattern, raises, struct, variation
 
 SIZE = 4 * 1031
@@ -71,6 +72,24 @@ def test_used_host_memory_is_the_storage(ur, queue, memory, access, offset):
     if mapped == host + offset:
         check.equal(part - mapped, 129, "a mapping is misplaced in the host memory")
     ur.urEnqueueMemUnmap(queue, buffer, part)
+
+
+@checks("urMemBufferCreate", enumerator="UR_MEM_FLAG_USE_HOST_POINTER")
+def test_used_host_memory_may_be_host_usm(ur, queue, memory, kernels):
+    """A driver has pinned such memory already, and it must stay usable when the buffer is gone."""
+    host = filled(memory, "host", SIZE)
+    buffer = create_buffer(memory, "READ_WRITE|USE_HOST_POINTER", SIZE, host.address)
+    buffer.expect(pattern(SIZE), "the buffer does not start with the host memory's bytes")
+
+    ur.launch(queue, kernels("basic.iota"), SIZE // 4, [buffer, np.uint32(5)])
+    mapped = ur.urEnqueueMemBufferMap(queue, buffer, True, "READ", 0, SIZE)
+
+    result = np.arange(5, 5 + SIZE // 4, dtype=np.uint32)
+    memory.view(mapped, SIZE).expect(result, "the mapping does not hold the buffer's bytes")
+    ur.urEnqueueMemUnmap(queue, buffer, mapped)
+    ur.urQueueFinish(queue)
+    ur.urMemRelease(buffer)
+    host.expect(result, "the host memory does not hold the mapped buffer's bytes")
 
 
 @checks("urMemBufferCreate", LAUNCH, says="allocation and usage information flags")

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from conformance.support.handles import release
 from conformance.support.stamps import expect_in_order, stamps
 from fixtures import OUT, check, checks, needs
 
@@ -67,3 +68,21 @@ def test_recycled_events_give_fresh_stamps(ur, queue):
         previous = found
         ur.urEventRelease(event)
     check.equal(stamps(ur, kept), original, "the stamps of a complete event changed")
+
+
+@checks(RECORD, says="as if hQueue had profiling enabled")
+@checks("urQueueRelease", "urEventRelease")
+def test_recording_outlives_its_queue(ur, objects):
+    """Its stamps are first read once the queue is gone."""
+    needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
+    earlier = stamps(ur, ur.call(RECORD, objects.queue, True, phEvent=OUT))
+    queue = objects.new_queue()
+    dropped, kept = (ur.call(RECORD, queue, False, phEvent=OUT) for _ in range(2))
+    ur.urEnqueueEventsWait(queue, phEventWaitList=[kept])  # a queue may keep its last event alive
+
+    release(ur, queue, dropped)
+
+    ur.urEventWait(phEventWaitList=[kept])
+    found = stamps(ur, kept)
+    expect_in_order(found)
+    check(found["END"] >= earlier["END"], "a later recording has an earlier stamp", (earlier, found))

@@ -8,12 +8,17 @@ from contextlib import contextmanager
 import pytest
 
 from conformance.support.processes import scratch_folder, start, stop
-from fixtures import OUT, check, checks, identify, raises, skip
+from fixtures import check, checks, identify, skip
 
 DISCOVERY = "INTRO, Adapter Discovery: forced paths disable all else; search paths come before the system's"
 PRELOAD = "INTRO, UR_LOADER_PRELOAD_FILTER: only the adapters that the selector names are loaded"
 #: An adapter that the loader knows and that no runtime builds in.
 DECOY = "libur_adapter_native_cpu.so.0"
+#: The forms of ONEAPI_DEVICE_SELECTOR that are tried.
+SELECTORS = [
+    *("index", "type", "other_type", "discarded", "malformed", "repeated", "capitals", "all_discarded"),
+    *("absent_device", "unknown_backend", "no_device", "wildcard_before_an_index"),
+]
 _IN_OPEN = 0x20
 _EVENT = struct.Struct("iIII")
 
@@ -99,9 +104,8 @@ def selected(ur, target):
     """The indices of the selected devices among all of the platform."""
     handles = start(ur, target)
     devices = ur.fetch("urDeviceGet", hPlatform=handles.platform, DeviceType="ALL")
-    with raises("SUCCESS", "INVALID_VALUE") as raised:
-        ur.urDeviceGetSelected(handles.platform, "ALL", pNumDevices=OUT)
-    if raised.code != "SUCCESS":
+    count = ur.poisoned("uint32_t", initial=0)
+    if ur.result("urDeviceGetSelected", handles.platform, "ALL", pNumDevices=count) == "INVALID_VALUE":
         return "refused"
     first, again = (
         ur.fetch("urDeviceGetSelected", hPlatform=handles.platform, DeviceType="ALL") for _ in range(2)
@@ -115,7 +119,7 @@ def selected(ur, target):
     "urDeviceGetSelected", says=["selected by ONEAPI_DEVICE_SELECTOR", "affected by environment variables"]
 )
 @checks("urDeviceGetSelected", says="identical device handles")
-@pytest.mark.parametrize("form", ["index", "type", "other_type", "discarded", "malformed"])
+@pytest.mark.parametrize("form", SELECTORS)
 def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
     backend, index, kind = target.device.backend, target.device_index, ur.info(device, "TYPE")
     types = [ur.info(each, "TYPE") for each in ur.fetch("urDeviceGet", hPlatform=platform, DeviceType="ALL")]
@@ -129,6 +133,13 @@ def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
         "other_type": (f"{backend}:{other.lower()}", [at for at, each in enumerate(types) if each == other]),
         "discarded": (f"*:*;!{backend}:{number}", [at for at in range(len(types)) if at != index]),
         "malformed": (f"{backend}:0.0.0.0", "refused"),
+        "repeated": (f"*:{number},*", [index, *(at for at in range(len(types)) if at != index)]),
+        "capitals": (f"{backend.upper()}:{kind}", [at for at, each in enumerate(types) if each == kind]),
+        "all_discarded": (f"*:{number};!*:*", []),
+        "absent_device": (f"*:999,{number}.999,{number}.0.999", []),
+        "unknown_backend": (f"{backend}:*;no_such_backend:0", "refused"),
+        "no_device": (f"{backend}:", "refused"),
+        "wildcard_before_an_index": (f"{backend}:*.0", "refused"),
     }[form]
     environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": "0"}
 

@@ -47,6 +47,19 @@ def test_program_from_a_binary_is_an_object_or_a_library(ur, device, kernels):
     check(kind in ("COMPILED_OBJECT", "LIBRARY"), f"a program from a binary has the type {kind}", kind)
 
 
+@checks("urProgramCreateWithBinary", says="will contain binar")
+@checks("urProgramGetInfo", enumerator="BINARIES")
+def test_program_gives_its_binary_before_it_is_built(ur, context, device, kernels):
+    unbuilt = kernels.from_binary(kernels.binaries(kernels.program("basic"))[0])
+
+    [binary] = kernels.binaries(unbuilt)
+
+    assert binary, "a program from a binary has none"
+    program = kernels.from_binary(binary)
+    ur.urProgramBuild(context, program)
+    check_program_runs(ur, program, context, device)
+
+
 @checks("urProgramCreateWithBinary", says="loaded for devices specified")
 def test_binaries_for_several_devices(ur, platform, device):
     devices = [device, *other_devices(ur, platform, 3)]

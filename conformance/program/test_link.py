@@ -5,7 +5,7 @@ import pytest
 from conformance.support.handles import release
 from conformance.support.programs import check_runs
 from conformance.support.references import Counts
-from fixtures import check, checks, goes_without, raises
+from fixtures import check, checks, goes_without, raises, validation
 
 
 @checks("urProgramLink", says=["Produces an executable program", "will contain a binary of the"])
@@ -83,3 +83,15 @@ def test_objects_still_link_after_a_failed_link(ur, context, queue, memory, kern
     linked = ur.urProgramLink(hContext=context, phPrograms=[caller, callee])
 
     check_runs(ur, queue, memory, linked, "call_other_object")
+
+
+@validation
+@checks("urProgramLink", returns="INVALID_SIZE", says="count == 0")
+@checks("urProgramLink", says="must set this value to `nullptr`")
+def test_refused_link_leaves_no_program(ur, context, kernels):
+    linked = ur.poisoned("ur_program_handle_t")
+
+    with raises("INVALID_SIZE"):
+        ur.urProgramLink(context, 0, [kernels.compiled("link_bystander")], phProgram=linked)
+
+    check(linked.written and not linked.value, "a refused link did not set phProgram to null")

@@ -80,7 +80,8 @@ def test_alignment_is_honoured_or_refused(memory, kind):
 def descriptors(kind, chained):
     """Valid descriptors by label. Some flags speak only of shared allocations."""
     if chained == "hints":
-        return {hint: {"hints": hint} for hint in members("ur_usm_advice_flag_t")}
+        hints = [*members("ur_usm_advice_flag_t"), "SET_READ_MOSTLY|BIAS_CACHED"]
+        return {hint: {"hints": hint} for hint in hints}
     flags = [0] if chained == HOST_DESC else [0, "WRITE_COMBINED"]
     if kind == "shared":
         flags += ["INITIAL_PLACEMENT"] if chained == HOST_DESC else ["INITIAL_PLACEMENT", "DEVICE_READ_ONLY"]
@@ -188,6 +189,23 @@ def test_free_waits_for_a_pending_copy(ur, context, queue, memory, hold, kind):
     held.let_go()
     ur.urQueueFinish(queue)
     copy.expect(pattern(SIZE), "the copy read freed memory")
+
+
+@checks("urUSMFree", says="required to wait for previously enqueued commands")
+@pytest.mark.parametrize("kind", USM_KINDS)
+def test_free_waits_for_a_pending_kernel(ur, context, queue, memory, kernels, hold, kind):
+    """The kernel follows no pointer, so an adapter that frees the memory early corrupts nothing."""
+    kernel, doomed, out = kernels("arguments.addresses"), filled(memory, kind, SIZE), memory.buffer(24)
+    held = hold()
+    ur.launch(queue, kernel, 1, [out, doomed, np.uint64(77), doomed], phEventWaitList=[held])
+    ur.urQueueFlush(queue)
+
+    held.let_go_after(0.03)
+    ur.urUSMFree(context, doomed.base)
+    check(not held.active, "urUSMFree returned while a kernel that takes the memory was pending")
+    held.let_go()
+    ur.urQueueFinish(queue)
+    check.equal(int(out.read(np.uint64)[1]), 77, "the kernel did not run")
 
 
 @every_kind(["host", "device"], returns="INVALID_USM_SIZE", says="is greater than")

@@ -139,6 +139,23 @@ def test_unknown_name_has_no_pointer(ur, device, variables):
     ur.call(POINTER, device, variables.program, "table")
 
 
+@validation
+@pytest.mark.parametrize(
+    "function",
+    [pytest.param(name, marks=checks(name, says="the unique identifier")) for name in (READ, WRITE)],
+)
+def test_unknown_name_moves_no_bytes(ur, queue, memory, variables, function):
+    host = memory.host(pattern(4, 2))
+    variables.store(pattern(2 * SIZE))
+
+    code = ur.result(function, queue, variables.program, "tabl", True, 4, 0, host)
+
+    check(code != "SUCCESS", f"{function} found a variable that the program lacks")
+    ur.urQueueFinish(queue)
+    host.expect(pattern(4, 2), "data came from a variable that the program lacks")
+    variables.expect(pattern(2 * SIZE), "another variable changed")
+
+
 @pytest.mark.parametrize(
     "function",
     [pytest.param(name, marks=checks(name)) for name in ("urEnqueueReadHostPipe", "urEnqueueWriteHostPipe")],

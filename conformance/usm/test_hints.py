@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.support.transfers import styles
-from fixtures import UrError, checks, current_spec, goes_without, pattern, variation
+from fixtures import UrError, checks, current_spec, goes_without, pattern, raises, variation
 from fixtures.memory import USM_KINDS
 
 PREFETCH, ADVISE = "urEnqueueUSMPrefetch", "urEnqueueUSMAdvise"
@@ -37,6 +37,22 @@ def test_hint_keeps_the_data_and_leaves_the_memory_usable(ur, queue, memory, ker
             data.write(model := ~model)
             data.expect(model, "a copy is lost after a hint")
 
+            ur.launch(queue, kernel, SIZE // 4, [data, np.uint32(3), np.uint32(7)])
+            ur.urQueueFinish(queue)
+            model = model * np.uint32(3) + np.uint32(7)
+            data.expect(model, "a kernel's result is wrong after a hint")
+
+
+@checks(ADVISE, says=["USM memory advice", "will be ignored"])
+def test_several_pieces_of_advice_at_once(ur, queue, memory, kernels):
+    model, kernel = pattern(SIZE).view(np.uint32), kernels("basic.scale_add")
+    data = memory.usm("shared", model)
+
+    for verb in ("SET", "CLEAR"):
+        with variation(verb):
+            advice = {f"{verb}_READ_MOSTLY", f"{verb}_PREFERRED_LOCATION", "BIAS_CACHED"}
+            with raises("SUCCESS", "ADAPTER_SPECIFIC"):
+                ur.call(ADVISE, queue, data, SIZE, advice)
             ur.launch(queue, kernel, SIZE // 4, [data, np.uint32(3), np.uint32(7)])
             ur.urQueueFinish(queue)
             model = model * np.uint32(3) + np.uint32(7)
