@@ -56,7 +56,8 @@ ze_result_t allocate(ze_memory_type_t type, ze_device_handle_t device, const voi
 
   const bool relaxed =
       find_extension(extensions, ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
-  if (size == 0 || (size > MAX_ALLOCATION && !relaxed))
+  const uint64_t limit = !relaxed ? MAX_ALLOCATION : device ? MEMORY_SIZE : UINT64_MAX;
+  if (size == 0 || size > limit)
     return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
   if (alignment & (alignment - 1))
     return ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT;
