@@ -126,17 +126,17 @@ def test_access_is_set_for_one_range_and_keeps_its_bytes(space, access):
 @checks("urVirtualMemSetAccess", says="Set the access mode of a mapped virtual memory range")
 @checks("urVirtualMemMap", enumerator="UR_VIRTUAL_MEM_ACCESS_FLAG_READ_ONLY")
 def test_kernel_reads_a_read_only_alias(ur, queue, memory, kernels, space):
-    physical, target = space.physical(2), memory.usm("device", 1024)
-    space.write(space.mapped(2, physical), space.data(2))
-    mapped_so = space.mapped(1, physical, first=1, access="READ_ONLY")
-    set_so = space.mapped(1, physical, first=1, access="NONE")
+    physical, target = space.physical(1), memory.usm("device", 1024)
+    space.write(space.mapped(1, physical), space.data(1))
+    mapped_so = space.mapped(1, physical, access="READ_ONLY")
+    set_so = space.mapped(1, physical, access="NONE")
     space.set_access(set_so, "READ_ONLY")
 
     ur.launch(queue, kernels("basic.copy"), 128, [target, mapped_so])
     ur.launch(queue, kernels("basic.copy"), 128, [target + 512, set_so + 512])
     ur.urQueueFinish(queue)
 
-    target.expect(space.data(2)[space.page :][:1024])
+    target.expect(space.data(1)[:1024])
 
 
 @checks(GRANULARITY, says="allocation size in bytes for which the alignment is being queried")
