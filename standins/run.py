@@ -17,6 +17,8 @@ def prepare(options):
     """The environment, and the arguments that select the stand-in's devices."""
     folder = cache_folder() / "stand-ins" / options.backend
     runtime = ["--runtime", str(options.runtime)] if options.runtime else []
+    if options.model and (options.capture or options.backend != "level_zero"):
+        raise UsageError("--model chooses the GPU that the Level Zero stand-in presents")
     if options.capture:
         if options.backend != "level_zero":
             raise UsageError("--capture is a mode of Intel's Level Zero driver")
@@ -25,6 +27,8 @@ def prepare(options):
     if options.backend == "hip" and not runtime:
         raise UsageError("no release ships the HIP adapter: name a build that has it with --runtime DIR")
     environment = hip.build(folder) if options.backend == "hip" else level_zero.build(folder)
+    if options.model:
+        environment["URCTS_STANDIN_MODEL"] = options.model
     return environment, ["--backend", options.backend, *runtime]
 
 
@@ -35,6 +39,7 @@ def main():
     parser.add_argument(
         "--capture", action="store_true", help="use Intel's own driver, which executes nothing"
     )
+    parser.add_argument("--model", choices=level_zero.MODELS, help="the GPU and driver to present")
     parser.add_argument("--command", default="run", help="another urcts command, such as explore or devices")
     options, rest = parser.parse_known_args()
     try:

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from urcts.cache import is_built, mark_built
@@ -12,6 +13,10 @@ from urcts.errors import NoRuntimeError
 
 SOURCES = Path(__file__).parent
 LIBRARY = "libze_loader.so.1"
+VULKAN = "libvulkan.so.1"
+
+#: The values of URCTS_STANDIN_MODEL, which models.cpp describes.
+MODELS = ("default", "integrated", "older")
 
 # What the adapters and UMF may call, and older headers do not declare.
 NEWER_FUNCTIONS = (
@@ -19,18 +24,13 @@ NEWER_FUNCTIONS = (
     "zeCommandListAppendImageCopyToMemoryExt",
     "zeCommandListUpdateMutableCommandSignalEventExp",
     "zeCommandListUpdateMutableCommandWaitEventsExp",
-    "zeEventCounterBasedCloseIpcHandle",
-    "zeEventCounterBasedGetIpcHandle",
-    "zeEventCounterBasedOpenIpcHandle",
     "zeImageViewCreateExt",
     "zeMemPutIpcHandle",
     "zePhysicalMemGetProperties",
 )
 
 # The features that the stand-in lacks, by words of their functions' names. Only these may make a case skip.
-MISSING_FEATURES = re.compile(
-    "Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalMemory|ExternalSemaphore|^zes"
-)
+MISSING_FEATURES = re.compile("Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalMemory")
 
 _EXPORT = """#undef {name}
 constexpr char name_of_{name}[] = "{name}";
@@ -67,6 +67,8 @@ def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr
         for name, text in generated.items():
             (out / name).write_text(text)
         _compile(command, out)
+        with suppress(FileExistsError):
+            (out / VULKAN).symlink_to(LIBRARY)
         mark_built(out / LIBRARY, inputs)
 
     search_path = filter(None, [str(out), os.environ.get("LD_LIBRARY_PATH")])
@@ -113,7 +115,7 @@ def _declared(headers: Path, *names: str) -> set[str]:
 
 
 def _stubs(headers: Path, sources: str) -> str:
-    """An empty getter for each dispatch table, and a definition that refuses for each function that is missing."""
+    """An empty getter for each dispatch table, and a refusal for each function that no source defines."""
     tables = _declared(headers, "ze_ddi.h", "zes_ddi.h", "zet_ddi.h", "layers/zel_tracing_ddi.h")
     functions = _declared(headers, "ze_api.h", "zes_api.h").union(NEWER_FUNCTIONS) - _defined(sources)
     lines = ["namespace standin { unsigned refuse_function(const char *), unlisted_function(const char *); }"]

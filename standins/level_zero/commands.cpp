@@ -65,6 +65,8 @@ ze_result_t zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void *t
     return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
   if (pattern_size == 0)
     return ZE_RESULT_ERROR_INVALID_SIZE;
+  if (pattern_size > list->engines.max_fill_pattern)
+    return misuse("a fill whose pattern is too long for a copy engine", ZE_RESULT_ERROR_INVALID_SIZE);
   const std::string bytes(static_cast<const char *>(pattern), pattern_size);
   auto fill = [=, pinned = pin(to)] {
     char *start = static_cast<char *>(to);
@@ -98,15 +100,15 @@ ze_result_t zeCommandListAppendWaitOnEvents(ze_command_list_handle_t list, uint3
 ze_result_t zeCommandListAppendSignalEvent(ze_command_list_handle_t list,
                                            ze_event_handle_t signal) {
   if (!signal)
-    return ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
+    return misuse("zeCommandListAppendSignalEvent with a null event", ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
   return append(list, AFTER_EARLIER, {signal});
 }
 
 ze_result_t zeCommandListAppendEventReset(ze_command_list_handle_t list, ze_event_handle_t handle) {
   if (!handle)
-    return ZE_RESULT_ERROR_INVALID_NULL_HANDLE;
+    return misuse("zeCommandListAppendEventReset with a null event", ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
   if (handle->event->counter_based)
-    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    return misuse("a command resets a counter-based event", ZE_RESULT_ERROR_INVALID_ARGUMENT);
   return append(list, IN_ORDER, {nullptr, 0, nullptr, handle});
 }
 
@@ -129,7 +131,7 @@ ze_result_t zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t li
   }
   return append(list, AFTER_EARLIER, {signal, wait_count, waits}, [queries, pinned = pin(to)] {
     for (const auto &[event, place] : queries) {
-      const Signal seen = read_signal(*event);
+      const Stamps seen = read_stamps(*event).value_or(Stamps{});
       const ze_kernel_timestamp_result_t times{{seen.start, seen.end}, {seen.start, seen.end}};
       std::memcpy(place, &times, sizeof times);
     }

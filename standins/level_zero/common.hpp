@@ -15,7 +15,6 @@ namespace standin {
 // Values from releases of Level Zero that are newer than Debian 12's headers.
 constexpr uint32_t QUEUE_FLAG_IN_ORDER = 1 << 1;
 constexpr uint32_t LIST_FLAG_IN_ORDER = 1 << 3;
-constexpr uint32_t STYPE_DEVICE_IP_VERSION = 0x1000f;
 constexpr uint32_t STYPE_COUNTER_BASED_POOL = 0x20014;
 constexpr uint32_t STYPE_MUTABLE_LIST_PROPERTIES = 0x20015;
 constexpr uint32_t STYPE_MUTABLE_ARGUMENT = 0x20019;
@@ -52,6 +51,11 @@ Structure *find_extension(const void *chain, uint32_t stype) {
     link = static_cast<const ze_base_desc_t *>(link->pNext);
   return reinterpret_cast<Structure *>(const_cast<ze_base_desc_t *>(link));
 }
+
+// A structure of a newer header whose first member is all that matters.
+template <class Value> struct Answer : ze_base_properties_t {
+  Value value;
+};
 
 // Zeroes a properties structure, but for the type and chain that the caller set.
 template <class Properties> Properties &cleared(Properties &properties) {

@@ -1,29 +1,20 @@
-// The driver, its two devices and contexts. Nothing here starts OpenCL, so discovery is quick.
+// The driver, its devices and contexts. Nothing here starts OpenCL, so discovery is quick.
+#include "devices.hpp"
 #include "features.hpp"
-#include "memory.hpp"
 #include "scheduler.hpp"
-
-#include <level_zero/zes_api.h>
 
 using namespace standin;
 
 struct _ze_driver_handle_t {};
-struct _ze_device_handle_t {
-  uint32_t index;
-};
 struct _ze_context_handle_t {};
 
 namespace {
 
 _ze_driver_handle_t the_driver;
 _ze_context_handle_t default_context;
-_ze_device_handle_t devices[] = {{0}, {1}};
 
-// The adapters choose their paths by these three. They get those of a Data Center GPU Max with a
-// recent driver: immediate and in-order lists, counter-based events, launches with arguments.
 constexpr uint32_t VENDOR_ID = 0x8086;
-constexpr uint32_t IP_VERSION = 0x030f0007;
-constexpr uint32_t DRIVER_VERSION = 1 << 24 | 14 << 16 | 37000;
+constexpr uint32_t STYPE_CACHE_LINE_SIZE = 0x20028;
 
 const Extension EXTENSIONS[] = {
     {ZE_GLOBAL_OFFSET_EXP_NAME},
@@ -31,10 +22,6 @@ const Extension EXTENSIONS[] = {
     {"ZE_experimental_event_pool_counter_based"},
     {"ZE_experimental_immediate_command_list_append"},
     {"ZE_experimental_mutable_command_list", ZE_MAKE_VERSION(1, 1)},
-};
-
-struct IpVersion : ze_base_properties_t {
-  uint32_t version;
 };
 
 struct MutableLists : ze_base_properties_t {
@@ -45,9 +32,8 @@ struct MutableLists : ze_base_properties_t {
 // A recorded launch may change its arguments, group count, group size, offset and kernel.
 constexpr uint32_t MUTABLE_PARTS = 1 << 0 | 1 << 1 | 1 << 2 | 1 << 3 | 1 << 6;
 
-ze_result_t none(uint32_t *count) {
-  *count = 0;
-  return ZE_RESULT_SUCCESS;
+bool reaches(ze_device_handle_t device, ze_device_handle_t peer) {
+  return model().has_peers || device->root() == peer->root();
 }
 
 } // namespace
@@ -66,12 +52,12 @@ ze_result_t zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers,
 }
 
 ze_result_t zeDriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version) {
-  *version = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, 12));
+  *version = static_cast<ze_api_version_t>(ZE_MAKE_VERSION(1, model().driver_minor));
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *properties) {
-  cleared(*properties).driverVersion = DRIVER_VERSION;
+  cleared(*properties).driverVersion = 1 << 24 | model().driver_minor << 16 | model().driver_build;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -88,42 +74,36 @@ ze_result_t zeContextDestroy(ze_context_handle_t context) {
 }
 
 ze_result_t zeDeviceGet(ze_driver_handle_t, uint32_t *count, ze_device_handle_t *found) {
-  return enumerate(std::size(devices), count, found,
-                   [](auto &device, uint32_t index) { device = &devices[index]; });
-}
-
-ze_result_t zeDeviceGetSubDevices(ze_device_handle_t, uint32_t *count, ze_device_handle_t *) {
-  return none(count);
-}
-
-ze_result_t zeDeviceGetRootDevice(ze_device_handle_t, ze_device_handle_t *root) {
-  *root = nullptr;
-  return ZE_RESULT_SUCCESS;
+  const auto devices = listed_devices();
+  return enumerate(devices.size(), count, found, [&](auto &device, uint32_t index) { device = devices[index]; });
 }
 
 ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_properties_t *properties) {
   auto &out = cleared(*properties);
   out.type = ZE_DEVICE_TYPE_GPU;
   out.vendorId = VENDOR_ID;
-  out.deviceId = 0xffff;
-  out.coreClockRate = 1000;
+  out.deviceId = model().device_id;
+  if (model().integrated)
+    out.flags |= ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
+  if (is_sub_device(device)) {
+    out.flags |= ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
+    out.subdeviceId = device->index;
+  }
+  out.coreClockRate = CLOCK_RATE;
   out.maxMemAllocSize = MAX_ALLOCATION;
   out.maxHardwareContexts = 1024;
-  out.numThreadsPerEU = 8;
-  out.physicalEUSimdWidth = 8;
-  out.numEUsPerSubslice = 4;
-  out.numSubslicesPerSlice = 2;
-  out.numSlices = 1;
+  out.numThreadsPerEU = THREADS_PER_EU;
+  out.physicalEUSimdWidth = SIMD_WIDTH;
+  out.numEUsPerSubslice = EUS_PER_SUBSLICE;
+  out.numSubslicesPerSlice = SUBSLICES_PER_SLICE;
+  out.numSlices = slices_of(device);
   // A tick is a nanosecond. The newer structure counts ticks a second instead.
   out.timerResolution = out.stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 ? 1'000'000'000 : 1;
   out.timestampValidBits = out.kernelTimestampValidBits = 64;
-  std::memcpy(out.uuid.id, "urcts stand-in", 14);
-  out.uuid.id[ZE_MAX_DEVICE_UUID_SIZE - 1] = device->index;
-  std::strcpy(out.name, "urcts stand-in");
-  if (auto *ip = find_extension<IpVersion>(out.pNext, STYPE_DEVICE_IP_VERSION))
-    ip->version = IP_VERSION;
+  out.uuid = uuid_of(device);
+  std::strcpy(out.name, model().device_name);
   if (auto *lists = find_extension<MutableLists>(out.pNext, STYPE_MUTABLE_LIST_PROPERTIES))
-    lists->command_flags = MUTABLE_PARTS;
+    lists->command_flags = model().offers("ZE_experimental_mutable_command_list") ? MUTABLE_PARTS : 0;
   for (const DeviceProperties *more : DeviceProperties::all())
     if (void *structure = find_extension(out.pNext, more->stype))
       more->fill(device, structure);
@@ -156,23 +136,23 @@ ze_result_t zeDeviceGetModuleProperties(ze_device_handle_t,
   return ZE_RESULT_SUCCESS;
 }
 
-// A compute engine and a copy engine, so that the v1 adapter has to order work across the two.
-ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t, uint32_t *count,
+ze_result_t zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, uint32_t *count,
                                                    ze_command_queue_group_properties_t *groups) {
-  return enumerate(2, count, groups, [](auto &group, uint32_t index) {
+  return enumerate(device->engines().size(), count, groups, [device](auto &group, uint32_t index) {
+    const Engines &engines = device->engines()[index];
     cleared(group).flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
-    if (index == 0)
+    if (engines.compute)
       group.flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
                      ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
-    group.maxMemoryFillPatternSize = index == 0 ? SIZE_MAX : 1;
-    group.numQueues = 1;
+    group.maxMemoryFillPatternSize = engines.max_fill_pattern;
+    group.numQueues = engines.count;
   });
 }
 
-ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t, uint32_t *count,
+ze_result_t zeDeviceGetMemoryProperties(ze_device_handle_t device, uint32_t *count,
                                         ze_device_memory_properties_t *memories) {
-  return enumerate(1, count, memories, [](auto &memory, uint32_t) {
-    cleared(memory).totalSize = MEMORY_SIZE;
+  return enumerate(1, count, memories, [device](auto &memory, uint32_t) {
+    cleared(memory).totalSize = device->memory_size();
     memory.maxClockRate = 1000;
     memory.maxBusWidth = 64;
     std::strcpy(memory.name, "host memory");
@@ -190,65 +170,35 @@ ze_result_t zeDeviceGetMemoryAccessProperties(ze_device_handle_t,
 
 ze_result_t zeDeviceGetCacheProperties(ze_device_handle_t, uint32_t *count,
                                        ze_device_cache_properties_t *caches) {
-  return enumerate(1, count, caches,
-                   [](auto &cache, uint32_t) { cleared(cache).cacheSize = 1 << 20; });
+  return enumerate(1, count, caches, [](auto &cache, uint32_t) {
+    cleared(cache).cacheSize = 1 << 20;
+    if (auto *line = find_extension<Answer<size_t>>(cache.pNext, STYPE_CACHE_LINE_SIZE))
+      line->value = 64;
+  });
 }
 
 ze_result_t zeDevicePciGetPropertiesExt(ze_device_handle_t device,
                                         ze_pci_ext_properties_t *properties) {
-  cleared(*properties).address.bus = device->index + 1;
+  cleared(*properties).address.bus = device->root()->index + 1;
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t zeDeviceGetP2PProperties(ze_device_handle_t, ze_device_handle_t,
+ze_result_t zeDeviceGetP2PProperties(ze_device_handle_t device, ze_device_handle_t peer,
                                      ze_device_p2p_properties_t *properties) {
-  cleared(*properties).flags =
-      ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
+  cleared(*properties);
+  if (reaches(device, peer))
+    properties->flags = ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS;
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t, ze_device_handle_t, ze_bool_t *can) {
-  *can = true;
+ze_result_t zeDeviceCanAccessPeer(ze_device_handle_t device, ze_device_handle_t peer, ze_bool_t *can) {
+  *can = reaches(device, peer);
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t zeDeviceGetGlobalTimestamps(ze_device_handle_t, uint64_t *host, uint64_t *device) {
   *host = *device = now();
   return ZE_RESULT_SUCCESS;
-}
-
-// System management, on core handles: free memory, and no fans, clocks or power domains.
-
-ze_result_t zesDeviceEnumMemoryModules(zes_device_handle_t device, uint32_t *count,
-                                       zes_mem_handle_t *memories) {
-  return enumerate(1, count, memories, [device](auto &memory, uint32_t) {
-    memory = reinterpret_cast<zes_mem_handle_t>(device);
-  });
-}
-
-ze_result_t zesMemoryGetProperties(zes_mem_handle_t, zes_mem_properties_t *properties) {
-  cleared(*properties).location = ZES_MEM_LOC_DEVICE;
-  properties->physicalSize = MEMORY_SIZE;
-  return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t zesMemoryGetState(zes_mem_handle_t memory, zes_mem_state_t *state) {
-  cleared(*state).size = MEMORY_SIZE;
-  state->free = free_memory(reinterpret_cast<ze_device_handle_t>(memory));
-  return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t zesDeviceEnumFans(zes_device_handle_t, uint32_t *count, zes_fan_handle_t *) {
-  return none(count);
-}
-
-ze_result_t zesDeviceEnumFrequencyDomains(zes_device_handle_t, uint32_t *count,
-                                          zes_freq_handle_t *) {
-  return none(count);
-}
-
-ze_result_t zesDeviceGetCardPowerDomain(zes_device_handle_t, zes_pwr_handle_t *) {
-  return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
 }
 
 } // extern "C"

@@ -1,5 +1,6 @@
 // The checks that every call passes, and the hook through which a test makes one fail.
 #include "entries.hpp"
+#include "models.hpp"
 
 #include <string_view>
 
@@ -31,6 +32,8 @@ ze_result_t check(const char *function, const Passed &argument, const void *hand
 } // namespace entries
 
 ze_result_t standin::admit(const char *function, std::initializer_list<Passed> arguments) {
+  if (!model().offers(function)) // The loader's answer when a driver leaves a place of its tables empty.
+    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
   const Passed *before = nullptr;
   for (const Passed &argument : arguments) {
     const auto *address = reinterpret_cast<const void *const *>(argument.value);

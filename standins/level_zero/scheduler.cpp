@@ -1,5 +1,6 @@
 #include "scheduler.hpp"
 #include "device_pages.hpp"
+#include "devices.hpp"
 
 #include <chrono>
 #include <condition_variable>
@@ -7,7 +8,6 @@
 #include <ctime>
 #include <list>
 #include <mutex>
-#include <optional>
 #include <thread>
 
 using namespace standin;
@@ -19,6 +19,7 @@ struct Task {
   uint64_t serial;
   Order order;
   std::function<void()> work;
+  bool on_host;
   std::vector<std::shared_ptr<Signal>> waits = {};
   std::shared_ptr<Signal> signals = nullptr;
   std::shared_ptr<Signal> resets = nullptr;
@@ -44,6 +45,8 @@ struct Scheduler {
   std::condition_variable progress;
   std::list<std::shared_ptr<Stream>> busy_streams;
   uint64_t last_serial = 0;
+  std::condition_variable watch_began;
+  std::atomic<int> watches = 0;
 };
 
 Scheduler &scheduler = *new Scheduler; // Never destroyed: its threads last until the process ends.
@@ -60,7 +63,7 @@ bool drops_waits() {
 
 bool waits_are_over(const Task &task) {
   return std::all_of(task.waits.begin(), task.waits.end(),
-                     [](const auto &signal) { return signal->raised; });
+                     [](const auto &signal) { return signal->is_raised(); });
 }
 
 // Of the commands that may start, with work or without, the one that `prefer` ranks first.
@@ -87,9 +90,9 @@ std::optional<Choice> choose_work() { return choose(true, std::greater{}); }
 void finish(const Choice &choice, uint64_t start) {
   const auto &[stream, task] = choice;
   if (task->signals)
-    *task->signals = {true, start, std::max(now(), start + 1)};
+    task->signals->set(true, {start, std::max(now(), start + 1)});
   if (task->resets)
-    *task->resets = {};
+    task->resets->set(false, {});
   stream->tasks.erase(task);
   if (stream->tasks.empty())
     scheduler.busy_streams.remove(stream);
@@ -118,7 +121,9 @@ void work_for_ever() {
 
     const uint64_t start = now();
     lock.unlock();
-    {
+    if (choice->task->on_host) {
+      work();
+    } else {
       const DeviceAccess access;
       work();
     }
@@ -129,21 +134,27 @@ void work_for_ever() {
   }
 }
 
+void watch_for_ever() {
+  std::unique_lock lock(scheduler.mutex);
+  while (true) {
+    scheduler.watch_began.wait(lock, [] { return scheduler.watches > 0; });
+    scheduler.watch_began.wait_for(lock, std::chrono::milliseconds(1));
+    advance();
+  }
+}
+
 void start_workers() {
   for (int index = 0; index < WORKER_COUNT; ++index)
     std::thread(work_for_ever).detach();
 }
 
 Task resolve(const Command &command) {
-  Task task{++scheduler.last_serial, command.order, command.work};
+  Task task{++scheduler.last_serial, command.order, command.work, command.on_host};
   if (!drops_waits())
     for (const auto &event : command.waits)
-      task.waits.push_back(event->signal);
-  if (command.signals) {
-    if (command.signals->counter_based)
-      command.signals->signal = std::make_shared<Signal>();
-    task.signals = command.signals->signal;
-  }
+      task.waits.push_back(event->current());
+  if (command.signals)
+    task.signals = command.signals->next();
   if (command.resets)
     task.resets = command.resets->signal;
   return task;
@@ -172,6 +183,17 @@ uint64_t now() {
   return time.tv_sec * 1'000'000'000ull + time.tv_nsec;
 }
 
+Watch::Watch() {
+  static std::once_flag started;
+  std::call_once(started, [] { std::thread(watch_for_ever).detach(); });
+  std::lock_guard lock(scheduler.mutex);
+  ++scheduler.watches;
+  scheduler.watch_began.notify_one();
+}
+
+// The last command that waited may end a watch, under the lock.
+Watch::~Watch() { --scheduler.watches; }
+
 std::shared_ptr<Stream> make_stream(ze_device_handle_t device) {
   return std::make_shared<Stream>(Stream{device, {}});
 }
@@ -192,18 +214,26 @@ void submit(const std::shared_ptr<Stream> &stream, const std::vector<Command> &c
 void set_signal(Event &event, bool raised) {
   std::lock_guard lock(scheduler.mutex);
   const uint64_t time = now();
-  *event.signal = {raised, time, time + 1};
+  event.signal->set(raised, {time, time + 1});
   advance();
 }
 
-Signal read_signal(const Event &event) {
+std::optional<Stamps> read_stamps(const Event &event) {
   std::lock_guard lock(scheduler.mutex);
-  return *event.signal;
+  const auto signal = event.current();
+  return signal->is_raised() ? std::optional(signal->stamps) : std::nullopt;
+}
+
+std::shared_ptr<Event> snapshot(const std::shared_ptr<Event> &event) {
+  std::lock_guard lock(scheduler.mutex);
+  const auto copy = std::make_shared<Event>();
+  copy->signal = event->current();
+  return copy;
 }
 
 ze_result_t synchronize(const Event &event, uint64_t timeout) {
   std::unique_lock lock(scheduler.mutex);
-  return wait_until(lock, timeout, [signal = event.signal] { return signal->raised; });
+  return wait_until(lock, timeout, [signal = event.current()] { return signal->is_raised(); });
 }
 
 ze_result_t synchronize(const Stream &stream, uint64_t timeout) {
@@ -218,7 +248,7 @@ ze_result_t synchronize(ze_device_handle_t device, uint64_t timeout) {
   return wait_until(lock, timeout, [&] {
     const auto &streams = scheduler.busy_streams;
     return std::all_of(streams.begin(), streams.end(), [&](const auto &stream) {
-      return stream->device != device || has_finished(*stream, serial);
+      return (stream->device != device && stream->device->card != device) || has_finished(*stream, serial);
     });
   });
 }

@@ -5,18 +5,27 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace standin {
 
-// Nanoseconds on the clock that the host and both devices share.
+// Nanoseconds on the clock that the host and all devices share.
 uint64_t now();
+
+struct Stamps {
+  uint64_t start = 0;
+  uint64_t end = 0;
+};
 
 // What an event or a fence shows. Only the scheduler touches it, under its lock.
 struct Signal {
+  virtual ~Signal() = default;
+  virtual bool is_raised() const { return raised; }
+  virtual void set(bool now_raised, Stamps times) { raised = now_raised, stamps = times; }
+
   bool raised = false;
-  uint64_t start = 0;
-  uint64_t end = 0;
+  Stamps stamps;
 };
 
 // An ordinary event keeps one signal for life, which is raised and reset. A counter-based event
@@ -26,8 +35,22 @@ struct Event {
   explicit Event(bool counter_based = false) : counter_based(counter_based) {
     signal->raised = counter_based;
   }
+  virtual ~Event() = default;
+  // The signal for a command that is submitted now: to wait for, and to raise.
+  virtual std::shared_ptr<Signal> current() const { return signal; }
+  virtual std::shared_ptr<Signal> next() {
+    return counter_based ? signal = std::make_shared<Signal>() : signal;
+  }
+
   const bool counter_based;
   std::shared_ptr<Signal> signal = std::make_shared<Signal>();
+};
+
+// While one of these exists, the scheduler keeps looking for signals that are raised from outside.
+struct Watch {
+  Watch();
+  ~Watch();
+  Watch(const Watch &) = delete;
 };
 
 // How a command is ordered against the others of its stream, events aside.
@@ -46,6 +69,7 @@ struct Command {
   std::vector<std::shared_ptr<Event>> waits = {};
   std::shared_ptr<Event> signals = nullptr;
   std::shared_ptr<Event> resets = nullptr;
+  bool on_host = false; // Its work is the application's code, which may not touch device memory.
 };
 
 // The unfinished commands of one command queue or immediate list. They outlive its handle.
@@ -55,14 +79,17 @@ std::shared_ptr<Stream> make_stream(ze_device_handle_t device);
 void submit(const std::shared_ptr<Stream> &stream, const std::vector<Command> &commands);
 
 void set_signal(Event &event, bool raised);
-Signal read_signal(const Event &event);
+// Nothing until the event is signalled.
+std::optional<Stamps> read_stamps(const Event &event);
+// An event that keeps the signal which this one has now.
+std::shared_ptr<Event> snapshot(const std::shared_ptr<Event> &event);
 
 // Each waits for what was submitted before the call, for at most `timeout` nanoseconds.
 ze_result_t synchronize(const Event &event, uint64_t timeout);
 ze_result_t synchronize(const Stream &stream, uint64_t timeout);
 ze_result_t synchronize(ze_device_handle_t device, uint64_t timeout);
 
-// Waits for what both devices were given before the call, or until `enough` holds.
+// Waits for what all devices were given before the call, or until `enough` holds.
 void drain_until(const std::function<bool()> &enough);
 
 } // namespace standin
