@@ -6,40 +6,54 @@ import sys
 from pathlib import Path
 
 from standins import capture
+from standins.cuda import build as cuda
 from standins.hip import build as hip
 from standins.level_zero import build as level_zero
 from tools.conda import prefix_with
 from urcts.cache import cache_folder
 from urcts.errors import UrctsError, UsageError
 
+#: What each stand-in can present. "twice" is one card as two devices.
+MODELS = {"level_zero": level_zero.MODELS, "hip": ("twice",), "cuda": ("twice",)}
+
+
+def build(backend, model, folder):
+    """The environment of a run over the stand-in."""
+    if backend == "level_zero":
+        return level_zero.build(folder) | ({"URCTS_STANDIN_MODEL": model} if model else {})
+    if backend == "cuda":
+        return cuda.build(folder)
+    environment = hip.build(folder)
+    return environment | (cuda.build(folder / "twice", environment["LD_LIBRARY_PATH"]) if model else {})
+
 
 def prepare(options):
     """The environment, and the arguments that select the stand-in's devices."""
-    folder = cache_folder() / "stand-ins" / options.backend
+    backend, model = options.backend, options.model
+    folder = cache_folder() / "stand-ins" / backend
     runtime = ["--runtime", str(options.runtime)] if options.runtime else []
-    if options.model and (options.capture or options.backend != "level_zero"):
-        raise UsageError("--model chooses the GPU that the Level Zero stand-in presents")
     if options.capture:
-        if options.backend != "level_zero":
-            raise UsageError("--capture is a mode of Intel's Level Zero driver")
+        if backend != "level_zero" or model:
+            raise UsageError("--capture is a mode of Intel's Level Zero driver, and has no models")
         environment, arguments = capture.prepare(folder / "capture", prefix_with("level-zero=1.29.0"))
         return environment, arguments + runtime
-    if options.backend == "hip" and not runtime:
-        raise UsageError("no release ships the HIP adapter: name a build that has it with --runtime DIR")
-    environment = hip.build(folder) if options.backend == "hip" else level_zero.build(folder)
-    if options.model:
-        environment["URCTS_STANDIN_MODEL"] = options.model
-    return environment, ["--backend", options.backend, *runtime]
+    if model and model not in MODELS[backend]:
+        raise UsageError(f"the models of the {backend} stand-in are: {', '.join(MODELS[backend])}")
+    if backend != "level_zero" and not runtime:
+        raise UsageError(
+            f"no release ships the {backend.upper()} adapter: name a build that has it with --runtime DIR"
+        )
+    return build(backend, model, folder), ["--backend", backend, *runtime]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--backend", choices=["level_zero", "hip"], default="level_zero")
+    parser.add_argument("--backend", choices=MODELS, default="level_zero")
     parser.add_argument("--runtime", type=Path, metavar="DIR")
     parser.add_argument(
         "--capture", action="store_true", help="use Intel's own driver, which executes nothing"
     )
-    parser.add_argument("--model", choices=level_zero.MODELS, help="the GPU and driver to present")
+    parser.add_argument("--model", help="what to present: integrated or older for level_zero, twice for hip")
     parser.add_argument("--command", default="run", help="another urcts command, such as explore or devices")
     options, rest = parser.parse_known_args()
     try:

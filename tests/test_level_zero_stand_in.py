@@ -1,6 +1,5 @@
 """The real Level Zero adapters over the stand-in: what runs, what is caught, and how it is labelled."""
 
-import ctypes
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,6 @@ pytestmark = pytest.mark.skipif(
 
 FOLDER = cache_folder() / "stand-ins" / "level_zero"
 ADAPTERS = ["level_zero", "level_zero_v2"]
-UNSUPPORTED_FEATURE = 0x78000003
 
 ORDERING = [
     f"*::test_command_waits_for_every_event[{command}-*" for command in ("usm_copy", "buffer_fill", "launch")
@@ -24,7 +22,6 @@ ORDERING = [
 FAILED_LINK = "*::test_failed_link_leaves_a_log_or_no_program[undefined_symbol-*"
 KERNEL = "*::test_two_objects_link_and_run[caller_first-*"
 HINTS = "*::test_hint_gives_a_sync_point_and_keeps_the_data[*"
-VIRTUAL_MEMORY = "*::test_query[urVirtualMemGranularityGetInfo-MINIMUM-*"
 
 
 def run(folder, cases, **variables):
@@ -43,7 +40,7 @@ def on_both_adapters(done, name):
 
 @pytest.fixture(scope="module")
 def healthy(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("healthy"), [*ORDERING, FAILED_LINK, KERNEL, HINTS, VIRTUAL_MEMORY])
+    return run(tmp_path_factory.mktemp("healthy"), [*ORDERING, FAILED_LINK, KERNEL, HINTS])
 
 
 def test_results_are_labelled_emulated(healthy):
@@ -67,12 +64,6 @@ def test_a_failed_link_leaves_a_program_whose_log_is_read(healthy):
 @pytest.mark.parametrize("hint", ["USMPrefetchExp", "USMAdviseExp"])
 def test_hints_run_in_command_buffers(healthy, hint):
     assert {case.status for case in on_both_adapters(healthy, hint)} == {"passed"}
-
-
-def test_a_refused_feature_is_skipped(healthy):
-    for case in on_both_adapters(healthy, "urVirtualMem"):
-        assert case.status == "skipped"
-        assert "zeVirtualMemQueryPageSize" in case.message
 
 
 def test_a_dropped_wait_is_caught(healthy, tmp_path):
@@ -132,12 +123,6 @@ def test_a_device_that_was_left_out_is_no_peer(tmp_path):
 
     assert done.results.cases and not [case.id for case in done.results.cases if case.peers]
     assert "passed" not in done.statuses()
-
-
-def test_a_refusal_names_the_function(capfd):
-    build(FOLDER)
-    assert ctypes.CDLL(str(FOLDER / LIBRARY)).zeImageCreate() == UNSUPPORTED_FEATURE
-    assert capfd.readouterr().err == "urcts-stand-in: refused zeImageCreate\n"
 
 
 def test_a_second_build_does_nothing():

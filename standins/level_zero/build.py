@@ -18,19 +18,11 @@ VULKAN = "libvulkan.so.1"
 #: The values of URCTS_STANDIN_MODEL, which models.cpp describes.
 MODELS = ("default", "integrated", "older")
 
-# What the adapters and UMF may call, and older headers do not declare.
+# What the adapters look up, older headers do not declare, and no device here claims.
 NEWER_FUNCTIONS = (
-    "zeCommandListAppendImageCopyFromMemoryExt",
-    "zeCommandListAppendImageCopyToMemoryExt",
     "zeCommandListUpdateMutableCommandSignalEventExp",
     "zeCommandListUpdateMutableCommandWaitEventsExp",
-    "zeImageViewCreateExt",
-    "zeMemPutIpcHandle",
-    "zePhysicalMemGetProperties",
 )
-
-# The features that the stand-in lacks, by words of their functions' names. Only these may make a case skip.
-MISSING_FEATURES = re.compile("Image|Sampler|VirtualMem|PhysicalMem|Ipc|ExternalMemory")
 
 _EXPORT = """#undef {name}
 constexpr char name_of_{name}[] = "{name}";
@@ -115,14 +107,13 @@ def _declared(headers: Path, *names: str) -> set[str]:
 
 
 def _stubs(headers: Path, sources: str) -> str:
-    """An empty getter for each dispatch table, and a refusal for each function that no source defines."""
+    """An empty getter for each dispatch table, and a report of each function that no source defines."""
     tables = _declared(headers, "ze_ddi.h", "zes_ddi.h", "zet_ddi.h", "layers/zel_tracing_ddi.h")
     functions = _declared(headers, "ze_api.h", "zes_api.h").union(NEWER_FUNCTIONS) - _defined(sources)
-    lines = ["namespace standin { unsigned refuse_function(const char *), unlisted_function(const char *); }"]
+    lines = ["namespace standin { unsigned missing_function(const char *); }"]
     lines += [f'extern "C" unsigned {name}() {{ return 0; }}' for name in sorted(tables)]
     for name in sorted(functions):
-        answer = "refuse_function" if MISSING_FEATURES.search(name) else "unlisted_function"
-        lines.append(f'extern "C" [[gnu::weak]] unsigned {name}() {{ return standin::{answer}("{name}"); }}')
+        lines.append(f'extern "C" unsigned {name}() {{ return standin::missing_function("{name}"); }}')
     return "\n".join(lines) + "\n"
 
 

@@ -34,7 +34,7 @@ ze_result_t zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *
   *address = nullptr;
   for (const ExtensionFunction *function : ExtensionFunction::all())
     if (std::strcmp(name, function->name) == 0 && model().offers(name))
-      *address = function->address ? function->address : exported(name);
+      *address = exported(name);
   return *address ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 

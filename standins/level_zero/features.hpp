@@ -26,12 +26,8 @@ struct Extension : Listed<Extension> {
 
 // A function of the sources that zeDriverGetExtensionFunctionAddress gives too.
 struct ExtensionFunction : Listed<ExtensionFunction> {
-  ExtensionFunction(const char *name) : name(name), address(nullptr) {}
-  template <class Function>
-  ExtensionFunction(const char *name, Function *address)
-      : name(name), address(reinterpret_cast<void *>(address)) {}
+  ExtensionFunction(const char *name) : name(name) {}
   const char *name;
-  void *address;
 };
 
 // A structure that zeDeviceGetProperties fills in when it finds it in the chain.

@@ -7,10 +7,8 @@
 
 namespace standin {
 // Called by the definitions that build.py generates for every function that is not implemented.
-unsigned refuse_function(const char *name) { return refuse(name); }
-
-unsigned unlisted_function(const char *name) {
-  const std::string what = std::string(name) + ", which belongs to no feature that is listed as missing";
+unsigned missing_function(const char *name) {
+  const std::string what = std::string(name) + ", which belongs to nothing that the stand-in advertises";
   return misuse(what.c_str(), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
 }
 } // namespace standin

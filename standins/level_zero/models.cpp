@@ -37,6 +37,7 @@ Model older() {
 
 // What the older driver lacks, with the first of the models' builds that has it.
 const auto &SINCE = *new std::unordered_map<std::string_view, uint32_t>{
+    {"ZE_experimental_bindless_image", 37000},
     {"ZE_experimental_immediate_command_list_append", 37000},
     {"ZE_experimental_mutable_command_list", 37000},
     {"ZE_experimental_record_replay_graph", 37000},

@@ -1,5 +1,6 @@
 """The command that runs a case again where it ran."""
 
+import re
 import sys
 from pathlib import PurePosixPath
 
@@ -22,7 +23,14 @@ def options(device: Device, runtime: Runtime | None) -> list[str]:
     backend = ["--backend", device.backend] if device.emulated else []
     if device.emulated and device.backend == "level_zero" and STAND_IN not in device.name:
         backend.append("--capture")
+    backend += _model_options(device)
     return [*backend, *(["--without-oracle"] if device.without_oracle else []), *_runtime_options(runtime)]
+
+
+def _model_options(device: Device) -> list[str]:
+    """A stand-in names its model in its device's name."""
+    found = re.search(rf"{STAND_IN} (?:(integrated|older)$|\d of 2 )", device.name)
+    return ["--model", found[1] or "twice"] if found else []
 
 
 def _runtime_options(runtime: Runtime | None) -> list[str]:
