@@ -154,12 +154,16 @@ standin::DeviceAccess::~DeviceAccess() {
   }
 }
 
+// Opening and closing take time for each page in use, so large allocations ask for large pages.
 std::shared_ptr<void> standin::allocate_pages(size_t size, size_t alignment) {
-  size = round_up(size, HOST_PAGE);
+  const size_t page = size < LARGE_PAGE / 2 ? HOST_PAGE : LARGE_PAGE;
+  size = round_up(size, page);
   std::unique_lock lock(device_pages::state.mutex);
-  char *const start = device_pages::take_from_arena(size, std::max(alignment, HOST_PAGE));
+  char *const start = device_pages::take_from_arena(size, std::max(alignment, page));
   if (!start)
     return nullptr;
+  if (page == LARGE_PAGE)
+    madvise(start, size, MADV_HUGEPAGE);
   return {start, [size](char *start) {
             std::lock_guard lock(device_pages::state.mutex);
             device_pages::remap(start, size, -1, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);

@@ -10,6 +10,7 @@ namespace standin {
 
 constexpr size_t HOST_PAGE = 4096;
 constexpr size_t DEVICE_PAGE = 64 << 10;
+constexpr size_t LARGE_PAGE = 2 << 20;
 
 constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 

@@ -20,7 +20,6 @@ struct _ze_physical_mem_handle_t {
 
 namespace standin::virtual_memory {
 
-constexpr size_t LARGE_PAGE = 2 << 20;
 constexpr auto NO_ACCESS = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
 
 struct Reservation {
@@ -88,7 +87,7 @@ ze_result_t zeVirtualMemReserve(ze_context_handle_t, const void *wish, size_t si
   using virtual_memory::space;
   if (!size || size % HOST_PAGE)
     return ZE_RESULT_ERROR_UNSUPPORTED_SIZE;
-  const auto pages = reserve_pages(wish, size, virtual_memory::LARGE_PAGE);
+  const auto pages = reserve_pages(wish, size, LARGE_PAGE);
   if (!pages)
     return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
   *start = pages.get();
