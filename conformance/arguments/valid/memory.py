@@ -31,15 +31,19 @@ EXTERNAL_SIZE = 4 << 20
 
 def own_handle(kind):
     """The arguments that open a handle of this process. An adapter may open only those of others."""
-    opening, closing = f"urIPCOpen{kind}HandleExp", f"urIPCClose{kind}HandleExp"
 
     def make(caller):
+        ur, here = caller.ur, caller.get(context)
         handle = tuple(caller.perform(f"urIPCGet{kind}HandleExp").values())
+        where = [here] if kind == "Event" else [here, caller.get(device)]
         try:
-            opened = caller.ur.call(opening, caller.get(context), caller.get(device), *handle)
+            opened = ur.call(f"urIPCOpen{kind}HandleExp", *where, *handle)
         except UrError:
             return caller.get(foreign)
-        caller.ur.call(closing, caller.get(context), opened)
+        if kind == "Event":
+            ur.urEventRelease(opened)
+        else:
+            ur.call(f"urIPCClose{kind}HandleExp", here, opened)
         return handle
 
     handle = Made(make)
@@ -127,7 +131,7 @@ BETWEEN_PROCESSES = {
         undo=Undo("urIPCPutEventHandleExp", hContext=context, pIPCEventHandleData="ppIPCEventHandleData"),
     ),
     "urIPCPutEventHandleExp": Valid(pIPCEventHandleData=result_of("urIPCGetEventHandleExp")),
-    "urIPCOpenEventHandleExp": Valid(pIPCEventHandleData=foreign, ipcEventHandleDataSize=64),
+    "urIPCOpenEventHandleExp": Valid(**own_handle("Event")),
     "urMemoryExport*": Valid(pMem=exportable, handleTypeToExport="OPAQUE_FD"),
     "urMemoryExportAllocExportableMemoryExp": Valid(
         alignment=0, size=MEMORY_SIZE, undo=Undo("urMemoryExportFreeExportableMemoryExp", pMem="ppMem")
