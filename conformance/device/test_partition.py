@@ -1,6 +1,7 @@
 """urDevicePartition. The shape of its list is in conformance/shapes."""
 
 import numpy as np
+import pytest
 
 from conformance.support.kinds import use_device
 from conformance.support.objects import partition
@@ -25,6 +26,15 @@ def check_family(ur, parent, parts):
         for query in ("PLATFORM", "TYPE", "VENDOR_ID"):
             check.equal(ur.info(part, query), ur.info(parent, query), f"a sub-device has another {query}")
         check(ur.info(part, "REFERENCE_COUNT") >= 1, "a new sub-device has no reference")
+
+
+def check_runs_a_kernel(ur, context, part, first):
+    queue, out = ur.urQueueCreate(context, part), Memory(ur, context, part).buffer(4 * 1000)
+    ur.launch(queue, Kernels(ur, context, part)("basic.iota"), 1000, [out, np.uint32(first)])
+    ur.urQueueFinish(queue)
+
+    out.expect(np.arange(first, first + 1000, dtype=np.uint32))
+    check.equal(ur.info(queue, "DEVICE"), part, "the queue names another device than its sub-device")
 
 
 def check_made_by(ur, part, kind, member, values):
@@ -64,6 +74,8 @@ def test_by_counts(ur, device, objects):
     objects.needs_partition("BY_COUNTS")
     (total,) = units(ur, device)
     plans = {"one unit": [1], "small, large": [1, total - 1], "large, small": [total - 1, 1]}
+    if total > 3:
+        plans["three"] = [1, total - 2, 1]
 
     for label, counts in [*plans.items(), ("again", plans["small, large"])]:
         with variation(label):
@@ -76,9 +88,9 @@ def test_by_counts(ur, device, objects):
                 ur.urDeviceRelease(part)
 
 
-def check_division_by_hardware(objects, properties):
+def check_division_by_hardware(objects, device, properties):
     """The hardware decides how many parts there are, and may have none of this kind."""
-    ur, device = objects.ur, objects.device
+    ur = objects.ur
     with raises("SUCCESS", "DEVICE_PARTITION_FAILED"):
         parts = divide(ur, device, properties)
         check(
@@ -100,14 +112,36 @@ def test_by_affinity_domain(ur, device, objects):
 
     for domain in sorted(ur.info(device, "PARTITION_AFFINITY_DOMAIN")):
         with variation(domain):
-            check_division_by_hardware(objects, partition("BY_AFFINITY_DOMAIN", "affinity_domain", domain))
+            check_division_by_hardware(
+                objects, device, partition("BY_AFFINITY_DOMAIN", "affinity_domain", domain)
+            )
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_CSLICE")
-def test_by_compute_slice(ur, objects):
+def test_by_compute_slice(ur, device, objects):
     objects.needs_partition("BY_CSLICE")
 
-    check_division_by_hardware(objects, partition("BY_CSLICE", "count", 0))
+    check_division_by_hardware(objects, device, partition("BY_CSLICE", "count", 0))
+
+
+@checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_CSLICE", says="sub-sub-devices")
+def test_sub_device_by_compute_slice(ur, objects):
+    middle = objects.sub_devices()[-1]
+    objects.needs_partition("BY_CSLICE", middle)
+
+    check_division_by_hardware(objects, middle, partition("BY_CSLICE", "count", 0))
+
+
+@checks("urDevicePartition", prose="PROG, Device partitioning: each sub-device can be programmed by itself")
+@pytest.mark.parametrize("contexts", ["own_context", "one_context"])
+def test_compute_slices_run_kernels(ur, objects, contexts):
+    middle = objects.sub_devices()[-1]
+    objects.needs_partition("BY_CSLICE", middle)
+    slices = divide(ur, middle, partition("BY_CSLICE", "count", 0))
+    common = ur.urContextCreate(phDevices=slices) if contexts == "one_context" else None
+
+    for first, part in enumerate(slices):
+        check_runs_a_kernel(ur, common or ur.urContextCreate(phDevices=[part]), part, first)
 
 
 @checks("urDevicePartition", says="sub-sub-devices")
@@ -138,12 +172,7 @@ def test_sub_devices_run_kernels(ur, objects):
 
     for first, part in enumerate(parts):
         context = ur.urContextCreate(phDevices=[part])
-        queue, out = ur.urQueueCreate(context, part), Memory(ur, context, part).buffer(4 * 1000)
-        ur.launch(queue, Kernels(ur, context, part)("basic.iota"), 1000, [out, np.uint32(first)])
-        ur.urQueueFinish(queue)
-
-        out.expect(np.arange(first, first + 1000, dtype=np.uint32))
-        check.equal(ur.info(queue, "DEVICE"), part, "the queue names another device than its sub-device")
+        check_runs_a_kernel(ur, context, part, first)
         check.equal(
             ur.info(context, "DEVICES"), [part], "the context names another device than its sub-device"
         )

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from conformance.experimental.vulkan import Vulkan
 from conformance.support.ordering import status
+from conformance.support.vulkan import Vulkan
 from fixtures import OUT, check, checks, needs, pattern, slow, struct
 from fixtures.held import SETTLE
 
@@ -21,7 +21,6 @@ pytestmark = slow
 @pytest.fixture
 def vulkan(ur, device):
     needs("EXTERNAL_SEMAPHORE_IMPORT_SUPPORT_EXP")
-    ur.recorder.opaque("the semaphore comes from Vulkan")
     return Vulkan(ur, device)
 
 
@@ -93,3 +92,26 @@ def test_binary_semaphore_orders_two_queues(ur, context, device, queue, memory, 
     held.let_go()
     ur.urEventWait(phEventWaitList=[copied])
     target.expect(pattern(SIZE), "the second queue did not see what the first wrote")
+
+
+@checks(WAIT, SIGNAL, says=["phEventWaitList: [in]", "phEvent: [out]"])
+@pytest.mark.parametrize(
+    "flags", ["SUBMISSION_IMMEDIATE", "SUBMISSION_BATCHED", "OUT_OF_ORDER_EXEC_MODE_ENABLE"]
+)
+def test_events_chain_a_wait_and_a_signal_in_any_queue(ur, objects, memory, vulkan, hold, flags):
+    queue, (theirs, ours) = objects.new_queue(flags), imported(memory, vulkan, "TIMELINE_FD")
+    vulkan.signal(theirs, 1)
+    held = hold()
+
+    waited = ur.call(WAIT, queue, ours, True, 1, phEventWaitList=[held], phEvent=OUT)
+    signalled = ur.call(SIGNAL, queue, ours, True, 2, phEventWaitList=[waited], phEvent=OUT)
+
+    held.settle(queue)
+    held.check(status(ur, waited) != "COMPLETE", "the wait completed before its dependency")
+    held.check(vulkan.value(theirs) == 1, "the semaphore was signalled before its dependency")
+    held.let_go()
+    ur.urEventWait(phEventWaitList=[signalled])
+    check.equal(vulkan.value(theirs), 2, "the semaphore does not have the value that was signalled")
+    for event, verb in [(waited, "WAIT"), (signalled, "SIGNAL")]:
+        kind = f"EXTERNAL_SEMAPHORE_{verb}_EXP"
+        check.equal(ur.info(event, "COMMAND_TYPE"), kind, f"the event's type is not {kind}")

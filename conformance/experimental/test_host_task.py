@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from conformance.support.threads import THREADS, together
 from fixtures import OUT, check, checks, needs, pattern
 
 ENQUEUE = "urEnqueueHostTaskExp"
@@ -55,3 +56,19 @@ def test_commands_wait_until_a_slow_task_returns(ur, context, device, queue, mem
     )
     for name, witness in witnesses.items():
         witness.expect(data, f"a command that follows the task by {name} did not wait")
+
+
+@checks(ENQUEUE, prose="PROG, Multithreading and Concurrency: threads may use different queues at once")
+def test_threads_enqueue_tasks_on_their_own_queues(ur, objects):
+    needs("ENQUEUE_HOST_TASK_SUPPORT_EXP")
+    queues = [objects.new_queue() for _ in range(THREADS)]
+
+    def enqueue_tasks(queue):
+        seen = []
+        for number in range(20):
+            ur.call(ENQUEUE, queue, lambda _data, number=number: seen.append(number))
+        ur.urQueueFinish(queue)
+        return seen
+
+    for seen in together(enqueue_tasks, queues):
+        check.equal(seen, list(range(20)), "a queue's tasks did not each run once, in order")

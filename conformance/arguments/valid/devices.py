@@ -1,8 +1,9 @@
 """Valid calls: the loader, adapters, platforms, devices and contexts."""
 
-from conformance.arguments.objects import device, platform
+from conformance.arguments.objects import context, device, platform
 from conformance.arguments.recipes import Made, Undo, Valid, result_of
 from conformance.support.devices import other_devices
+from conformance.support.objects import Objects, partition
 from fixtures import needs, unsupported
 
 
@@ -12,17 +13,10 @@ def every_target(caller):
     return [{"pDeviceTargetSpec": text} for name, text in constants if "DEVICE_BINARY_TARGET" in name]
 
 
-@Made
-def half_of_the_compute_units(caller):
-    ur, whole = caller.ur, caller.get(device)
-    if ur.info(whole, "PARTITION_MAX_SUB_DEVICES") < 2 or "EQUALLY" not in ur.info(
-        whole, "SUPPORTED_PARTITIONS"
-    ):
-        unsupported("SUPPORTED_PARTITIONS", "the device cannot be split into equal parts")
-    return ur.info(whole, "MAX_COMPUTE_UNITS") // 2
-
-
-half_of_the_compute_units.placeholder = 1
+halves = Made(
+    lambda caller: Objects(caller.ur, caller.get(device), caller.get(context)).halves()["pProperties"],
+    placeholder=partition("EQUALLY", "equally", 1)["pProperties"],
+)
 
 
 @Made
@@ -57,9 +51,7 @@ CALLS = {
     "urPlatformCreateWithNativeHandle": Valid(hNativePlatform=result_of("urPlatformGetNativeHandle")),
     "urDeviceGet*": Valid(DeviceType="ALL"),
     "urDeviceRelease": Valid(after=[result_of("urDeviceRetain")]),
-    "urDevicePartition": Valid(
-        pProperties={"pProperties": [{"type": "EQUALLY", "value": {"equally": half_of_the_compute_units}}]}
-    ),
+    "urDevicePartition": Valid(pProperties={"pProperties": halves}),
     "urDeviceSelectBinary": Valid(pBinaries=every_target),
     "urDeviceCreateWithNativeHandle": Valid(hNativeDevice=result_of("urDeviceGetNativeHandle")),
     "urContextCreateWithNativeHandle": Valid(hNativeContext=result_of("urContextGetNativeHandle")),
