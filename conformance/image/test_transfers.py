@@ -86,7 +86,7 @@ def test_write_changes_its_region_and_nothing_else(ur, queue, memory, image):
     for label, origin, region, place, style in host_transfers(image):
         with variation(label):
             size = image.in_bytes(region)
-            box = image.box(origin, region)
+            box = image.write(image.model).box(origin, region)  # whatever an earlier write did
             box[...] = ~box
             data = np.array(pattern(place.size(size), 2))
             place.window(data, size)[...] = box
