@@ -76,6 +76,8 @@ ze_result_t with_memory(ze_command_list_handle_t list, Direction direction, ze_i
     return error;
   if (!pointer)
     return ZE_RESULT_ERROR_INVALID_NULL_POINTER;
+  if (part.size_in_memory != part.pixels.size && !list->engines.compute)
+    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE; // Only a kernel can widen three channels to four.
   const size_t row = part.extent[0] * part.size_in_memory;
   row_pitch = row_pitch ? row_pitch : row;
   slice_pitch = slice_pitch ? slice_pitch : row_pitch * part.extent[1];

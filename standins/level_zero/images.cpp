@@ -3,6 +3,7 @@
 #include "features.hpp"
 
 #include <cstdlib>
+#include <functional>
 
 using namespace standin;
 
@@ -61,15 +62,19 @@ ze_result_t describe(const ze_image_desc_t &desc, Image &image) {
   }
   for (size_t &side : image.extent)
     side = std::max<size_t>(side, 1);
+  // The driver does not compare an image with the limits that it advertises, and may crash.
+  const size_t side = desc.type == ZE_IMAGE_TYPE_3D ? MAX_SIDE_3D : MAX_SIDE;
+  const Extent most{side, desc.type == ZE_IMAGE_TYPE_1DARRAY ? MAX_LAYERS : side, MAX_LAYERS};
+  if (!std::equal(most.begin(), most.end(), image.extent.begin(), std::greater_equal()))
+    return misuse("an image beyond the device's limits", ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
   const size_t pixel = image.format.stored_size(), row = image.extent[0] * pixel;
   image.pixels = {nullptr, pixel, row, row * image.extent[1], nullptr};
   return ZE_RESULT_SUCCESS;
 }
 
-// The driver does not compare an image with the limits that it advertises.
 bool allocate(Image &image) {
-  const auto [width, height, depth] = image.extent;
-  if (1.0 * width * height * depth * image.pixels.size > MEMORY_SIZE)
+  const size_t depth = image.extent[2];
+  if (depth * image.pixels.slice_pitch > MEMORY_SIZE)
     return false;
   image.pixels.start = static_cast<char *>(std::calloc(depth, image.pixels.slice_pitch));
   image.pixels.owner = std::shared_ptr<void>(image.pixels.start, std::free);
