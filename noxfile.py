@@ -80,6 +80,13 @@ def emulated(session: nox.Session) -> None:
 
 
 @nox.session
+def failing(session: nox.Session) -> None:
+    """Make each call of the driver run out of memory in turn: --backend opencl or level_zero."""
+    install_for_run(session, "intel")
+    module(session, "tools.failing.run")
+
+
+@nox.session
 def pocl(session: nox.Session) -> None:
     """Run the suite on two devices of a second OpenCL driver, from conda-forge."""
     install_for_run(session)

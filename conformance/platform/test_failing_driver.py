@@ -1,0 +1,24 @@
+"""Finding the device, when the driver runs out of memory. See docs/failing-drivers.md."""
+
+from conformance.support.failing import RULE, fail_in_turn
+from conformance.support.failing_driver import DRIVER_CAN_FAIL
+from conformance.support.processes import do_some_work, start
+from fixtures import checks
+from fixtures.state import running
+
+__test__ = DRIVER_CAN_FAIL
+
+
+def start_up(ur):
+    ur.finally_(ur.urLoaderTearDown)
+
+    with ur.failing():
+        handles = start(ur, running().target)
+
+    do_some_work(ur, handles.device, seed=1)
+    return {"devices": len(ur.fetch("urDeviceGet", hPlatform=handles.platform, DeviceType="ALL"))}
+
+
+@checks("urLoaderInit", "urAdapterGet", "urPlatformGet", "urDeviceGet", prose=RULE)
+def test_start_up(fresh):
+    fail_in_turn(fresh, start_up)

@@ -1,0 +1,1 @@
+"""Makes one call of a driver fail when a test says so."""
