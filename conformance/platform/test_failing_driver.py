@@ -2,18 +2,22 @@
 
 from conformance.support.failing import RULE, fail_in_turn
 from conformance.support.failing_driver import DRIVER_CAN_FAIL
-from conformance.support.processes import do_some_work, start
+from conformance.support.processes import do_some_work
 from fixtures import checks
+from fixtures.process import find_handles
 from fixtures.state import running
 
 __test__ = DRIVER_CAN_FAIL
 
 
 def start_up(ur):
-    ur.finally_(ur.urLoaderTearDown)
-
+    """UR is never stopped: starting it again is the subject of loader/test_lifecycle.py."""
     with ur.failing():
-        handles = start(ur, running().target)
+        ur.urLoaderInit()
+        adapters = ur.fetch("urAdapterGet")
+        for adapter in adapters:
+            ur.disown(adapter)
+        handles = find_handles(ur, running().target, adapters)
 
     do_some_work(ur, handles.device, seed=1)
     return {"devices": len(ur.fetch("urDeviceGet", hPlatform=handles.platform, DeviceType="ALL"))}

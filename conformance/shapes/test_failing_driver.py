@@ -87,12 +87,14 @@ def test_retain_and_release(fresh, kind):
 
 
 def allocate_and_free(ur, kind):
-    """The size is beyond what pools keep, so that the driver is asked both times."""
+    """An adapter may allocate at the first use. USM is larger than what pools keep from the driver."""
     objects = TrialObjects(ur)
+    objects.memory.buffer(4).read()
     data = content(5 << 20 if kind in USM_KINDS else 4096)
 
-    with ur.failing(*ALLOCATORS[kind]):
+    with ur.failing():
         objects.operand(kind, data).expect(data, "the memory does not keep its data")
+    with ur.failing(ALLOCATORS[kind][1]):
         ur.release_all(_pass_on)
 
 
