@@ -36,8 +36,9 @@ from fixtures.state import running
 from urcts.runtime.values import NotInRelease
 
 RULE = "INTRO, Error Handling: a call that does not do its work says so in its result"
-#: A trial hangs if it takes so many seconds, and so many times as long as it did with no failure.
-_PATIENCE, _SLOWER = 4.0, 10
+#: A trial hangs once it has taken so many seconds, and so many times what the first two took together.
+_PATIENCE, _SLOWER = 3.0, 4
+_ANYWAY = "it goes wrong even if no driver call fails"
 _NOTE = re.compile(r"^urcts-failing-driver: (\w+) (.*)", re.MULTILINE)
 _MISUSE = re.compile(r"^urcts-stand-in: misuse: (.*)", re.MULTILINE)
 
@@ -61,18 +62,23 @@ class TrialObjects(CaseObjects):
 
 @dataclass
 class _Sweep:
-    """What is left to do. It is kept in a file, which outlasts a process that dies."""
+    """The trials of one case. It is kept in a file, which outlasts a process that dies."""
 
     file: Path
-    #: The numbers of the calls that only a process's first trial makes, such as queries that are cached.
+    scenario: Scenario
+    arguments: tuple[Any, ...]
+    #: What the scenario returns when nothing fails. None until it has been run so.
+    usual: Answers | None = None
+    #: Seconds after which a trial is taken to hang.
+    patience: float = 60.0
+    #: Yet to fail: the calls that only a process's first trial makes, such as queries that are cached.
     first_time: list[int] = field(default_factory=list)
-    #: Those of the calls that any later trial makes.
+    #: Yet to fail: the calls that any later trial makes.
     later: list[int] = field(default_factory=list)
-    counted: bool = False
-    answer: Answers | None = None
-    seconds: float = 0.0
-    #: Of the latest failure in this process.
+    #: Names the latest driver call that failed in this process.
     label: str = ""
+    #: The UR functions in which one has failed, each with its result.
+    answered: set[tuple[str, str]] = field(default_factory=set)
 
     def save(self) -> None:
         self.file.write_bytes(pickle.dumps(self))
@@ -86,136 +92,140 @@ class _Sweep:
 _abandoned: list[FailingUr] = []
 
 
-def _printed() -> str:
-    """What this process has printed since the last look."""
-    text = Path("/proc/self/fd/2").read_text(errors="replace")
-    os.ftruncate(2, 0)
-    return text
-
-
-def _run(sweep: _Sweep, scenario: Scenario, arguments: tuple[Any, ...], number: int | None) -> FailingUr:
-    """One trial. A failure ahead of its own driver failure keeps the label of the one before."""
-    recorder = running().recorder
-    recorder.start()
-    recorder.variations[:] = filter(None, [sweep.label])
-    signal.setitimer(signal.ITIMER_REAL, _PATIENCE + _SLOWER * sweep.seconds if sweep.counted else 0)
-    ur = FailingUr(recorder, number)
-    errors: list[Exception] = []
+def _play(sweep: _Sweep, ur: FailingUr) -> Answers | None:
+    """None if the scenario did not reach its end."""
     try:
-        try:
-            answer = scenario(ur, *arguments)
-        except Exception as error:
-            errors.append(error)
-        else:
-            if sweep.counted:
-                _compare(answer or {}, sweep.answer or {})
-            else:
-                sweep.answer = answer
-        finally:
-            for held in running().held:
-                held.let_go()
-            running().held.clear()
-        ur.release_all(lambda error: record_error(error, " in teardown"))
-    except Abandoned:
-        _abandoned.append(ur)
-    for each in errors:
-        lacking = earned(each) if isinstance(each, UrError) else each
-        if not sweep.counted and isinstance(lacking, Unsupported | Skipped | NotInRelease):
-            raise lacking
-        record_error(each)
-    sweep.label = "".join(recorder.variations)
-    for misuse in _MISUSE.findall(_printed()):
-        check.fail(f"the adapter misuses the driver: {misuse}")
-    return ur
+        return sweep.scenario(ur, *sweep.arguments) or {}
+    except Exception as error:
+        lacking = earned(error) if isinstance(error, UrError) else error
+        if sweep.usual is None and isinstance(lacking, Unsupported | Skipped | NotInRelease):
+            raise lacking from None
+        record_error(error)
+        return None
+    finally:
+        while running().held:
+            running().held.pop().let_go()
 
 
 def _compare(answers: Answers, usual: Answers) -> None:
-    changed = {key: (answers.get(key), each) for key, each in usual.items() if answers.get(key) != each}
-    detail = "\n".join(f"{key}: expected {was!r}, observed {now!r}" for key, (now, was) in changed.items())
+    changed = [key for key in usual if answers.get(key) != usual[key]]
+    lines = [f"{key}: expected {usual[key]!r}, observed {answers.get(key)!r}" for key in changed]
     if changed:
-        check.fail("the answer is not the one that is given when nothing fails", detail)
+        check.fail("the answer is not the one that is given when nothing fails", "\n".join(lines))
 
 
-def _count(sweep: _Sweep, scenario: Scenario, arguments: tuple[Any, ...]) -> None:
-    """Run the scenario twice with no failure, to learn which calls it makes."""
+def _charge_misuse() -> None:
+    """Here a stand-in's complaint gets the trial's label. Only a trial that went wrong keeps its output."""
+    printed = Path("/proc/self/fd/2").read_text(errors="replace")
+    os.ftruncate(2, 0)
+    for misuse in _MISUSE.findall(printed):
+        check.fail(f"the adapter misuses the driver: {misuse}")
+    if running().recorder.failures:
+        os.write(2, _MISUSE.sub(r"\1", printed).encode())
+
+
+def _trial(sweep: _Sweep, number: int | None = None) -> tuple[list[str], Answers]:
+    """Gives the counted calls. What goes wrong before one of them has failed is charged to the last trial."""
+    recorder, answers = running().recorder, None
+    recorder.start()
+    recorder.variations[:] = filter(None, [sweep.label])
+    signal.setitimer(signal.ITIMER_REAL, sweep.patience)
+    ur = FailingUr(recorder, number)
+    try:
+        answers = _play(sweep, ur)
+        if answers is not None:
+            _compare(answers, sweep.usual or {})
+        ur.release_all(lambda error: record_error(error, " in teardown"))
+    except Abandoned:
+        _abandoned.append(ur)
+    _charge_misuse()
+    sweep.label = "".join(recorder.variations)
+    sweep.answered.update(filter(None, [ur.answered]))
+    sweep.save()
+    return ur.counted, answers or {}
+
+
+def _count(sweep: _Sweep) -> None:
+    """Run the scenario twice with nothing failing, to learn which calls it makes."""
     recorder, started, runs = running().recorder, time.monotonic(), []
     for _ in range(2):
-        runs.append(_run(sweep, scenario, arguments, None).counted)
+        runs.append(_trial(sweep))
         if recorder.failures:
             symptom = recorder.failures[0]["symptom"]
             recorder.start()
-            skip(f"it goes wrong even if no driver call fails: {symptom}")
-    first, later = runs
+            skip(f"{_ANYWAY}: {symptom}")
+    (first, sweep.usual), (later, _) = runs
     if not first and not later:
         skip("it makes no driver call that may run out of memory")
     changes = difflib.SequenceMatcher(None, first, later, autojunk=False).get_opcodes()
     sweep.first_time = [n for kind, start, end, *_ in changes if kind != "equal" for n in range(start, end)]
     sweep.later = list(range(len(later)))
-    sweep.counted, sweep.seconds = True, time.monotonic() - started
+    sweep.patience = _PATIENCE + _SLOWER * (time.monotonic() - started)
 
 
-def _go_on(_ur: Ur, sweep: _Sweep, scenario: Scenario, arguments: tuple[Any, ...]) -> None:
-    """In a fresh process: trials until one goes wrong, and then one in which nothing fails."""
+def _go_on(_ur: Ur, sweep: _Sweep) -> None:
+    """In a fresh process: trials until one goes wrong. If none does, a last one in which nothing fails."""
     recorder = running().recorder
-    numbers = sweep.later
-    if not sweep.counted:
-        _count(sweep, scenario, arguments)
-        numbers = sweep.later
-    elif numbers:
-        _run(sweep, scenario, arguments, None)
-    else:
-        numbers = sweep.first_time
-    while numbers and not recorder.failures:
+
+    def fail_next(numbers: list[int]) -> None:
         number = numbers.pop(0)
         sweep.save()
-        _run(sweep, scenario, arguments, number)
-        if numbers is sweep.first_time:
-            break
-    sweep.save()
+        _trial(sweep, number)
+
+    if sweep.usual is None:
+        _count(sweep)
+    elif sweep.later:
+        _trial(sweep)  # so that the next is not the process's first
+    else:
+        fail_next(sweep.first_time)
+    while sweep.later and not recorder.failures:
+        fail_next(sweep.later)
     if not recorder.failures:
-        _run(sweep, scenario, arguments, None)
+        _trial(sweep)
+    signal.setitimer(signal.ITIMER_REAL, sweep.patience)
     if is_loaded():
         this_process().stop()
-    signal.setitimer(signal.ITIMER_REAL, _PATIENCE + _SLOWER * sweep.seconds)
 
 
-def _label_of_death(output: str, earlier: str) -> str:
+def _label_of_death(output: str) -> str:
     """From the notes that the dead process printed in its last trial."""
-    function = failed = outcome = ""
+    call = failed = outcome = ""
     for word, rest in _NOTE.findall(output):
         if word == "watching":
-            function = rest
+            call = rest
         elif rest == "fails":
             failed = word
         else:
             outcome = f", which {rest}"
-    return f"{failed} failed in {function}{outcome}" if failed else earlier
+    return f"{failed} failed in {call}{outcome}" if failed else ""
 
 
 def fail_in_turn(fresh: Callable[..., Any], scenario: Scenario, *arguments: Any) -> None:
     """Run `scenario(ur, *arguments)` with each of the driver calls in its `failing` blocks failing."""
     if not running().target.device.emulated:
         skip("a driver that is made to fail must be labelled --emulated")
-    sweep = _Sweep(scratch_folder() / "sweep")
+    recorder, deaths = running().recorder, []
+    recorder.opaque("calls of the driver are made to fail")
+    sweep = _Sweep(scratch_folder() / "sweep", scenario, arguments)
     sweep.save()
-    deaths = []
-    while not sweep.counted or sweep.later or sweep.first_time:
+    while sweep.usual is None or sweep.later or sweep.first_time:
         before = sweep
-        finished = fresh(_go_on, sweep, scenario, arguments, may_die=True)
+        finished = fresh(_go_on, sweep, may_die=True)
         sweep, death = sweep.reloaded(), finished.death
+        label, sweep.label = _label_of_death(finished.output) or sweep.label, ""
         if death:
             symptom = death.failure["symptom"]
             if symptom.startswith("SIGALRM"):
                 death.status, symptom = "timed_out", symptom.replace("SIGALRM", "timed out")
-            label = _label_of_death(finished.output, sweep.label)
             if not label:
-                cannot_check(f"it goes wrong even if no driver call fails: {symptom}")
+                cannot_check(f"{_ANYWAY}: {symptom}")
                 break
             deaths.append((death, f"{symptom} ({label})"))
-        sweep.label = ""
-        if sweep == before:
+        if sweep == before:  # it went wrong before its first failure, and has recorded that
             break
-    for death, symptom in deaths:
+    for function, code in sweep.answered:
+        recorder.called.setdefault(function, set()).add(code)
+    for death, symptom in deaths:  # they come last, since the last failure is what a case died of
         check.fail(symptom, death.failure["detail"])
     if deaths:
         raise deaths[-1][0]

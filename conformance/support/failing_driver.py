@@ -54,6 +54,8 @@ class FailingUr(Ur):
         self._block: _Block | None = None
         #: The names of the counted driver calls.
         self.counted: list[str] = []
+        #: The UR function in which the driver failed, and its result.
+        self.answered: tuple[str, str] | None = None
         self.abandoned = False
 
     @property
@@ -98,7 +100,7 @@ class FailingUr(Ur):
         label = f"{self.counted[self._number or 0]} failed in {call}, which {outcome}"
         os.write(2, f"urcts-failing-driver: {name} {outcome}\n".encode())
         self.recorder.variations[:] = [label]
-        self.recorder.opaque("a call of the driver was made to fail")
+        self.answered = name, code
         if code == "SUCCESS":
             return code
         check("undeclared" not in code, "the error is no value of ur_result_t", code)
