@@ -42,6 +42,26 @@ def test_first_command_of_a_queue(fresh, command):
     fail_in_turn(fresh, alone, command.name)
 
 
+def in_a_batch(ur, name):
+    """The command ahead of it, which may not have been submitted yet, must not get lost."""
+    objects = TrialObjects(ur)
+    queue = objects.new_queue("SUBMISSION_BATCHED")
+    ahead, job = Job(objects, "buffer_fill"), Job(objects, name)
+    ahead.enqueue(queue)
+
+    with ur.failing(before_repeating=starting_over(job, queue)):
+        job.enqueue(queue)
+
+    ur.urQueueFinish(queue)
+    job.expect_done(WRONG)
+    ahead.expect_done("the command ahead of it left wrong bytes")
+
+
+@pytest.mark.parametrize("command", each_command(prose=RULE))
+def test_command_in_a_batch(fresh, command):
+    fail_in_turn(fresh, in_a_batch, command.name)
+
+
 def with_events(ur, name):
     """The hold ends by itself, since an adapter may block in the call."""
     objects = TrialObjects(ur)
