@@ -8,6 +8,7 @@ from standins.level_zero.build import LIBRARY, build
 from tests.running import run_tests, urcts
 from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError
+from urcts.report import rerun
 
 pytestmark = pytest.mark.skipif(
     not Path("/usr/include/level_zero/ze_api.h").exists(), reason="needs the headers of libze-dev"
@@ -123,6 +124,25 @@ def test_a_device_that_was_left_out_is_no_peer(tmp_path):
 
     assert done.results.cases and not [case.id for case in done.results.cases if case.peers]
     assert "passed" not in done.statuses()
+
+
+@pytest.mark.parametrize(("model", "integrated", "v1_uses_lists"), [("integrated", 1, 1), ("older", 0, 0)])
+def test_the_adapters_take_other_paths_on_a_model(tmp_path, model, integrated, v1_uses_lists):
+    source = f"""
+        import numpy as np
+
+        @checks("urQueueGetNativeHandle")
+        def test_paths(ur, device, queue):
+            note = np.zeros(1, np.int32)
+            ur.urQueueGetNativeHandle(queue, pDesc=dict(pNativeData=note.ctypes.data))
+            assert (ur.info(device, "IS_INTEGRATED_GPU"), note[0]) == ({integrated}, {v1_uses_lists})
+    """
+    slug = f"level_zero-urcts-stand-in-{model}" + ("" if integrated else "-0")
+    variables = build(FOLDER) | {"URCTS_STANDIN_MODEL": model}
+    done = run_tests(tmp_path, source, f"--device={slug}", backend="level_zero", **variables)
+
+    assert done.statuses() == ["passed"], done.output
+    assert rerun.options(done.results.devices[0], None) == ["--backend", "level_zero", "--model", model]
 
 
 def test_a_second_build_does_nothing():

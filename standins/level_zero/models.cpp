@@ -35,7 +35,7 @@ Model older() {
   return made;
 }
 
-// What the older driver lacks, with the first of the models' builds that has it.
+// What an older driver lacks, with the first of the models' builds that has it.
 const auto &SINCE = *new std::unordered_map<std::string_view, uint32_t>{
     {"ZE_experimental_bindless_image", 37000},
     {"ZE_experimental_immediate_command_list_append", 37000},
@@ -49,6 +49,7 @@ const auto &SINCE = *new std::unordered_map<std::string_view, uint32_t>{
     {"ZE_extension_external_semaphores", 37000},
     {"ZE_extension_record_replay_graph", 39395},
     {"ZEX_intel_experimental_queue_copy_operations_offload_hint", 37000},
+    {"semaphores in regular lists", 39395},
     {"zeCommandListAppendHostFunction", 37000},
     {"zeCommandListAppendLaunchKernelWithArguments", 37000},
     {"zeDeviceSynchronize", 37000},

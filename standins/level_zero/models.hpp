@@ -26,7 +26,7 @@ struct Model {
   bool has_peers = false;
   bool has_fan = false;
 
-  // Whether the driver is recent enough for this extension or function.
+  // Whether the driver is recent enough for this extension, function or ability.
   bool offers(std::string_view name) const;
 };
 

@@ -31,6 +31,10 @@ using Value = Answer<uint64_t>;
 // As in Intel's driver, the value of a binary semaphore plays no part, and a wait leaves it signalled.
 uint64_t value_for(Handle handle, const Value &given) { return handle->is_timeline ? given.value : 1; }
 
+bool takes_them(ze_command_list_handle_t list) {
+  return list->immediate || model().offers("semaphores in regular lists");
+}
+
 } // namespace semaphores
 
 extern "C" {
@@ -52,14 +56,13 @@ ze_result_t zeDeviceImportExternalSemaphoreExt(ze_device_handle_t, const Answer<
 
 ze_result_t zeDeviceReleaseExternalSemaphoreExt(semaphores::Handle handle) { return destroy(handle); }
 
-// Only an immediate list takes these two.
 ze_result_t zeCommandListAppendWaitExternalSemaphoreExt(ze_command_list_handle_t list, uint32_t count,
                                                         semaphores::Handle *handles,
                                                         const semaphores::Value *values,
                                                         ze_event_handle_t signal, uint32_t wait_count,
                                                         ze_event_handle_t *waits) {
-  if (!list->immediate)
-    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+  if (!semaphores::takes_them(list))
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   Command command{BEFORE_LATER};
   for (uint32_t index = 0; index < count; ++index) {
     const uint64_t value = semaphores::value_for(handles[index], values[index]);
@@ -74,8 +77,8 @@ ze_result_t zeCommandListAppendSignalExternalSemaphoreExt(ze_command_list_handle
                                                           const semaphores::Value *values,
                                                           ze_event_handle_t signal, uint32_t wait_count,
                                                           ze_event_handle_t *waits) {
-  if (!list->immediate)
-    return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
+  if (!semaphores::takes_them(list))
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
   std::vector<std::pair<std::shared_ptr<Semaphore>, uint64_t>> changes;
   for (uint32_t index = 0; index < count; ++index)
     changes.emplace_back(handles[index]->semaphore, semaphores::value_for(handles[index], values[index]));

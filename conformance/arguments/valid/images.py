@@ -8,7 +8,7 @@ from conformance.arguments.objects import (
     image,
     second_image,
 )
-from conformance.arguments.recipes import Undo, Valid, lacking, result_of
+from conformance.arguments.recipes import Undo, Valid, result_of
 
 WHOLE = {"width": IMAGE_WIDTH, "height": IMAGE_HEIGHT, "depth": 1}
 
@@ -18,7 +18,6 @@ mipmap = result_of(
     pImageDesc={**IMAGE_DESC, "numMipLevel": 2},
     undo=Undo("urBindlessImagesMipmapFreeExp", hMem="phImageMem"),
 )
-external_semaphore = lacking("a semaphore that another API exported")
 
 CALLS = {
     "urMemImageGetInfo": Valid(hMemory=image),
@@ -27,10 +26,6 @@ CALLS = {
     "urSamplerCreateWithNativeHandle": Valid(hNativeSampler=result_of("urSamplerGetNativeHandle")),
     "urBindlessImages*": Valid(
         hImageMem=image_memory,
-        hExternalSemaphore=external_semaphore,
-        hSemaphore=external_semaphore,
-        waitValue=0,
-        signalValue=0,
     ),
     "urBindlessImagesImageAllocateExp": Valid(
         undo=Undo("urBindlessImagesImageFreeExp", hImageMem="phImageMem")
@@ -57,5 +52,4 @@ CALLS = {
     "urBindlessImagesImageGetInfoExp": Valid(propName="WIDTH"),
     "urBindlessImagesGetImage*SupportExp": Valid(imageMemHandleType="OPAQUE_HANDLE"),
     "urBindlessImagesMipmap*": Valid(hImageMem=mipmap, hMem=mipmap, mipmapLevel=1),
-    "urBindlessImagesImportExternalSemaphoreExp": Valid(pExternalSemaphoreDesc={"pNext": external_semaphore}),
 }
