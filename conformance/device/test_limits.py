@@ -165,3 +165,14 @@ def test_partition_queries_fit_together(ur, device):
         check(
             ur.info(device, "PARTITION_AFFINITY_DOMAIN"), "it divides by affinity domain, and has no domain"
         )
+
+
+@about("COMPONENT_DEVICES", "COMPOSITE_DEVICE")
+def test_components_and_their_composite_name_each_other(ur, device):
+    composite, components = ur.info(device, "COMPOSITE_DEVICE"), ur.info(device, "COMPONENT_DEVICES")
+
+    check(all(components) and device not in components, "a component is null, or the device itself")
+    if composite:
+        check(device in ur.info(composite, "COMPONENT_DEVICES"), "the device is no component of its composite")
+    for component in filter(None, components):
+        check.equal(ur.info(component, "COMPOSITE_DEVICE"), device, "a component names another composite")
