@@ -88,7 +88,14 @@ class Objects:
             unsupported("PARTITION_MAX_SUB_DEVICES", "the device has room for fewer than two sub-devices")
 
     def halves(self) -> dict[str, Any]:
-        """The properties that give two sub-devices, or three where three compute units are all there is."""
+        """The properties that give two sub-devices, or three where three compute units are all there is.
+
+        A device that divides only into the hardware's own parts gives as many as it has.
+        """
+        kinds = self.ur.info(self.device, "SUPPORTED_PARTITIONS")
+        if "EQUALLY" not in kinds and "BY_AFFINITY_DOMAIN" in kinds:
+            self.needs_partition("BY_AFFINITY_DOMAIN")
+            return partition("BY_AFFINITY_DOMAIN", "affinity_domain", "NEXT_PARTITIONABLE")
         self.needs_partition("EQUALLY")
         return partition("EQUALLY", "equally", self.ur.info(self.device, "MAX_COMPUTE_UNITS") // 2)
 
