@@ -173,6 +173,8 @@ def test_components_and_their_composite_name_each_other(ur, device):
 
     check(all(components) and device not in components, "a component is null, or the device itself")
     if composite:
-        check(device in ur.info(composite, "COMPONENT_DEVICES"), "the device is no component of its composite")
+        check(
+            device in ur.info(composite, "COMPONENT_DEVICES"), "the device is no component of its composite"
+        )
     for component in filter(None, components):
         check.equal(ur.info(component, "COMPOSITE_DEVICE"), device, "a component names another composite")

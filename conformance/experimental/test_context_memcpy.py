@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from conformance.support.threads import elsewhere
 from conformance.support.usm import allocate
 from fixtures import checks, goes_without, needs, pattern, raises, skip, validation, variation
 from fixtures.memory import USM_KINDS, poison
@@ -27,6 +28,18 @@ def test_bytes_are_there_on_return(ur, context, memory, source_kind, target_kind
                 memory.view(target, target.size).expect(expected, "the call returned before the copy ended")
             target.expect(expected)
             source.expect(data, "the source changed")
+
+
+@checks(COPY, prose="INTRO, Multithreading and Concurrency: a handle may be passed between threads")
+@pytest.mark.parametrize("source_kind", ["host", "device"])
+def test_new_thread_copies(ur, context, memory, source_kind):
+    """It has made no call before, so no device is current on it."""
+    needs("USM_CONTEXT_MEMCPY_SUPPORT_EXP")
+    source, target = memory.usm(source_kind, pattern(1001)), memory.usm("device", 1001)
+
+    elsewhere(ur.call, COPY, context, target, source, source.size)
+
+    target.expect(pattern(1001))
 
 
 @validation
