@@ -46,13 +46,13 @@ def test_kernels_and_mappings_reach_the_native_bytes(ur, context, queue, memory,
 def test_native_memory_is_freed_only_by_its_owner(ur, context, memory, foreign, kind, ownership):
     owned = ownership == "owned"
     buffer = memory.wrap(ur.call(WRAP, foreign.address, context, {"isNativeHandleOwned": owned}), SIZE)
+    if owned:
+        foreign.give_away()
     buffer.expect(pattern(SIZE), "the wrapper holds other bytes")
 
     release(ur, buffer)
 
     left = ur.query("urUSMGetMemAllocInfo", "TYPE", context, foreign.address)
-    if left == "UNKNOWN":
-        foreign.give_away()
     if owned:
         check.equal(left, "UNKNOWN", "a wrapper did not release the native memory that it owned")
     else:
