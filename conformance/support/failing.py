@@ -79,6 +79,8 @@ class _Sweep:
     label: str = ""
     #: The UR functions in which one has failed, each with its result.
     answered: set[tuple[str, str]] = field(default_factory=set)
+    #: Those that the case has already.
+    symptoms: set[str] = field(default_factory=set)
 
     def save(self) -> None:
         self.file.write_bytes(pickle.dumps(self))
@@ -182,6 +184,8 @@ def _go_on(_ur: Ur, sweep: _Sweep) -> None:
         fail_next(sweep.later)
     if not recorder.failures:
         _trial(sweep)
+    if recorder.failures and {each["symptom"] for each in recorder.failures} <= sweep.symptoms:
+        recorder.start()
     signal.setitimer(signal.ITIMER_REAL, sweep.patience)
     if is_loaded():
         this_process().stop()
@@ -209,7 +213,7 @@ def fail_in_turn(fresh: Callable[..., Any], scenario: Scenario, *arguments: Any)
     sweep = _Sweep(scratch_folder() / "sweep", scenario, arguments)
     sweep.save()
     while sweep.usual is None or sweep.later or sweep.first_time:
-        before = sweep
+        before, sweep.symptoms = sweep, {each["symptom"] for each in recorder.failures}
         finished = fresh(_go_on, sweep, may_die=True)
         sweep, death = sweep.reloaded(), finished.death
         label, sweep.label = _label_of_death(finished.output) or sweep.label, ""

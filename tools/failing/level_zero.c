@@ -7,7 +7,7 @@
 void urctsStandInSetHook(ze_result_t (*hook)(const char *function));
 
 // The spec lists both codes for each of its functions. The loader's own are not among them, nor Intel's,
-// but for the one that became zeEventCounterBasedCreate.
+// but for those that it has since taken over: graphs and counter-based events.
 static int may_fail(const char *name) {
   if (!strncmp(name, "zex", 3))
     return strstr(name, "CounterBasedEventCreate") != NULL;
