@@ -270,10 +270,13 @@ def assert_all_gone(children):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
-def test_an_interrupted_run_keeps_what_was_finished(tmp_path, number):
+@pytest.mark.parametrize("times", [1, 300])
+def test_an_interrupted_run_keeps_what_was_finished(tmp_path, number, times):
     process, children = start_hanging_run(tmp_path)
 
-    process.send_signal(number)
+    for _ in range(times):
+        process.send_signal(number)
+        time.sleep(0.0005)
 
     assert process.wait(60) == 1
     results = store.load(tmp_path)

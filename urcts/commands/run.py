@@ -176,11 +176,11 @@ def main(arguments: argparse.Namespace) -> int:
             options = _options(arguments, survey)
             require_devices(survey)
             results = run(survey, options)
-        if only_collecting:
-            return 0 if results.cases else 1
-        with processes.uninterrupted():
-            baseline = baseline and _asked_of(baseline, arguments, options.selection)
-            verdict = write_all(results, survey.expectations, arguments.out, baseline)
+            if only_collecting:
+                return 0 if results.cases else 1
+            with processes.uninterrupted():
+                baseline = baseline and _asked_of(baseline, arguments, options.selection)
+                verdict = write_all(results, survey.expectations, arguments.out, baseline)
     print(f"\n{summary(results, verdict)}")
     print(line(f"Report: {arguments.out / 'index.html'}"))
     return verdict.exit_code

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _PR_SET_PDEATHSIG = 1
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def die_with_parent() -> None:
@@ -40,11 +41,18 @@ def python(
 
 @contextlib.contextmanager
 def termination_interrupts() -> Iterator[None]:
-    """Treat SIGTERM and SIGHUP as Ctrl-C, so that finished work is saved."""
-    numbers = [
-        number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) != signal.SIG_IGN
-    ]
-    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    """Treat SIGTERM and SIGHUP as Ctrl-C, and heed only the first of them, so that finished work is saved.
+
+    `timeout` and some CI runners signal a process and then its group.
+    """
+    numbers = [number for number in _INTERRUPTS if signal.getsignal(number) != signal.SIG_IGN]
+
+    def interrupt(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield
     finally:
@@ -54,8 +62,8 @@ def termination_interrupts() -> Iterator[None]:
 
 @contextlib.contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Ignore a second Ctrl-C while results are being saved."""
-    before = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
+    """Ignore Ctrl-C while results are being saved."""
+    before = {number: signal.signal(number, signal.SIG_IGN) for number in _INTERRUPTS}
     try:
         yield
     finally:

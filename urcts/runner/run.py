@@ -15,6 +15,7 @@ from urcts.paths import write_atomically
 from urcts.results import gate
 from urcts.results.merge import worse
 from urcts.results.model import FORMAT, Case, Results
+from urcts.runner import processes
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection
 from urcts.runner.retry import recheck, retry
 from urcts.runner.session import Session
@@ -107,10 +108,8 @@ def run(survey: Survey, options: Options) -> Results:
     interrupted = False
     try:
         if survey.targets:
-            try:
-                session.run(survey.folder)
-            finally:
-                outcomes = session.outcomes()
+            session.run(survey.folder)
+            outcomes = session.outcomes()
             if options.retries:
                 results = scoped(gather(survey, outcomes), session)
                 verdict = gate.judge(results, survey.expectations)
@@ -119,7 +118,8 @@ def run(survey: Survey, options: Options) -> Results:
     except (KeyboardInterrupt, BrokenPipeError):
         interrupted = True
 
-    results = scoped(gather(survey, outcomes), session)
+    with processes.uninterrupted():
+        results = scoped(gather(survey, outcomes or session.outcomes()), session)
     results.started = started.isoformat(timespec="seconds")
     results.duration = round(time.monotonic() - clock, 2)
     results.complete = results.complete and not interrupted
