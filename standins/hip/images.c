@@ -1,10 +1,33 @@
 /* Arrays, the surfaces and textures over them, and their copies. HIP took CUDA's descriptors. */
+#include <pthread.h>
+#include <search.h>
+
 #include "standin.h"
 
 SAME_LAYOUT(HIP_ARRAY_DESCRIPTOR, CUDA_ARRAY_DESCRIPTOR);
 SAME_LAYOUT(HIP_ARRAY3D_DESCRIPTOR, CUDA_ARRAY3D_DESCRIPTOR);
 SAME_LAYOUT(HIP_RESOURCE_DESC, CUDA_RESOURCE_DESC);
 SAME_LAYOUT(HIP_TEXTURE_DESC, CUDA_TEXTURE_DESC);
+
+/* HIP tells an array from other addresses, so it keeps a set of them. */
+static void *arrays;
+static pthread_mutex_t arrays_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int by_address(const void *one, const void *other) { return (one > other) - (one < other); }
+
+#define IN_ARRAYS(operation, array)                                                                \
+  ({                                                                                               \
+    pthread_mutex_lock(&arrays_lock);                                                              \
+    bool found = operation(array, &arrays, by_address);                                            \
+    pthread_mutex_unlock(&arrays_lock);                                                            \
+    found;                                                                                         \
+  })
+
+bool is_array(const void *address) { return IN_ARRAYS(tfind, address); }
+
+static hipError_t remember(hipArray_t array) {
+  return IN_ARRAYS(tsearch, array) ? hipSuccess : hipErrorOutOfMemory;
+}
 
 /* HIP makes a surface of an array with no flags. CUDA has to be told beforehand. */
 static CUDA_ARRAY3D_DESCRIPTOR with_surfaces(const HIP_ARRAY3D_DESCRIPTOR *from) {
@@ -17,10 +40,14 @@ hipError_t hipArray3DCreate(hipArray_t *array, const HIP_ARRAY3D_DESCRIPTOR *des
   if (description->Flags & hipArrayCubemap) /* which ROCm does not have */
     return hipErrorInvalidValue;
   CUDA_ARRAY3D_DESCRIPTOR wanted = with_surfaces(description);
-  return FORWARD(cuArray3DCreate((CUarray *)array, &wanted));
+  TRY(FORWARD(cuArray3DCreate((CUarray *)array, &wanted)));
+  return remember(*array);
 }
 
-hipError_t hipArrayDestroy(hipArray_t array) { return FORWARD(cuArrayDestroy((CUarray)array)); }
+hipError_t hipArrayDestroy(hipArray_t array) {
+  IN_ARRAYS(tdelete, array);
+  return FORWARD(cuArrayDestroy((CUarray)array));
+}
 
 hipError_t hipFreeArray(hipArray_t array) { return hipArrayDestroy(array); }
 
@@ -48,7 +75,8 @@ hipError_t hipMipmappedArrayDestroy(hipMipmappedArray_t mipmap) {
 
 hipError_t hipMipmappedArrayGetLevel(hipArray_t *array, hipMipmappedArray_t mipmap,
                                      unsigned level) {
-  return FORWARD(cuMipmappedArrayGetLevel((CUarray *)array, (CUmipmappedArray)mipmap, level));
+  TRY(FORWARD(cuMipmappedArrayGetLevel((CUarray *)array, (CUmipmappedArray)mipmap, level)));
+  return remember(*array);
 }
 
 hipError_t hipMemAllocPitch(void **pointer, size_t *pitch, size_t width, size_t height,

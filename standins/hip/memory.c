@@ -81,7 +81,15 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t *base, size_t *size, hipDevicept
 
 hipError_t hipPointerGetAttribute(void *answer, hipPointer_attribute question, void *pointer) {
   size_t size;
+  hipPointerAttribute_t found;
   switch (question) {
+  case HIP_POINTER_ATTRIBUTE_MEMORY_TYPE:
+    TRY(hipPointerGetAttributes(&found, pointer));
+    if (found.type == hipMemoryTypeUnregistered)
+      found.type = is_array(pointer) ? hipMemoryTypeArray : 0;
+    /* ROCm keeps managed memory as fine-grained memory of the host. */
+    *(unsigned *)answer = found.isManaged ? hipMemoryTypeHost : found.type;
+    return found.type ? hipSuccess : hipErrorInvalidValue;
   case HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     return ask(answer, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer);
   case HIP_POINTER_ATTRIBUTE_RANGE_SIZE:

@@ -8,6 +8,7 @@
 #include <cuda.h>
 #include <hip/hip_runtime_api.h>
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Says what the stand-in lacks. The suite reads this line, and does not blame the adapter for it. */
@@ -33,6 +34,8 @@ static inline hipError_t as_hip(CUresult result) { return (hipError_t)result; }
     if (error_ != hipSuccess)                                                                      \
       return error_;                                                                               \
   } while (0)
+
+bool is_array(const void *address);
 
 /* Describes a pitched copy in CUDA's terms. Streams and graphs share it. */
 hipError_t describe_copy(const hipMemcpy3DParms *from, CUDA_MEMCPY3D *copy);
