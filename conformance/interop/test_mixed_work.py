@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from conformance.support.handles import native_of, release
-from conformance.support.kinds import SIZE, use_kernel
+from conformance.support.kinds import SIZE, round_trip, use_kernel
+from conformance.support.objects import Objects
 from conformance.support.ordering import status
-from fixtures import OUT, check, checks, pattern, raises, skip
+from conformance.support.waiting import settled
+from fixtures import OUT, check, checks, pattern, raises, skip, variation
 
 DIRECT = "can be used for direct interaction"
 
@@ -137,6 +139,55 @@ def test_wrapped_event_follows_its_native_command(ur, context, device, queue, me
 
     seen.expect(bytes([7]) * SIZE, "a command does not wait for a wrapped event")
     check.equal(status(ur, event), "COMPLETE", "a wrapped event is not complete after a wait")
+
+
+@checks("urEventCreateWithNativeHandle")
+@checks("urEventGetInfo", enumerator="COMMAND_QUEUE")
+def test_wrapped_event_names_its_native_queue_or_none(ur, context, device, memory, natives):
+    """Not every native API can tell which queue an event came from."""
+    made = natives.make("queue")
+    foreign = made.address
+    filled = natives.fill(foreign, native_of(ur, memory.buffer(SIZE), device), 7, SIZE).address
+    natives.wait(filled)
+    count = natives.counter("ur_queue_handle_t", foreign) or (lambda: 0)
+    event = ur.urEventCreateWithNativeHandle(filled, context, {"isNativeHandleOwned": False})
+    queue, before = None, settled(count)
+
+    with raises("SUCCESS", "ADAPTER_SPECIFIC"):
+        queue = ur.info(event, "COMMAND_QUEUE")
+
+    if queue:
+        check.equal(ur.info(event, "COMMAND_QUEUE"), queue, "a second query names another queue")
+        check.equal(native_of(ur, queue, device), foreign, "the event names another native queue")
+        check.equal(ur.info(queue, "DEVICE"), device, "the event's queue has another device")
+    release(ur, event)
+    if not check(count() >= before, "the event's release takes a reference of the native queue"):
+        made.give_away()
+
+
+@checks("urContextCreateWithNativeHandle", says="phDevices: [in][optional]")
+def test_context_is_wrapped_without_its_devices(ur, adapter, context, device):
+    """Not every native API can tell which devices a context has, so the wrapper may have more."""
+    wrapper = ur.urContextCreateWithNativeHandle(native_of(ur, context, device), adapter, 0, None)
+
+    if check(device in ur.info(wrapper, "DEVICES"), "the wrapper lacks the device of its native context"):
+        round_trip(Objects(ur, device, wrapper))
+
+
+@checks("urContextCreateWithNativeHandle", says="list of devices associated with the context")
+def test_context_of_several_devices_is_wrapped(ur, adapter, device, objects):
+    """A device may be partitioned more than once, which gives many devices on a small machine."""
+    devices = list(dict.fromkeys([*objects.sub_devices(), *objects.sub_devices(), device]))
+
+    for count in sorted({2, len(devices)}):
+        with variation("two devices" if count == 2 else "more than two devices"):
+            members = devices[:count]
+            native = native_of(ur, ur.urContextCreate(phDevices=members), device)
+
+            wrapper = ur.urContextCreateWithNativeHandle(native, adapter, phDevices=members)
+
+            check.equal(set(ur.info(wrapper, "DEVICES")), set(members), "the wrapper has other devices")
+            round_trip(Objects(ur, members[-1], wrapper))
 
 
 @checks("urMemBufferCreateWithNativeHandle")

@@ -5,7 +5,7 @@ import pytest
 
 from conformance.kernel.ranges import REQUIRED, Report, check_range, fits, sized_kernel
 from conformance.support.local_memory import FourLocals
-from fixtures import check, checks, covers, launch_arguments, raises, variation
+from fixtures import check, checks, covers, launch_arguments, raises, skip, variation
 
 PLAIN, WITH_ARGUMENTS = "urKernelGetSuggestedLocalWorkSize", "urKernelGetSuggestedLocalWorkSizeWithArgs"
 SAYS = ["Query a suggested local work size", "will contain the result of the query"]
@@ -66,6 +66,28 @@ def test_required_size_is_suggested(ur, context, device, queue, memory, kernels,
     local = suggestion(ur, function, queue, kernel, size, (0, 0, 0), Report(memory, size).arguments)
 
     check.equal(local, REQUIRED, "the suggestion is not the size that the kernel requires")
+
+
+@each_function
+def test_suggestion_for_a_size_beyond_32_bits(ur, device, queue, memory, kernels, function):
+    """Nothing of this size is launched. Its low 32 bits are 0, or have other factors than the whole."""
+    if ur.info(device, "ADDRESS_BITS") < 64:
+        skip("the device has 32-bit addresses")
+    kernel = kernels("ranges.report")
+    check_range(ur, queue, memory, kernel, (1,))
+
+    for size in [(1 << 33,), (3**21,), (2, 5**14)]:
+        with variation(f"{size}"):
+            arguments = Report(memory, (1,)).arguments
+
+            local = suggestion(ur, function, queue, kernel, size, (0,) * len(size), arguments)
+
+            check(fits(ur, device, kernel, local), "the suggestion is too large for the kernel", local)
+            check.should(
+                not any(whole % part for whole, part in zip(size, local, strict=True)),
+                "the suggestion does not divide the global size",
+                local,
+            )
 
 
 @checks(WITH_ARGUMENTS, says=["Set kernel args and get", "list of kernel arg properties"])

@@ -6,6 +6,8 @@ from fixtures import check, checks, raises, variation
 
 #: The spec lists no frontend options. These are the ones that every C compiler's driver has.
 LEVELS = ("-O0", "-O1", "-O2", "-O3")
+#: Those that DPC++ also passes on. An adapter need not know them.
+OF_SYCL = ("-ftarget-compile-fast", "-foffload-fp32-prec-div", "-foffload-fp32-prec-sqrt")
 LONGEST = 1 << 12
 
 
@@ -59,6 +61,19 @@ def test_compiler_accepts_the_translations(ur, platform, context, kernels):
     for option, text in {option: translate(ur, platform, option) for option in LEVELS}.items():
         if text:
             with variation(option):
+                ur.urProgramBuild(context, kernels.from_binary(binary), text.decode())
+
+
+@checks("urPlatformGetBackendOption", says="returns the correct platform specific compiler option")
+def test_sycl_option_is_unknown_or_suits_the_compiler(ur, platform, context, kernels):
+    binary = kernels.binaries(kernels.program("basic"))[0]
+
+    for option in OF_SYCL:
+        with variation(option):
+            text = b""
+            with raises("SUCCESS", "INVALID_VALUE"):
+                text = translate(ur, platform, option)
+            if text:
                 ur.urProgramBuild(context, kernels.from_binary(binary), text.decode())
 
 
