@@ -1,7 +1,7 @@
 """A platform may list the tiles of a card as devices. The card is then their composite device."""
 
 from conformance.support.kinds import use_device
-from fixtures import check, checks, unsupported
+from fixtures import check, checks, skip
 
 
 @checks("urDeviceGetInfo", enumerator="COMPOSITE_DEVICE")
@@ -9,7 +9,7 @@ from fixtures import check, checks, unsupported
 def test_composite_and_components_name_each_other(ur, device, objects):
     composite = ur.info(device, "COMPOSITE_DEVICE")
     if not composite:
-        unsupported("COMPOSITE_DEVICE", "the device is no component of another")
+        skip("needs a device that is a component of another")
 
     components = ur.info(composite, "COMPONENT_DEVICES")
 
