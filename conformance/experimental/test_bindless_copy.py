@@ -155,7 +155,11 @@ def test_copy_waits_for_each_event_of_its_list(ur, context, device, queue, memor
     held.let_go()
     ur.urEventWait(phEventWaitList=[event])
 
-    images.expect(chain[position][1], data, "the copy did not see what its dependency wrote")
+    symptom = "the copy did not see what its dependency wrote"
+    if route == "download":
+        result.handle.expect(data, symptom)
+    else:
+        images.expect(chain[position][1], data, symptom)
 
 
 @checks("urUSMPitchedAllocExp", says=["widthInBytes: [in]", "height: [in]", "pResultPitch: [out]"])

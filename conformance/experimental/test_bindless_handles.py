@@ -216,6 +216,17 @@ def test_addressing_mode_of_each_dimension(memory, kernels):
 
 
 @checks(SAMPLED, says="pSamplerDesc: [in]")
+@pytest.mark.parametrize("where", ["description", "chain"])
+def test_no_addressing_samples_the_inside(memory, kernels, where):
+    images, data, chained = Images(memory), BLOCK.data(FLOATS), None
+    if where == "chain":
+        needs("BINDLESS_UNIQUE_ADDRESSING_PER_DIM_SUPPORT_EXP")
+        chained = struct("ur_exp_sampler_addr_modes_t", addrModes=["NONE"] * 3)
+    handle = images.sampled(images.allocate(BLOCK, FLOATS, data), addressing="NONE", more=chained)
+    expect_near(images.sample(kernels, handle, "volume", centres(BLOCK)), data, MISREAD)
+
+
+@checks(SAMPLED, says="pSamplerDesc: [in]")
 @pytest.mark.parametrize("filtering", ["NEAREST", "LINEAR"])
 def test_filter_mode(memory, kernels, filtering):
     images, data = Images(memory), BLOCK.data(FLOATS)

@@ -1,12 +1,13 @@
 """What the three support queries promise can be made, and what cannot exist is not promised."""
 
 import itertools
+from dataclasses import replace
 
 import pytest
 
 from conformance.experimental.bindless import GATHERABLE, SHAPES, Images
 from conformance.support.images import ALL_ORDERS, WORDS, Format, formats_of
-from fixtures import UrError, check, checks, needs, supports, unsupported, variation
+from fixtures import UrError, check, checks, needs, raises, supports, unsupported, variation
 from fixtures.repeatable import THE_ANSWER
 
 MEMORY, UNSAMPLED, SAMPLED = (
@@ -15,7 +16,7 @@ MEMORY, UNSAMPLED, SAMPLED = (
 )
 ALLOCATE, INFO = "urBindlessImagesImageAllocateExp", "urBindlessImagesImageGetInfoExp"
 TYPES = {**SHAPES, "gather": GATHERABLE}
-PLANE = SHAPES["plane"]
+PLANE, MAX_WIDTH = SHAPES["plane"], "IMAGE2D_MAX_WIDTH"
 
 each_query = pytest.mark.parametrize(
     "query",
@@ -91,6 +92,32 @@ def test_absurd_size_is_not_supported(memory, query, name):
             with variation(f"{axis}, {memory_type}"):
                 answer = is_supported(images, query, small | {axis: ABSURD}, WORDS, memory_type)
                 check(not answer, "an image that no device can hold is supported")
+
+
+@each_query
+def test_absurd_cube_is_not_supported_however_its_faces_are_counted(memory, query):
+    """The header does not say whether arraySize counts them."""
+    images, cube = Images(memory), SHAPES["cube"]
+    needs(cube.capability)
+    description = cube.description(width=ABSURD, height=ABSURD, arraySize=0)
+    check(not is_supported(images, query, description), "an image that no device can hold is supported")
+
+
+@checks(ALLOCATE, MEMORY)
+@pytest.mark.parametrize("levels", [1, 2], ids=["plain", "mipmap"])
+def test_unsupported_width_leaves_a_working_context(ur, device, memory, levels):
+    """The header gives no condition for its codes, so refusing is only a recommendation."""
+    images, data = Images(memory), PLANE.data(WORDS)
+    needs("MIPMAP_SUPPORT_EXP" if levels > 1 else PLANE.capability)
+    earlier, wide = images.allocate(PLANE, WORDS, data), replace(PLANE, width=4 * ur.info(device, MAX_WIDTH))
+    answer = is_supported(images, MEMORY, wide.description(numMipLevel=levels))
+    check(not answer, f"an image beyond {MAX_WIDTH} is supported")
+
+    with raises("INVALID_IMAGE_SIZE", "INVALID_VALUE", should=True):
+        images.allocate(wide, WORDS, levels=levels)
+
+    images.expect(earlier, data, "an earlier image lost its pixels")
+    images.expect(images.allocate(PLANE, WORDS, data), data, "a later image does not work")
 
 
 @each_query
