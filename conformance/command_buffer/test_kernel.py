@@ -5,12 +5,15 @@ import pytest
 
 from conformance.command_buffer.launches import Launch, new_arguments
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, needs_update
+from conformance.support.operands import blank, content
+from conformance.support.shapes import SIZE
 from fixtures import (
     LAUNCH,
     OUT,
     check,
     checks,
     launch_arguments,
+    needs,
     pattern,
     raises,
     skip,
@@ -164,3 +167,29 @@ def test_arguments_must_be_those_of_the_kernel(ur, objects):
             CommandBuffer(objects).launch(
                 "basic.nothing", 1, [{**value, "index": index} for index in indices]
             )
+
+
+@checks(APPEND_LAUNCH, says=["pGlobalWorkSize: [in]", "pSyncPointWaitList: [in]"])
+@pytest.mark.parametrize("output", ["sync_point", "event"])
+def test_range_of_no_items_is_refused_or_keeps_its_place(ur, memory, objects, output):
+    """The header rules out a global size of 0 for a queue's launch, and is silent about an appended one."""
+    if output == "event":
+        needs("COMMAND_BUFFER_EVENT_SUPPORT_EXP")
+    recording, empty = CommandBuffer(objects), Launch(new_arguments(memory, 0), size=(0,))
+    source = objects.operand("device", content(SIZE))
+    data, copy = (objects.operand("device", blank(SIZE)) for _ in range(2))
+    after, signal = recording.slow_copy(data, source, [recording.delay()]), None
+
+    with raises("SUCCESS", "INVALID_WORK_DIMENSION", "INVALID_WORK_GROUP_SIZE", "INVALID_VALUE"):
+        if output == "event":
+            after, signal = empty.append_to(recording, after=[after], phEvent=OUT)
+        else:
+            after = empty.append_to(recording, after=[after])
+
+    recording.copy(copy, data, [after])
+    recording.finalize()
+    recording.run()
+    if signal:
+        ur.urEventWait(phEventWaitList=[signal])
+    empty.expect_silence("a kernel with no work-items ran")
+    copy.expect(content(SIZE), "the command after an empty launch did not wait for the one before it")

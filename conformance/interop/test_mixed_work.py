@@ -9,6 +9,7 @@ from conformance.support.objects import Objects
 from conformance.support.ordering import status
 from conformance.support.waiting import settled
 from fixtures import OUT, check, checks, pattern, raises, skip, variation
+from fixtures.rules import Rule
 
 DIRECT = "can be used for direct interaction"
 
@@ -109,7 +110,8 @@ def test_finish_of_a_wrapper_covers_what_the_native_queue_held_already(ur, conte
 def test_wrapper_has_the_flags_of_its_native_queue(ur, native, context, device):
     flags = {"OUT_OF_ORDER_EXEC_MODE_ENABLE", "PROFILING_ENABLE"}
     queue = ur.urQueueCreate(context, device, {"flags": flags})
-    if native.fact(ur, "urQueueGetInfo", "FLAGS", {"hQueue": queue}) is None:
+    fact = native.fact(ur, "urQueueGetInfo", "FLAGS", {"hQueue": queue})
+    if fact is None or isinstance(fact, Rule):
         skip("the native API does not tell a queue's flags")
 
     wrapper = ur.urQueueCreateWithNativeHandle(native_of(ur, queue, device), context, device)

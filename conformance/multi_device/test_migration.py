@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from conformance.kernel.arguments import buffer_argument
 from conformance.multi_device.pair import MIGRATES, Pair, SharedContext
 from conformance.support.commands import COMMANDS
 from conformance.support.geometry import Layout, Shape, fill, line
@@ -185,9 +186,10 @@ def test_both_devices_read_one_buffer_at_once(ur, objects):
     copies = [side.memory.buffer(SIZE) for side in pair.sides]
     kernels = [side.kernel("basic.copy") for side in pair.sides]
     shared.write(pair.b)
+    source = buffer_argument(shared.handle, "READ_ONLY")
 
     for side, kernel, copy in zip(pair.sides, kernels, copies, strict=True):
-        ur.launch(side.queue, kernel, WORDS, [copy, shared.handle], phEventWaitList=shared.last)
+        ur.launch(side.queue, kernel, WORDS, [copy, source], phEventWaitList=shared.last)
 
     for (label, side), copy in zip(pair.named_sides(), copies, strict=True):
         with variation(label):

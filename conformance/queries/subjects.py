@@ -5,7 +5,6 @@ asked, so an answer that belongs to another object shows.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from conformance.support.devices import other_devices
@@ -13,6 +12,7 @@ from conformance.support.images import BYTES, FLOATS, Format
 from conformance.support.usm import allocate
 from fixtures import OUT, UnknownName, needs, supports, unsupported
 from fixtures.memory import USM_KINDS
+from fixtures.rules import Rule
 from fixtures.sources import source
 
 SUBJECTS = {}
@@ -25,21 +25,6 @@ class Subject:
     arguments: dict
     #: By query: the answer, or a `Rule` for it.
     known: dict = field(default_factory=dict)
-
-
-@dataclass
-class Rule:
-    """Equals every answer that the spec permits."""
-
-    text: str
-    holds: Callable
-    __hash__ = None
-
-    def __eq__(self, answer):
-        return bool(self.holds(answer))
-
-    def __repr__(self):
-        return self.text
 
 
 def at_least(minimum):
