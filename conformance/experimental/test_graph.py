@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from conformance.support.commands import each_command
+from conformance.support.commands import COMMANDS
 from conformance.support.jobs import Job
 from conformance.support.ordering import status
 from fixtures import OUT, check, checks, needs, pattern, raises, validation, variation
@@ -151,8 +151,9 @@ def can_be_captured(command):
     return command.target and not (command.undo or command.undoes) and command.function != ENQUEUE
 
 
+@checks(BEGIN, END)
 @checks(ENQUEUE, prose=DEFERRED)
-@pytest.mark.parametrize("command", each_command(can_be_captured))
+@pytest.mark.parametrize("command", [name for name, row in COMMANDS.items() if can_be_captured(row)])
 def test_captured_command_runs_in_each_replay(ur, queue, objects, command):
     job = Job(objects, command)
     with capturing(ur, queue) as capture:
