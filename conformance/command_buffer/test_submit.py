@@ -8,7 +8,8 @@ from conformance.support.commands import each_append
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.operands import blank, content
-from conformance.support.ordering import BlockedProducer, expect_complete
+from conformance.support.ordering import BlockedProducer, expect_complete, small_command
+from conformance.support.shapes import SIZE
 from fixtures import OUT, check, checks, raises, validation, variation
 from fixtures.held import SETTLE
 from fixtures.repeatable import THE_ANSWER
@@ -150,3 +151,28 @@ def test_finalizing_twice_is_refused_and_harmless(queue, objects):
         recording.finalize()
     recording.run(queue)
     job.expect_done("a submission did not run the command")
+
+
+@checks(SUBMIT, says="phEvent: [out]")
+@checks("urEventGetProfilingInfo", enumerator="COMMAND_START")
+@checks("urEventGetProfilingInfo", enumerator="COMMAND_END")
+@pytest.mark.parametrize("order", ["sync_points", "isInOrder"])
+def test_each_submission_has_its_own_start_and_end(ur, objects, order):
+    """An adapter may have to put them together from the stamps of the buffer's commands."""
+    queue = objects.new_queue("PROFILING_ENABLE")
+    recording = CommandBuffer(objects, enableProfiling=True, isInOrder=order == "isInOrder")
+    source, data, copy = (objects.operand("buffer", content(SIZE)) for _ in range(3))
+    recording.copy(copy, data, [recording.copy(data, source, by_kernel=False)])
+    recording.finalize()
+
+    events = [small_command(objects, queue)]
+    for _ in range(2):
+        events += [recording.submit(queue, phEvent=OUT), small_command(objects, queue)]
+    ur.urQueueFinish(queue)
+
+    ended = 0
+    for event in events:
+        start, end = (ur.query("urEventGetProfilingInfo", f"COMMAND_{at}", event) for at in ("START", "END"))
+        check(start >= ended, "it started before the command ahead ended", (ended, start))
+        check(0 < start <= end, "its start is missing, or after its end", (start, end))
+        ended = end

@@ -86,3 +86,21 @@ def test_recording_outlives_its_queue(ur, objects):
     found = stamps(ur, kept)
     expect_in_order(found)
     check(found["END"] >= earlier["END"], "a later recording has an earlier stamp", (earlier, found))
+
+
+@checks(RECORD)
+def test_release_of_a_pending_recording_spares_the_others(ur, queue, hold):
+    """The device still has to write the released one's stamp somewhere."""
+    needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
+    held = hold()
+    dropped = ur.call(RECORD, queue, False, phEventWaitList=[held], phEvent=OUT)
+    later = [ur.call(RECORD, queue, False, phEvent=OUT)]
+
+    release(ur, dropped)
+
+    later += [ur.call(RECORD, queue, False, phEvent=OUT) for _ in range(2)]
+    held.let_go()
+    ur.urQueueFinish(queue)
+
+    ends = [ur.query("urEventGetProfilingInfo", "COMMAND_END", event) for event in later]
+    check(0 < ends[0] <= ends[1] <= ends[2], "a recording is missing, or before the one ahead of it", ends)

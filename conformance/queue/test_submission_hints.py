@@ -11,7 +11,14 @@ from conformance.support.handles import release
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.operands import blank
-from conformance.support.ordering import STALE, BlockedProducer, expect_finished, small_command, status
+from conformance.support.ordering import (
+    STALE,
+    BlockedProducer,
+    expect_complete,
+    expect_finished,
+    small_command,
+    status,
+)
 from conformance.support.shapes import SIZE
 from conformance.support.stamps import expect_in_order, stamps
 from conformance.support.transfers import Transfer
@@ -61,6 +68,42 @@ def test_command_keeps_its_place(objects, command, hint):
     expect_finished(jobs, queues, events)
     if target and target.get:
         witness.expect(jobs[ahead].expected, "a consumer did not see the command's effect")
+
+
+@checks("urEnqueueEventsWaitWithBarrier", says=["If the event list is empty", "It blocks command execution"])
+@pytest.mark.parametrize("slow", ["buffer_copy", "launch"])
+def test_barrier_divides_an_out_of_order_queue(ur, objects, slow, hint):
+    """Copies and kernels may be kept in different batches, and the barrier must join them all."""
+    queue, names = objects.new_queue({hint, OUT_OF_ORDER}), ("buffer_copy", "launch")
+    earlier = {name: Job(objects, name, late=name == slow) for name in names}
+    later = [Job(objects, name, late=True) for name in names]
+    blocked = BlockedProducer(objects, [earlier[slow], *later])
+
+    for name, job in earlier.items():
+        job.enqueue(queue, phEventWaitList=[blocked.event] if name == slow else [])
+    barrier = ur.urEnqueueEventsWaitWithBarrier(queue, phEvent=OUT)
+    events = [job.enqueue(queue, phEvent=OUT) for job in later]
+
+    blocked.held.settle(queue)
+    blocked.expect_pending(barrier, "it completed before an earlier command")
+    for event in events:
+        blocked.expect_pending(event, "a command completed before the barrier ahead of it")
+    blocked.unblock()
+    ur.urQueueFinish(queue)
+    for job in [*earlier.values(), *later]:
+        job.expect_done(STALE)
+
+
+@checks("urEnqueueUSMAdvise", says="phEvent: [out]")
+def test_advice_gives_an_event_and_keeps_the_data(ur, objects, hint):
+    """It is the one command with neither a target nor a wait list."""
+    job = Job(objects, "usm_advise")
+
+    event = job.enqueue(objects.new_queue(hint), phEvent=OUT)
+
+    ur.urEventWait(phEventWaitList=[event])
+    expect_complete(ur, event, "an event is not complete after urEventWait")
+    job.expect_done("the advice changed the data")
 
 
 @checks(LAUNCH, "urQueueFlush", "urQueueFinish")
