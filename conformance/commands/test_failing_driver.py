@@ -14,6 +14,7 @@ from fixtures.held import SETTLE
 __test__ = DRIVER_CAN_FAIL
 
 WRONG = "the command left wrong bytes"
+LOST = "the command ahead of it left wrong bytes"
 
 
 def starting_over(job, queue):
@@ -49,12 +50,17 @@ def in_a_batch(ur, name):
     ahead, job = Job(objects, "buffer_fill"), Job(objects, name)
     ahead.enqueue(queue)
 
-    with ur.failing(before_repeating=starting_over(job, queue)):
+    def next_batch():
+        starting_over(job, queue)()
+        ahead.expect_done(LOST)
+        ahead.enqueue(queue)
+
+    with ur.failing(before_repeating=next_batch):
         job.enqueue(queue)
 
     ur.urQueueFinish(queue)
     job.expect_done(WRONG)
-    ahead.expect_done("the command ahead of it left wrong bytes")
+    ahead.expect_done(LOST)
 
 
 @pytest.mark.parametrize("command", each_command(prose=RULE))
