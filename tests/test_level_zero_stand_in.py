@@ -23,6 +23,7 @@ ORDERING = [
 FAILED_LINK = "*::test_failed_link_leaves_a_log_or_no_program[undefined_symbol-*"
 KERNEL = "*::test_two_objects_link_and_run[caller_first-*"
 HINTS = "*::test_hint_gives_a_sync_point_and_keeps_the_data[*"
+REFUSED = "*::test_claimed_properties_leave_the_range_alone[*"
 
 
 def run(folder, cases, **variables):
@@ -41,7 +42,7 @@ def on_both_adapters(done, name):
 
 @pytest.fixture(scope="module")
 def healthy(tmp_path_factory):
-    return run(tmp_path_factory.mktemp("healthy"), [*ORDERING, FAILED_LINK, KERNEL, HINTS])
+    return run(tmp_path_factory.mktemp("healthy"), [*ORDERING, FAILED_LINK, KERNEL, HINTS, REFUSED])
 
 
 def test_results_are_labelled_emulated(healthy):
@@ -65,6 +66,12 @@ def test_a_failed_link_leaves_a_program_whose_log_is_read(healthy):
 @pytest.mark.parametrize("hint", ["USMPrefetchExp", "USMAdviseExp"])
 def test_hints_run_in_command_buffers(healthy, hint):
     assert {case.status for case in on_both_adapters(healthy, hint)} == {"passed"}
+
+
+def test_a_refused_feature_is_skipped(healthy):
+    for case in on_both_adapters(healthy, "test_claimed_properties"):
+        assert case.status == "skipped"
+        assert "a cooperative launch of several groups" in case.message
 
 
 def test_a_dropped_wait_is_caught(healthy, tmp_path):
