@@ -26,10 +26,10 @@ HINTS = "*::test_hint_gives_a_sync_point_and_keeps_the_data[*"
 REFUSED = "*::test_claimed_properties_leave_the_range_alone[*"
 
 
-def run(folder, cases, **variables):
+def run(folder, cases, device="0", **variables):
     """These cases, on the first device of each adapter."""
     words = ["run", "--backend=level_zero", "--layers=none", "--retries=0", "-n", "1", f"--out={folder}"]
-    words += [f"--device={adapter}-urcts-stand-in-0" for adapter in ADAPTERS]
+    words += [f"--device={adapter}-urcts-stand-in-{device}" for adapter in ADAPTERS]
     words += [f"--case={case}" for case in cases]
     return urcts(*words, folder=folder, **build(FOLDER), **variables)
 
@@ -127,7 +127,9 @@ def test_globals_and_libraries_need_the_options_of_intels_compiler(tmp_path):
 
 
 def test_a_device_that_was_left_out_is_no_peer(tmp_path):
-    done = run(tmp_path, ["conformance/multi_device/test_contexts.py::*"])
+    """The older model has no sub-devices, which would take a peer's place."""
+    cases = ["conformance/multi_device/test_contexts.py::*"]
+    done = run(tmp_path, cases, "older-0", URCTS_STANDIN_MODEL="older")
 
     assert done.results.cases and not [case.id for case in done.results.cases if case.peers]
     assert "passed" not in done.statuses()
