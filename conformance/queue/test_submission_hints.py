@@ -103,7 +103,7 @@ def test_advice_gives_an_event_and_keeps_the_data(ur, objects, hint):
 
     ur.urEventWait(phEventWaitList=[event])
     expect_complete(ur, event, "an event is not complete after urEventWait")
-    job.expect_done("the advice changed the data")
+    job.source.expect(job.expected, "the advice changed the data")
 
 
 @checks(LAUNCH, "urQueueFlush", "urQueueFinish")
