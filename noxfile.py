@@ -71,10 +71,10 @@ def conformance(session: nox.Session) -> None:
 
 @nox.session
 def emulated(session: nox.Session) -> None:
-    """Run a real adapter over a stand-in driver: --backend level_zero or hip."""
-    hip = "hip" in runtime_options(session).backend
-    install_for_run(session, *(["cuda", "hip"] if hip else []))
-    if hip:
+    """Run a real adapter over a stand-in driver: --backend level_zero, hip or cuda."""
+    on_a_card = {"cuda", "hip"}.intersection(runtime_options(session).backend)
+    install_for_run(session, *({"cuda", *on_a_card} if on_a_card else []))
+    if on_a_card:
         session.install("--no-deps", HIP_HEADERS)
     module(session, "standins.run")
 

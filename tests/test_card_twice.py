@@ -16,7 +16,7 @@ DRIVER = """
 static long current;
 int cuDriverGetVersion(int *version) { *version = 12080; return 0; }
 int cuDeviceGetCount(int *count) { *count = 1; return 0; }
-int cuDeviceGetName(char *name, int size, int device) { snprintf(name, size, "card"); return device ? 101 : 0; }
+int cuDeviceGetName(char *name, int size, int device) { sprintf(name, "card"); return device ? 101 : 0; }
 int cuDevicePrimaryCtxRetain(long *context, int device) { *context = 1; return device ? 101 : 0; }
 int cuCtxCreate_v2(long *context, int flags, int device) { current = *context = 2; return 0; }
 int cuCtxPopCurrent_v2(long *context) { *context = current; current = 0; return 0; }

@@ -19,7 +19,3 @@ def scalars(data):
 
 def some_scalars(seed):
     return scalars(pattern(28, seed))
-
-
-def buffer_argument(buffer, flags="READ_WRITE"):
-    return {"type": "MEM_OBJ", "size": 8, "value": {"memObjTuple": {"hMem": buffer, "flags": flags}}}

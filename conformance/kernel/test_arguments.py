@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from conformance.kernel.arguments import buffer_argument, scalars, some_scalars
+from conformance.kernel.arguments import scalars, some_scalars
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer
 from conformance.support.local_memory import FourLocals
-from fixtures import LAUNCH, check, checks, launch_arguments, pattern, variation
+from fixtures import LAUNCH, buffer_argument, check, checks, launch_arguments, pattern, variation
 from fixtures.repeatable import in_place
 
 COUNT = 37

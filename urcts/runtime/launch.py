@@ -19,6 +19,11 @@ class Local:
     size: int
 
 
+def buffer_argument(buffer: Any, flags: str = "READ_WRITE") -> dict[str, Any]:
+    """A kernel argument for a buffer, or for none, with the access that the kernel needs."""
+    return {"type": "MEM_OBJ", "size": 8, "value": {"memObjTuple": {"hMem": buffer, "flags": flags}}}
+
+
 def _argument(value: Any) -> dict[str, Any]:
     if isinstance(value, dict):
         return value
@@ -28,11 +33,7 @@ def _argument(value: Any) -> dict[str, Any]:
         return {"type": "VALUE", "size": as_bytes(value).size, "value": {"value": value}}
     match getattr(value, "ctype", None):
         case "ur_mem_handle_t":
-            return {
-                "type": "MEM_OBJ",
-                "size": 8,
-                "value": {"memObjTuple": {"hMem": value, "flags": "READ_WRITE"}},
-            }
+            return buffer_argument(value)
         case "ur_sampler_handle_t":
             return {"type": "SAMPLER", "size": 8, "value": {"sampler": value}}
     return {"type": "POINTER", "size": 8, "value": {"pointer": value}}
