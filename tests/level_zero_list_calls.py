@@ -142,6 +142,17 @@ def hooked(ze):
     return [[name.decode() for name in seen], failed, ze.result("zeEventQueryStatus", event)]
 
 
+def counted(ze):
+    """A counter-based event's status: new, in a list that is not submitted, and after that has run."""
+    event = ze.make("zexCounterBasedEventCreate2", *ze.place, described(0, 0))
+    in_order = ze.make("zeCommandListCreate", *ze.place, described(0xF, COMPUTE, 1 << 3))
+    answers = [ze.result("zeEventQueryStatus", event)]
+    ze.call("zeCommandListAppendSignalEvent", in_order, event)
+    answers.append(ze.result("zeEventQueryStatus", event))
+    ze.execute(ze.queue(), ze.closed(in_order))
+    return [*answers, ze.result("zeEventHostSynchronize", event, FOR_EVER)]
+
+
 def fork(ze, ending):
     """The end's result, and the bytes that a second list fills: after the capture, and after a replay."""
     primary, second, forked, done = ze.immediate(), ze.immediate(), ze.event(), ze.event()

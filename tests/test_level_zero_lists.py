@@ -50,6 +50,10 @@ def test_a_call_that_the_hook_fails_does_nothing(stand_in):
     assert play(stand_in, "hooked") == ([["zeEventHostSignal"], OUT_OF_HOST_MEMORY, NOT_READY], "")
 
 
+def test_a_counter_based_event_is_pending_once_a_list_has_recorded_it(stand_in):
+    assert play(stand_in, "counted") == ([0, NOT_READY, 0], "")
+
+
 def test_a_list_that_waits_for_a_captured_event_is_captured_too(stand_in):
     assert play(stand_in, "fork", "joined") == ([0, "--", "xx"], "")
     assert play(stand_in, "fork", "left open") == ([UNJOINED_FORKS, "--", "--"], "")

@@ -76,7 +76,11 @@ ze_result_t pass_on(ze_command_list_handle_t list, const std::vector<Command> &c
   }
   if (list->immediate)
     return list->immediate->run(commands);
-  list->recorded.insert(list->recorded.end(), commands.begin(), commands.end());
+  for (const Command &command : commands) {
+    if (command.signals)
+      promise(*command.signals);
+    list->recorded.push_back(command);
+  }
   return ZE_RESULT_SUCCESS;
 }
 

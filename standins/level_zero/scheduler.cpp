@@ -153,8 +153,10 @@ Task resolve(const Command &command) {
   if (!drops_waits())
     for (const auto &event : command.waits)
       task.waits.push_back(event->current());
-  if (command.signals)
+  if (command.signals) {
     task.signals = command.signals->next();
+    command.signals->promised = false;
+  }
   if (command.resets)
     task.resets = command.resets->signal;
   return task;
@@ -218,10 +220,15 @@ void set_signal(Event &event, bool raised) {
   advance();
 }
 
+void promise(Event &event) {
+  std::lock_guard lock(scheduler.mutex);
+  event.promised = event.counter_based;
+}
+
 std::optional<Stamps> read_stamps(const Event &event) {
   std::lock_guard lock(scheduler.mutex);
   const auto signal = event.current();
-  return signal->is_raised() ? std::optional(signal->stamps) : std::nullopt;
+  return !event.promised && signal->is_raised() ? std::optional(signal->stamps) : std::nullopt;
 }
 
 std::shared_ptr<Event> snapshot(const std::shared_ptr<Event> &event) {
@@ -233,7 +240,12 @@ std::shared_ptr<Event> snapshot(const std::shared_ptr<Event> &event) {
 
 ze_result_t synchronize(const Event &event, uint64_t timeout) {
   std::unique_lock lock(scheduler.mutex);
-  return wait_until(lock, timeout, [signal = event.current()] { return signal->is_raised(); });
+  std::shared_ptr<Signal> signal;
+  return wait_until(lock, timeout, [&] {
+    if (!signal && !event.promised)
+      signal = event.current();
+    return signal && signal->is_raised();
+  });
 }
 
 ze_result_t synchronize(const Stream &stream, uint64_t timeout) {

@@ -43,6 +43,8 @@ struct Event {
   }
 
   const bool counter_based;
+  // A regular list will signal this counter-based event, and has not been submitted yet.
+  bool promised = false;
   std::shared_ptr<Signal> signal = std::make_shared<Signal>();
 };
 
@@ -79,6 +81,8 @@ std::shared_ptr<Stream> make_stream(ze_device_handle_t device);
 void submit(const std::shared_ptr<Stream> &stream, const std::vector<Command> &commands);
 
 void set_signal(Event &event, bool raised);
+// A regular list has recorded a command that signals it. A counter-based event is pending from then on.
+void promise(Event &event);
 // Nothing until the event is signalled.
 std::optional<Stamps> read_stamps(const Event &event);
 // An event that keeps the signal which this one has now.
