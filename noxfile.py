@@ -71,7 +71,7 @@ def conformance(session: nox.Session) -> None:
 
 @nox.session
 def emulated(session: nox.Session) -> None:
-    """Run a real adapter over a stand-in driver: --backend level_zero, hip or cuda."""
+    """Run a real adapter over a stand-in driver: --backend level_zero, hip or cuda. Or with --capture."""
     on_a_card = {"cuda", "hip"}.intersection(runtime_options(session).backend)
     install_for_run(session, *({"cuda", *on_a_card} if on_a_card else []))
     if on_a_card:

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from urcts.errors import NoRuntimeError
 
-#: The column of the v1 adapter. The v2 adapter cannot create a context on Debian 12's driver.
-DEVICE = "level_zero-intel-graphics-0xff20"
+#: The columns. Level Zero's is the v1 adapter's: v2 cannot create a context on Debian 12's driver.
+DEVICES = {"level_zero": "level_zero-intel-graphics-0xff20", "opencl": "opencl-intel-graphics-0xff20"}
+_OPENCL_DRIVER = Path("/etc/OpenCL/vendors/intel.icd")
+_NO_DRIVER = "Capture mode needs Intel's driver: install intel-opencl-icd."
 
 
-def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[str]]:
-    """The environment for a run over the driver of `intel-opencl-icd`, and the arguments of `urcts run`.
+def level_zero(scratch: Path, loader_prefix: Path) -> dict[str, str]:
+    """The environment of a run over the driver of `intel-opencl-icd`, which writes its file in `scratch`.
 
     `loader_prefix` holds conda-forge's `level-zero`: the adapter crashes on Debian 12's loader.
-    The driver writes its capture file in `scratch`.
     """
     libraries = loader_prefix.resolve() / "lib"
     if not (libraries / "libze_loader.so.1").exists():
@@ -22,12 +23,10 @@ def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[st
     try:
         ctypes.CDLL("libze_intel_gpu.so.1")
     except OSError as error:
-        raise NoRuntimeError(
-            f"Capture mode needs Intel's driver: install intel-opencl-icd. {error}"
-        ) from None
-    scratch.mkdir(parents=True, exist_ok=True)
+        raise NoRuntimeError(f"{_NO_DRIVER} {error}") from None
     search_path = filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
-    environment = {
+    scratch.mkdir(parents=True, exist_ok=True)
+    return {
         "LD_LIBRARY_PATH": os.pathsep.join(search_path),
         "NEOReadDebugKeys": "1",
         # 1 writes commands to a file. Never use another value: 2 opens a network connection.
@@ -35,5 +34,11 @@ def prepare(scratch: Path, loader_prefix: Path) -> tuple[dict[str, str], list[st
         "ProductFamilyOverride": "tgllp",
         "AUBDumpCaptureFileName": str(scratch.resolve() / "commands.aub"),
     }
-    arguments = ["--backend=level_zero", "--emulated=level_zero", f"--device={DEVICE}"]
-    return environment, [*arguments, "--no-execution"]
+
+
+def opencl(scratch: Path, loader_prefix: Path) -> dict[str, str]:
+    """The same, with that package's OpenCL driver as the only one. UR starts Level Zero's beside it."""
+    if not _OPENCL_DRIVER.is_file():
+        raise NoRuntimeError(f"{_NO_DRIVER} There is no {_OPENCL_DRIVER}")
+    driver = _OPENCL_DRIVER.read_text().strip()
+    return {"OCL_ICD_FILENAMES": driver, "OCL_ICD_VENDORS": os.devnull, **level_zero(scratch, loader_prefix)}

@@ -33,10 +33,17 @@ def prepare(options):
     folder = cache_folder() / "stand-ins" / backend
     runtime = ["--runtime", str(options.runtime)] if options.runtime else []
     if options.capture:
-        if backend != "level_zero" or model:
-            raise UsageError("--capture is a mode of Intel's Level Zero driver, and has no models")
-        environment, arguments = capture.prepare(folder / "capture", prefix_with("level-zero=1.29.0"))
-        return environment, arguments + runtime
+        if backend not in capture.DEVICES or model:
+            raise UsageError(
+                "--capture is a mode of Intel's Level Zero and OpenCL drivers, and has no models"
+            )
+        arguments = [f"--backend={backend}", f"--emulated={backend}", *runtime]
+        if options.command == "run":
+            arguments += [f"--device={capture.DEVICES[backend]}", "--no-execution"]
+        environment = capture.opencl if backend == "opencl" else capture.level_zero
+        return environment(folder / "capture", prefix_with("level-zero=1.29.0")), arguments
+    if backend not in MODELS:
+        raise UsageError(f"{backend} has no stand-in. For Intel's GPU driver with no GPU, add --capture")
     if model and model not in MODELS[backend]:
         raise UsageError(f"the models of the {backend} stand-in are: {', '.join(MODELS[backend])}")
     if backend != "level_zero" and not runtime:
@@ -48,7 +55,7 @@ def prepare(options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--backend", choices=MODELS, default="level_zero")
+    parser.add_argument("--backend", choices=sorted({*MODELS, *capture.DEVICES}), default="level_zero")
     parser.add_argument("--runtime", type=Path, metavar="DIR")
     parser.add_argument(
         "--capture", action="store_true", help="use Intel's own driver, which executes nothing"

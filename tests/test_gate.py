@@ -314,7 +314,9 @@ def test_a_failed_should_does_not_hide_a_required_feature():
     assert not accepted(one, requires=["IMAGE_SUPPORT"])
 
 
-@pytest.mark.parametrize(("name", "capture"), [("urcts stand-in", False), ("Intel(R) Graphics", True)])
+@pytest.mark.parametrize(
+    ("name", "capture"), [("urcts stand-in", False), ("Intel(R) Graphics [0xff20]", True)]
+)
 def test_the_rerun_command_names_the_emulation(name, capture):
     column = device("level_zero-gpu", "level_zero", name=name, emulated=True)
     run = results(case("a", "failed", on=column), devices=[column])

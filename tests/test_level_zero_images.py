@@ -31,7 +31,7 @@ def ask(question, environment=None):
 
 def test_stand_in_agrees_with_intels_driver(tmp_path):
     try:
-        intel, _ = capture.prepare(tmp_path, prefix_with("level-zero=1.29.0"))
+        intel = capture.level_zero(tmp_path, prefix_with("level-zero=1.29.0"))
     except UrctsError as error:
         pytest.skip(str(error))
 

@@ -66,5 +66,5 @@ def test_intels_driver_gives_the_same_answers(stand_in, tmp_path):
     (tmp_path / "lib").symlink_to(loaders[0].parent)
 
     assert (
-        play(stand_in, "shared_rules")[0] == play(capture.prepare(tmp_path, tmp_path)[0], "shared_rules")[0]
+        play(stand_in, "shared_rules")[0] == play(capture.level_zero(tmp_path, tmp_path), "shared_rules")[0]
     )

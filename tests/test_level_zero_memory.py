@@ -35,7 +35,7 @@ def intel(tmp_path_factory):
         pytest.skip("needs intel-opencl-icd and libze1")
     folder = tmp_path_factory.mktemp("capture")
     (folder / "lib").symlink_to(loaders[0].parent)
-    return capture.prepare(folder, folder)[0]
+    return capture.level_zero(folder, folder)
 
 
 def play(scenario, variables):

@@ -9,9 +9,12 @@ from conformance.queries import protocol
 from conformance.queries.protocol import Question
 from conformance.queries.subjects import subjects
 from conformance.support.handles import info_function
-from fixtures import POISON, Handle, check, checks, current_spec, variation
+from fixtures import POISON, Handle, check, checks, current_spec, raises, variation
 
 OPTIONAL = "PROG, Object Queries: only a query that is tagged optional may be unsupported"
+LATER = "INTRO, Application Binary Interface: a later minor version may append enumerators"
+#: Far beyond every enumerator of the header, the experimental ones included.
+UNKNOWN_QUERY = 0x7000_0000
 
 
 @cache
@@ -103,3 +106,26 @@ def test_query_that_fills_the_callers_buffers(ur, memory, kernels, function, que
     if check(spare.code == "SUCCESS", f"a buffer with spare room gives {spare.code}", spare.code):
         check.equal(spare.size, size, "with spare room, pPropSizeRet is not the real size")
         check.data(third, first, "spare room changes the value")
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        pytest.param(function, marks=checks(function, prose=LATER))
+        for function in current_spec().functions
+        if current_spec().queries(function)
+    ],
+)
+def test_query_of_a_later_header_should_be_refused(ur, objects, function):
+    """No layer runs, as when an application meets an older adapter. The spec leaves the code to the layer."""
+    queries = [query for query in ur.spec.queries(function) if query.type]
+    subject = subjects(objects, function, queries[0].short)[0]
+    *_, value, size = ur.spec.functions[function].parameters
+    answer = ur.poisoned("uint8_t", 64)
+    room = {"propSize": answer.size} if ur.spec.functions[function].parameter("propSize") else {}
+    outputs = {value.name: answer, size.name: ur.poisoned("size_t")}
+
+    with raises("INVALID_ENUMERATION", "UNSUPPORTED_ENUMERATION", should=True):
+        ur.call(function, **subject.arguments, propName=UNKNOWN_QUERY, **room, **outputs)
+
+    check.should(not answer.written, "an unknown query is answered", answer.data)

@@ -231,6 +231,13 @@ def test_alignment_beyond_every_type_should_be_refused(memory, kind):
         allocate(memory, kind, 64, pUSMDesc={"align": 1 << 20})
 
 
+@every_kind(returns="INVALID_VALUE")
+def test_alignment_that_is_no_power_of_two_should_be_refused(memory, kind):
+    """No layer runs, and the spec leaves this check to one."""
+    with raises("INVALID_VALUE", should=True):
+        allocate(memory, kind, 64, pUSMDesc={"align": 3})
+
+
 @checks("urUSMGetMemAllocInfo", enumerator="TYPE")
 def test_memory_that_is_not_usm_has_no_kind(memory):
     """The header lists codes for a wrong pointer, and has the type UNKNOWN. Either will do."""

@@ -9,6 +9,8 @@ from urcts.results.model import FAILING_DRIVER, STAND_IN, Case, Device, Runtime
 
 #: A rerun must not replace the run that it is looking into.
 OUT = ["--out", "reports/rerun"]
+#: In capture mode, Intel's driver has no card to take a name from.
+_CAPTURED = "Graphics [0xff20]"
 
 
 def command(emulated: bool, case_id: str = "") -> list[str]:
@@ -21,7 +23,7 @@ def command(emulated: bool, case_id: str = "") -> list[str]:
 def options(device: Device, runtime: Runtime | None) -> list[str]:
     """What selects the runtime, and the backend for a stand-in."""
     backend = ["--backend", device.backend] if device.emulated else []
-    if device.emulated and device.backend == "level_zero" and STAND_IN not in device.name:
+    if device.emulated and _CAPTURED in device.name:
         backend.append("--capture")
     backend += _model_options(device)
     return [*backend, *(["--without-oracle"] if device.without_oracle else []), *_runtime_options(runtime)]
