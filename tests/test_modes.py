@@ -138,6 +138,16 @@ def test_expect_confines_an_entry_to_the_mode_that_shows_it(before):
     assert kinds(both("failed", "failed"), after) == [("unexpected", DEFAULT.slug)]
 
 
+def test_only_the_default_mode_must_keep_what_the_adapter_keeps():
+    table = Adapter("opencl", keeps=["a native queue"], modes={"quick": QUICK.environment})
+    run = both("passed", "passed")
+    for each in run.cases:
+        each.lacks = ["a native queue"]
+    assert kinds(run, dataclasses.replace(expectations(), adapters={"opencl": table})) == [
+        ("unexpected", DEFAULT.slug)
+    ]
+
+
 def test_a_profile_holds_in_the_modes_that_it_names():
     table = Adapter("opencl", modes={"quick": QUICK.environment})
     profiles = {"usual": Profile(adapters=["opencl"])}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from urcts.results.expectations import Expectations
-from urcts.results.model import Case, Device, Runtime
+from urcts.results.model import DEFAULT_MODE, Case, Device, Runtime
 from urcts.results.patterns import matches_any, matches_release
 
 QUERY_PREFIX = "UR_DEVICE_INFO_"
@@ -35,7 +35,7 @@ def losses(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
         return
     table = expectations.adapters.get(device.adapter)
     kept_here = table and any(matches_release(term, runtime) for term in table.keeps_in or ["*"])
-    keeps = table.keeps if table and kept_here else []
+    keeps = table.keeps if table and kept_here and device.mode == DEFAULT_MODE else []
     name = expectations.profile_of(device, runtime)
     # Nobody can know yet what an adapter does with a name that is newer than every release.
     if (
