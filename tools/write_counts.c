@@ -5,7 +5,7 @@
 
 void __gcov_dump(void);
 
-static const int deaths[] = {SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGTERM};
+static const int deaths[] = {SIGSEGV, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGALRM, SIGTERM};
 static struct sigaction before[NSIG];
 
 static void write_counts(int number) {
