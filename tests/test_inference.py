@@ -199,6 +199,9 @@ def test_the_reference_results_leave_nothing_to_narrow(file):
 @pytest.mark.parametrize("name", ["level-zero-stand-in", "hip-stand-in"])
 def test_a_stand_ins_results_pass_as_those_of_a_card(folder, name):
     run = store.load(folder / f"{name}.json.xz")
+    judge(run, SHIPPED)
+    its_own = {entry.id for entry in SHIPPED.deviations if entry.emulated is True}
+    run.cases = [each for each in run.cases if its_own.isdisjoint(f.deviation for f in each.failures)]
     for each in [*run.devices, *run.cases]:
         each.emulated = False
     assert not problems(run, SHIPPED)

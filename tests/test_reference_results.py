@@ -11,8 +11,11 @@ from urcts.paths import EXPECTATIONS, SUITE
 from urcts.results import store
 
 RELEASED = Path(__file__).parent / "samples" / "released"
-FILES = [*sorted((SUITE / "reports" / "reference").glob("*.json.xz")), *sorted(RELEASED.glob("*.json.xz"))]
-each_file = pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.name}")
+FILES = [*sorted((SUITE / "reports" / "reference").rglob("*.json.xz")), *sorted(RELEASED.glob("*.json.xz"))]
+
+
+def each_of(files):
+    return pytest.mark.parametrize("file", files, ids=lambda file: f"{file.parent.name}/{file.name}")
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +24,7 @@ def todays_ids():
     return {f"{name}]" for name in re.findall(r"^(conformance/.*)@[^@]*\]$", listed.output, re.MULTILINE)}
 
 
-@each_file
+@each_of(FILES)
 def test_it_passes_the_gate(tmp_path, file):
     expectations = EXPECTATIONS
     if file.parent == RELEASED:
@@ -33,10 +36,11 @@ def test_it_passes_the_gate(tmp_path, file):
     assert gated.exit_code == 0, gated.output
 
 
-@each_file
+@each_of([file for file in FILES if file.parent.name in ("reference", "released")])
 def test_todays_suite_has_its_cases(todays_ids, file):
-    cases = [case for case in store.load(file).cases if case.area != "process"]
+    results = store.load(file)
+    cases = [case for case in results.cases if case.area != "process"]
     ids = {case.id.removesuffix(f"{case.backend}]") + "opencl]" for case in cases}
 
-    assert len(ids) > 4000
+    assert len(ids) > (100 if results.partial else 4000)
     assert sorted(ids - todays_ids) == []
