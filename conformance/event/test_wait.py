@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.support.commands import each_command
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.ordering import BlockedProducer, expect_complete, small_command
@@ -67,3 +68,21 @@ def test_recycled_events_start_incomplete(ur, queue, objects):
             for event in events:
                 expect_complete(ur, event, "an event is not complete although a later one of its queue is")
                 ur.urEventRelease(event)
+
+
+@pytest.mark.parametrize(
+    "command",
+    each_command(lambda row: row.name in ("marker", "buffer_copy", "launch"), says="phEventWaitList: [in]"),
+)
+def test_command_waits_for_an_event_of_another_context(ur, device, queue, objects, command):
+    """The header sets no condition on the context of an event in a wait list."""
+    job, elsewhere = Job(objects, command), Objects(ur, device)
+    blocked = BlockedProducer(elsewhere)
+
+    event = job.enqueue(queue, phEventWaitList=[blocked.event], phEvent=OUT)
+
+    blocked.held.settle(queue)
+    blocked.expect_pending(event)
+    blocked.unblock()
+    ur.urEventWait(phEventWaitList=[event])
+    job.expect_done("the command's effect is missing after urEventWait")

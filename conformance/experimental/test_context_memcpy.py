@@ -57,3 +57,21 @@ def test_size_past_the_allocation(ur, context, memory, short):
     ur.call(COPY, context, size=size, **sides)
     with raises("INVALID_SIZE"):
         ur.call(COPY, context, size=size + 1, **sides)
+
+
+@checks(COPY, says="synchronous, blocking memcpy")
+def test_end_of_a_large_copy_is_there_on_return(ur, context, queue, memory):
+    """A driver may return from a copy within the device while that runs. The tail is read at once."""
+    needs("USM_CONTEXT_MEMCPY_SUPPORT_EXP", "USM_HOST_SUPPORT")
+    size, tail = min(256 << 20, memory.free_bytes() // 64), 4096
+    source, target = (int(allocate(memory, "device", size)) for _ in range(2))
+    seen = memory.view(allocate(memory, "host", tail), tail)
+    read = ur.prepare("urEnqueueUSMMemcpy", queue, True, seen, target + size - tail, tail)
+    copy = ur.prepare(COPY, context, target, source, size)
+
+    for byte in (b"a", b"b", b"c"):
+        ur.urEnqueueUSMFill(queue, source, 1, byte, size)
+        ur.urQueueFinish(queue)
+        copy()
+        read()
+        seen.expect(byte * tail, "the call returned before the copy ended")

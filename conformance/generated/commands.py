@@ -55,6 +55,10 @@ def traits(program, step):
         "wide pattern": size > 4,
         "long pattern": size > 128,
         "large": step.region[0] > 64 << 10,
+        "wrapped events": step.wrapped_events,
+        "new thread": step.new_thread,
+        f"{program.kernel} kernel": step.op == "kernel" and program.kernel != "from_binary",
+        program.devices: program.devices != "one",
     }
     return [trait for trait, present in found.items() if present]
 

@@ -1,6 +1,6 @@
 """The gate's programs. They are committed, so that no version of Python or Hypothesis changes them.
 
-`python -m conformance.generated.corpus` picks them anew.
+`python -m conformance.generated.corpus` appends programs until there are `COUNT`.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ from conformance.generated.program import Program
 from conformance.generated.schedule import HOLD, flattened, schedule
 
 FILE = Path(__file__).with_name("corpus.jsonl")
-COUNT = 16
+COUNT = 22
 _SEED, _CANDIDATES = 1, 1000
 #: A program with more memory costs as much as all the others, so it is left to hunts.
 _LARGE = 1 << 20
@@ -62,11 +62,11 @@ def _is_large(program):
     return any(allocation.size > _LARGE for allocation in program.allocations)
 
 
-def choose(candidates, count):
+def choose(candidates, count, kept=()):
     """Each program in turn is the one that adds most of what the earlier ones have seldom done."""
     situations = {program: _situations(program) for program in candidates if not _is_large(program)}
-    seen = Counter()
-    chosen = []
+    seen = Counter(each for program in kept for each in _situations(program))
+    chosen = list(kept)
     while len(chosen) < count:
         best = max(situations, key=lambda program: sum(0.25 ** seen[each] for each in situations[program]))
         seen.update(situations.pop(best))
@@ -77,4 +77,4 @@ def choose(candidates, count):
 if __name__ == "__main__":
     from conformance.generated.strategies import sample
 
-    FILE.write_bytes(msgspec.json.Encoder().encode_lines(choose(sample(_SEED, _CANDIDATES), COUNT)))
+    FILE.write_bytes(msgspec.json.Encoder().encode_lines(choose(sample(_SEED, _CANDIDATES), COUNT, load())))

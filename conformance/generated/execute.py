@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +20,10 @@ from conformance.generated.schedule import (
 )
 from conformance.support.command_buffers import CommandBuffer
 from conformance.support.ordering import status
+from conformance.support.threads import elsewhere
 from fixtures import OUT, UrError, pattern, variation
 from fixtures.checking import record_error
-from fixtures.held import flush_unless_it_waits, hold_event
+from fixtures.held import Held, flush_unless_it_waits, hold_event
 from fixtures.state import running
 from urcts.runtime.calls import UnwrittenOutput
 from urcts.runtime.values import NotInRelease
@@ -202,7 +204,10 @@ class _Run:
         return None
 
     def _arguments(self, call, staged):
-        waits = self.resources.padded([self.events[each] for each in call.waits], call.padding)
+        events = [self.events[each] for each in call.waits]
+        if call.step and call.step.wrapped_events:
+            events = [event if isinstance(event, Held) else self.resources.wrapped(event) for event in events]
+        waits = self.resources.padded(events, call.padding)
         if call.function == WAIT:
             return {"phEventWaitList": waits}
         values = {"hQueue": self.resources.queues[call.queue]}
@@ -236,7 +241,8 @@ class _Run:
             for turn, hold in enumerate(holds, 1):
                 self.events[hold].let_go_after(turn * self.settle)
         with _making(call), self.watchdog.watching(self.events[hold] for hold in holds):
-            answer = self.ur.call(call.function, **values)
+            make = partial(self.ur.call, call.function, **values)
+            answer = elsewhere(make) if call.step and call.step.new_thread else make()
         if self.ur.recorder.failures:
             return
         if staged:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from conformance.generated import blame, corpus, saved
 from conformance.generated.execute import LONGER_SETTLE
 from conformance.generated.fitting import fitted, known_forms
-from conformance.generated.sandbox import Sandbox
+from conformance.generated.sandbox import Runner, symptom_of
 from conformance.generated.schedule import FINISH
 from conformance.generated.shrink import shrink
 from conformance.generated.strategies import sample
@@ -43,8 +43,8 @@ def _programs(lane):
 
 
 class _Hunter:
-    def __init__(self, device, sandbox):
-        self._device, self._sandbox = device, sandbox
+    def __init__(self, device, runner):
+        self._device, self._runner = device, runner
         self._known = list(known_forms(device.slug).values())
         #: Shared by the device's workers, so that none goes on finding what another has found.
         self.folder = Path(HUNT.folder, device.slug)
@@ -52,7 +52,7 @@ class _Hunter:
         self._found = {}
 
     def _fit(self, program):
-        avoided = [*self._known, *self._sandbox.refused, *self._found.values()]
+        avoided = [*self._known, *self._runner.refused, *self._found.values()]
         return fitted(program, self._device.features, avoided)
 
     def _smallest(self, program, failed):
@@ -63,7 +63,7 @@ class _Hunter:
         def fails(candidate):
             nonlocal smallest
             # Taking steps out can make a call that is known to fail, and that would be another bug.
-            again = self._fit(candidate) == candidate and self._sandbox.run(candidate, limit, LONGER_SETTLE)
+            again = self._fit(candidate) == candidate and self._runner.run(candidate, limit, LONGER_SETTLE)
             if again and again.status == failed.status:
                 smallest = again
             return bool(again) and smallest is again
@@ -72,17 +72,17 @@ class _Hunter:
             return None
         small = shrink(program, fails, HUNT.shrink_seconds)
         if limit < HUNT.limit:
-            smallest = self._sandbox.run(small, HUNT.limit)
+            smallest = self._runner.run(small, HUNT.limit)
         return smallest and (small, smallest)
 
     def _save(self, program, failed):
         shrunk = self._smallest(program, failed)
         program, failed = shrunk or (program, failed)
-        guilty = blame.for_symptom(program, failed.symptom)
+        guilty = blame.for_symptom(program, symptom_of(failed))
         # Without a failure that comes again, nothing says that the blame is right.
-        finding = saved.Finding(failed.symptom, guilty.form if shrunk else [], program)
-        words = re.sub(r"[^A-Za-z0-9]+", "_", failed.symptom).strip("_")[:70].rstrip("_")
-        digest = zlib.crc32(f"{self._device.slug} {failed.symptom} {finding.avoid}".encode())
+        finding = saved.Finding(symptom_of(failed), guilty.form if shrunk else [], program)
+        words = re.sub(r"[^A-Za-z0-9]+", "_", symptom_of(failed)).strip("_")[:70].rstrip("_")
+        digest = zlib.crc32(f"{self._device.slug} {symptom_of(failed)} {finding.avoid}".encode())
         name = f"{words}_{digest:08x}"
         case = replace(
             running().case,
@@ -105,31 +105,27 @@ class _Hunter:
             if not program or program in tried:
                 break
             tried.append(program)
-            failed = self._sandbox.run(program, HUNT.limit)
-            count += self._sandbox.ran
+            failed = self._runner.run(program, HUNT.limit)
+            count += self._runner.ran
             if failed:
                 self._save(program, failed)
-            elif self._sandbox.ran:
+            elif self._runner.ran:
                 break
         return count
 
 
 @checks(FINISH, prose=saved.RULE)
 @pytest.mark.parametrize("lane", range(HUNT.workers))
-def test_hunt(target, lane):
+def test_hunt(target, sandbox, lane):
     """It passes if it could hunt. Each finding is a case of its own."""
     deadline = time.monotonic() + HUNT.seconds
-    sandbox = Sandbox()
-    hunter = _Hunter(target.device, sandbox)
+    hunter = _Hunter(target.device, Runner(sandbox))
     count = 0
-    try:
-        for program in _programs(lane):
-            count += hunter.hunt(program, deadline)
-            write_atomically(hunter.folder / f"{lane}.count", str(count).encode())
-            if time.monotonic() > deadline + (0 if count else HUNT.shrink_seconds):
-                break
-    finally:
-        sandbox.stop()
+    for program in _programs(lane):
+        count += hunter.hunt(program, deadline)
+        write_atomically(hunter.folder / f"{lane}.count", str(count).encode())
+        if time.monotonic() > deadline + (0 if count else HUNT.shrink_seconds):
+            break
     assert count, "the device ran no program"
     # A child that died has not said what it called, and it is the findings that make claims.
     running().case.entry_points = [FINISH] * (FINISH in running().recorder.called)

@@ -24,7 +24,15 @@ RELEASES = {
     "kernel": "urKernelRelease",
     "command_buffers": "urCommandBufferReleaseExp",
 }
-BACKINGS = ("USE_HOST_POINTER", "ALLOC_HOST_POINTER", "ALLOC_COPY_HOST_POINTER")
+BACKINGS = ("USE_HOST_POINTER", "ALLOC_HOST_POINTER", "ALLOC_COPY_HOST_POINTER", "wrapped")
+#: These are the values of the crossed tests; docs/crossing.md describes them.
+QUEUE_HINTS = (
+    *("SUBMISSION_BATCHED", "SUBMISSION_IMMEDIATE", "PRIORITY_LOW", "PRIORITY_HIGH"),
+    *("LOW_POWER_EVENTS_SUPPORT_EXP", "USE_DEFAULT_STREAM", "SYNC_WITH_DEFAULT_STREAM"),
+)
+QUEUE_ORIGINS = ("fresh", "used", "wrapped", "foreign")
+KERNEL_ORIGINS = ("from_binary", "linked", "wrapped", "foreign", "of_wrapped_program")
+DEVICES = ("one", "first_of_two", "second_of_two")
 MAP_FLAGS = ("READ", "READ|WRITE", "WRITE", "WRITE_INVALIDATE_REGION")
 #: Of sub-buffers: a multiple of what any known device asks for.
 ALIGNMENT = 1024
@@ -46,13 +54,23 @@ class Allocation(Data):
     #: Of a sub-buffer: the index of its buffer, and where in that it starts.
     parent: Number = 0
     origin: Number = 0
-    #: Of a buffer: its flag beside READ_WRITE.
+    #: Of a buffer: its flag beside READ_WRITE, or that it is wrapped around a native one.
     backing: Literal[BACKINGS] | None = None
 
 
 class Queue(Data):
     out_of_order: bool = False
     profiling: bool = False
+    hint: Literal[QUEUE_HINTS] | None = None
+    origin: Literal[QUEUE_ORIGINS] = "fresh"
+
+    @property
+    def traits(self):
+        found = {"out of order": self.out_of_order, "profiling": self.profiling, self.hint: self.hint}
+        return [
+            *(trait for trait, has in found.items() if has),
+            *[f"{self.origin} queue"] * (self.origin != "fresh"),
+        ]
 
 
 class Position(Data):
@@ -88,6 +106,10 @@ class Step(Data):
     event: bool = False
     #: How many completed events stand before, and after, those that matter in its wait list.
     padding: tuple[Few, Few] = (0, 0)
+    #: The events that it waits for are wrappers of their native handles.
+    wrapped_events: bool = False
+    #: A thread makes the call that has made no other.
+    new_thread: bool = False
 
     @property
     def places(self):
@@ -104,6 +126,9 @@ class Program(Data):
     recorded: bool = False
     in_order: bool = False
     twice: bool = False
+    kernel: Literal[KERNEL_ORIGINS] = "from_binary"
+    #: Where the run has a second device: whether the context has both, and which of them runs the program.
+    devices: Literal[DEVICES] = "one"
 
     def kind(self, place):
         return self.allocations[place.memory].kind
@@ -193,6 +218,8 @@ def mistake(program):
     for index, allocation in enumerate(program.allocations):
         if why := _allocation_mistake(allocation, program.allocations[:index]):
             return f"allocation {index} {why}"
+    if any(queue.origin == "foreign" and queue != Queue(origin="foreign") for queue in program.queues):
+        return "a foreign queue has flags"
     for index, step in enumerate(program.steps):
         if why := _step_mistake(program, step):
             return f"step {index} {why}"

@@ -1,12 +1,18 @@
 """The objects of one run of a program, in a context of its own. All are made before any event is held."""
 
+from functools import partial
 from itertools import cycle, islice
 
 from conformance.generated import model
 from conformance.generated.program import ALIGNMENT, PAGEABLE
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.operands import sub_buffer, sub_buffer_alignment
-from fixtures import OUT, skip
+from conformance.support.origins import kernel_from, queue_from, wrapped_event
+from conformance.support.pair import SharedContext
+from fixtures import OUT, UrError, skip
+from fixtures.features import Skipped, Unsupported
+from fixtures.peers import peers
+from urcts.runtime.values import NotInRelease
 
 #: A wait list with more padding than this repeats events.
 _MOST_COMPLETED = 6
@@ -17,9 +23,24 @@ _BUFFER_KINDS = {
 }
 
 
+def _objects(ur, device, devices):
+    others = peers(ur, ur.info(device, "PLATFORM"), 1) if devices != "one" else []
+    if not others:
+        return Objects(ur, device)
+    return SharedContext(Objects(ur, device), [device, *others]).sides[devices == "second_of_two"]
+
+
+def _or_else(other, usual):
+    """Whether an adapter may refuse an origin is for the tests of that origin to say."""
+    try:
+        return other()
+    except (UrError, Unsupported, Skipped, NotInRelease):
+        return usual()
+
+
 class Resources:
     def __init__(self, ur, device, program):
-        self.ur, self.program, self.objects = ur, program, Objects(ur, device)
+        self.ur, self.program, self.objects = ur, program, _objects(ur, device, program.devices)
         used = {place.memory for step in program.steps for place in step.places}
         #: By index, what a call takes for it. What has been released is taken out of `memory` and `queues`.
         self.memory = {}
@@ -30,7 +51,7 @@ class Resources:
         self.queues = {index: self._queue(queue) for index, queue in enumerate(program.queues)}
         self.kernel = None
         if any(step.op == "kernel" for step in program.steps):
-            self.kernel = self.objects.kernels("blend.blend")
+            self.kernel = self._kernel("blend.blend")
         count, queue = (
             min(_MOST_COMPLETED, max(sum(step.padding) for step in program.steps)),
             self.objects.memory.queue,
@@ -47,12 +68,36 @@ class Resources:
         kind = (
             "plain" if allocation.kind in PAGEABLE else _BUFFER_KINDS.get(allocation.backing, allocation.kind)
         )
-        self.operands[index] = self.objects.operand(kind, model.initial(self.program, index))
+        make = partial(self.objects.operands.make, kind, model.initial(self.program, index))
+        wraps = allocation.backing == "wrapped"
+        self.operands[index] = _or_else(partial(make, origin="wrapped"), make) if wraps else make()
         return self.operands[index].argument
 
     def _queue(self, queue):
-        wanted = {OUT_OF_ORDER: queue.out_of_order, "PROFILING_ENABLE": queue.profiling}
-        return self.objects.new_queue("|".join(flag for flag, on in wanted.items() if on))
+        wanted = {
+            OUT_OF_ORDER: queue.out_of_order,
+            "PROFILING_ENABLE": queue.profiling,
+            queue.hint: queue.hint,
+        }
+        make = partial(queue_from, self.objects, flags={flag for flag, on in wanted.items() if on})
+        return (
+            make("fresh")
+            if queue.origin == "fresh"
+            else _or_else(partial(make, queue.origin), partial(make, "fresh"))
+        )
+
+    def _kernel(self, name):
+        usual, origin = partial(self.objects.kernel, name), self.program.kernel
+        return (
+            usual()
+            if origin == "from_binary"
+            else _or_else(partial(kernel_from, self.objects, origin, name), usual)
+        )
+
+    def wrapped(self, event):
+        """The wrapped event must outlive its wrapper, though the program may release it."""
+        self.ur.urEventRetain(event)
+        return _or_else(partial(wrapped_event, self.objects, event), lambda: event)
 
     def take(self, index):
         """The handle or the address with which to release an allocation, which no call may use afterwards."""

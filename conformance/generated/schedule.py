@@ -131,7 +131,7 @@ class _Scheduler:
 
     def _place_in_queue(self, call):
         queue = self.program.queues[call.queue]
-        call.traits = call.traits + ["out of order"] * queue.out_of_order + ["profiling"] * queue.profiling
+        call.traits = call.traits + queue.traits
         if call.function == FINISH:
             return
         found = {

@@ -17,6 +17,8 @@ _PLAIN_STEP = {
     "padding": (0, 0),
     "queue": 0,
     "flags": "READ",
+    "wrapped_events": False,
+    "new_thread": False,
     "event": True,  # its status names the command that did not wait
 }
 
@@ -51,6 +53,8 @@ def _plainer(program):
     yield replace(program, recorded=False, in_order=False, twice=False)
     yield replace(program, twice=False)
     yield replace(program, in_order=False)
+    yield replace(program, kernel="from_binary")
+    yield replace(program, devices="one")
     for index in range(len(program.steps)):
         yield _with(program, "steps", index)
     for index, step in enumerate(program.steps):
@@ -61,7 +65,8 @@ def _plainer(program):
     yield replace(program, queues=program.queues[:-1])
     for index, queue in enumerate(program.queues):
         yield _with(program, "queues", index, Queue())
-        yield _with(program, "queues", index, replace(queue, profiling=False))
+        for name in Queue.__struct_fields__:
+            yield _with(program, "queues", index, replace(queue, **{name: getattr(Queue(), name)}))
     for index, allocation in enumerate(program.allocations):
         kind = "buffer" if allocation.kind in BUFFERS else "device"
         yield _with(program, "allocations", index, Allocation(kind, allocation.size))

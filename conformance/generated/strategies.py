@@ -7,11 +7,15 @@ from conformance.generated.program import (
     ALIGNMENT,
     BACKINGS,
     BUFFERS,
+    DEVICES,
+    KERNEL_ORIGINS,
     LINKS,
     MAP_FLAGS,
     MOST_ITEMS,
     MOST_SHARED,
     OPERANDS,
+    QUEUE_HINTS,
+    QUEUE_ORIGINS,
     RELEASES,
     USM,
     Allocation,
@@ -38,10 +42,21 @@ class _Builder:
     def __init__(self, random):
         self.pick, self.between = random.choice, random.randint
         self.allocations = self._allocations()
-        self.queues = tuple(Queue(self.chance(2), self.chance(5)) for _ in range(self.between(1, 4)))
+        self.queues = tuple(self._queue() for _ in range(self.between(1, 4)))
 
     def chance(self, one_in):
         return self.pick(range(one_in)) == one_in - 1
+
+    def _rarely(self, values, one_in):
+        """Mostly the first."""
+        return self.pick(values) if self.chance(one_in) else values[0]
+
+    def _queue(self):
+        origin = self._rarely(QUEUE_ORIGINS, 2)
+        if origin == "foreign":
+            return Queue(origin=origin)
+        hint = self._rarely([None, QUEUE_HINTS[0], *QUEUE_HINTS], 2)
+        return Queue(self.chance(2), self.chance(5), hint, origin)
 
     def _allocations(self):
         kinds = ["buffer", "buffer", "device", "input", "output"]
@@ -132,13 +147,16 @@ class _Builder:
             blocking=(op == "map" and self.chance(2)) or (op.startswith("copy") and self.chance(7)),
             event=not self.chance(4),
             padding=self.pick(_PADDINGS),
+            wrapped_events=self.chance(8),
+            new_thread=self.chance(8),
             **operands,
         )
 
     def program(self):
         steps = tuple(self.step() for _ in range(self.pick([4, 10, 16, 24, 24])))
         releases = tuple(kind for kind in RELEASES if self.chance(6))
-        return Program(self.allocations, self.queues, steps, releases, False, self.chance(3), self.chance(4))
+        manner = self.chance(3), self.chance(4), self._rarely(KERNEL_ORIGINS, 2), self._rarely(DEVICES, 2)
+        return Program(self.allocations, self.queues, steps, releases, False, *manner)
 
 
 def programs():

@@ -13,8 +13,6 @@ from fixtures.state import current_plan, running
 
 _SHRINK_SECONDS = 20
 _MOST_FAILURES = 3
-#: Keeps the call numbers of several programs apart in one trace.
-_CALLS_PER_PROGRAM = 1 << 20
 #: A saved program stands for a deviation, which a busy machine must not make look fixed.
 _SETTLES = (SETTLE, LONGER_SETTLE, 0.1)
 #: By device, the forms that it has refused in this process.
@@ -63,9 +61,7 @@ class _Trial:
         recorder.start()
         recorder.called = self._called
         for turn, (steps, _) in enumerate(self._failures):
-            for step in steps[len(self._prologue) if turn else 0 :]:
-                step = {**step, "id": step["id"] + turn * _CALLS_PER_PROGRAM} if "id" in step else step
-                (recorder.add_failure if step["op"] == "failure" else recorder.add)(step)
+            recorder.adopt(steps[len(self._prologue) if turn else 0 :])
         running().case.entry_points = sorted({function for _, function in self._failures})
 
     def run(self, whole):

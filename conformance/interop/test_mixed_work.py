@@ -7,6 +7,7 @@ from conformance.support.handles import native_of, release
 from conformance.support.kinds import SIZE, round_trip, use_kernel
 from conformance.support.objects import Objects
 from conformance.support.ordering import status
+from conformance.support.references import Counts
 from conformance.support.waiting import settled
 from fixtures import OUT, check, checks, pattern, raises, skip, variation
 from fixtures.rules import Rule
@@ -226,3 +227,32 @@ def test_native_buffer_is_given_without_a_device_or_refused(ur, device, memory):
         check.equal(
             ur.urMemGetNativeHandle(buffer), native_of(ur, buffer, device), "it is another native handle"
         )
+
+
+@checks("urKernelCreateWithNativeHandle", "urKernelRelease", says="Creates runtime kernel handle")
+@pytest.mark.parametrize("program_given", [True, False], ids=["with_program", "without_program"])
+def test_released_kernel_wrapper_leaves_no_reference(ur, context, device, kernels, natives, program_given):
+    program = kernels.program("basic")
+    foreign = natives.make("kernel", native_of(ur, program, device))
+    counts = Counts(ur, natives, [context, program])
+
+    with raises("SUCCESS", *["INVALID_NULL_HANDLE"] * (not program_given)):
+        release(
+            ur,
+            ur.urKernelCreateWithNativeHandle(foreign.address, context, program if program_given else None),
+        )
+
+    counts.expect_near_start(0)
+
+
+@checks("urQueueCreateWithNativeHandle", says="Creates runtime queue handle")
+def test_native_list_that_runs_nothing_by_itself_works_or_is_refused(ur, context, device, objects, natives):
+    """Its handle has the type of those that the adapter takes."""
+    foreign = natives.deferred_queue()
+    wrapper = ur.poisoned("ur_queue_handle_t")
+
+    if (
+        ur.result("urQueueCreateWithNativeHandle", foreign.address, context, device, phQueue=wrapper)
+        == "SUCCESS"
+    ):
+        round_trip(objects, wrapper.value)

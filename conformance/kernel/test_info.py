@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.kernel.ranges import size_metadata
-from fixtures import check, checks, raises, unsupported, variation
+from fixtures import check, checks, raises, skip, unsupported, variation
 
 GROUP_INFO, SUB_GROUP_INFO = "urKernelGetGroupInfo", "urKernelGetSubGroupInfo"
 ARGUMENT_COUNTS = {
@@ -150,3 +150,20 @@ def test_long_names_count_to_their_last_character(ur, queue, memory, kernels):
         ur.launch(queue, kernel, 1, [out])
         ur.urQueueFinish(queue)
         out.expect(np.uint32(number), "another kernel ran")
+
+
+@checks("urKernelGetSubGroupInfo", enumerator="SUB_GROUP_SIZE_INTEL")
+def test_sub_group_size_in_metadata_is_reported(ur, context, device, kernels):
+    """The header does not list the names of metadata. DPC++ passes this one where the code cannot say it."""
+    if kernels.code("basic").is_il:
+        skip("a program of this backend has its attributes in its IL")
+    size = max(ur.info(device, "SUB_GROUP_SIZES_INTEL"))
+    required = {"pName": "iota@reqd_sub_group_size", "type": "UINT32", "size": 4, "value": {"data32": size}}
+    program = kernels.unbuilt("basic", pProperties={"pMetadatas": [required]})
+    ur.urProgramBuild(context, program)
+
+    for name, expected in {"iota": size, "fill": 0}.items():
+        found = ur.query(
+            "urKernelGetSubGroupInfo", "SUB_GROUP_SIZE_INTEL", ur.urKernelCreate(program, name), device
+        )
+        check.equal(found, expected, "the required size of a sub-group is not the metadata's")

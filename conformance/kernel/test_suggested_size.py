@@ -76,7 +76,7 @@ def test_suggestion_for_a_size_beyond_32_bits(ur, device, queue, memory, kernels
     kernel = kernels("ranges.report")
     check_range(ur, queue, memory, kernel, (1,))
 
-    for size in [(1 << 33,), (3**21,), (2, 5**14)]:
+    for size in [(1 << 33,), (1 << 32,), (3**21,), (2, 5**14)]:
         with variation(f"{size}"):
             arguments = Report(memory, (1,)).arguments
 

@@ -15,6 +15,8 @@ WINDOWS = 6
 #: Slow growth gets longer, since a table keyed by address grows for as long as the heap fragments.
 FURTHER_WINDOWS = 3
 STEADY_WINDOWS = 3
+#: How often an object is used in each of its lives. The first also fills the process's caches.
+LIVES = (200, 200, 400, 800, 1600)
 #: A driver hands out device memory in blocks of 2 MiB, and a loop's allocations have 16 KiB.
 DEVICE_TURNS = 256
 DEVICE_PATIENCE = 3.0
@@ -137,12 +139,37 @@ def _report(judge, name, rates, turn, turns):
     )
 
 
-def expect_no_growth(calls, turns=32):
-    """Make these prepared calls over and over. They must wait for the work that they start."""
+def _needs_a_true_measure():
     if any(layer.endswith(TRACKING_LAYERS) for layer in running().case.layers):
         skip("a layer keeps a record of each handle, which would look like a leak")
     if not _mallinfo2:
         cannot_check("the heap, since this C library has no mallinfo2")
+
+
+def expect_no_growth_with_the_count(ur, life):
+    """`life(count)` makes objects and does something so often with them. They are then released."""
+    _needs_a_true_measure()
+    name, rates = "allocated host memory", []
+    for count in LIVES:
+        gc.collect(0)
+        before = usage().get(name, 0)
+        with ur.aside():
+            life(count)
+        gc.collect(0)
+        rates.append((usage().get(name, 0) - before) / count)
+        if rates[-1] < 4 * LIMITS[name]:
+            return
+    if min(steady := rates[-STEADY_WINDOWS:]) > max(steady) / 2:
+        ur.recorder.opaque("the case repeats the life of a context")
+        size = {"bytes": round(min(steady), 1)}
+        check.fail(
+            f"{name} grows steadily", f"for each call: {[round(rate, 1) for rate in steady]}", size=size
+        )
+
+
+def expect_no_growth(calls, turns=32):
+    """Make these prepared calls over and over. They must wait for the work that they start."""
+    _needs_a_true_measure()
     grown = steady_growth(_in_turn(calls), usage, turns)
     if "allocated host memory" in grown:  # whether the heap had room for it depends on earlier cases
         grown.pop("mapped memory", None)

@@ -5,12 +5,24 @@ import pytest
 
 from conformance.lifetime.growth import expect_no_device_growth, expect_no_growth
 from conformance.support.command_buffers import APPEND_LAUNCH
-from conformance.support.handles import function_of, info_function
-from conformance.support.kinds import KINDS
+from conformance.support.handles import function_of, info_function, native_of
+from conformance.support.kinds import KINDS, WRAPPERS
 from conformance.support.programs import binary_of
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any
 from conformance.support.usm import allocation_arguments
-from fixtures import OUT, UrError, checks, current_spec, launch_arguments, needs, pattern, slow, unsupported
+from fixtures import (
+    LAUNCH,
+    OUT,
+    UrError,
+    checks,
+    current_spec,
+    launch_arguments,
+    needs,
+    pattern,
+    skip,
+    slow,
+    unsupported,
+)
 from fixtures.memory import USM_KINDS
 
 SIZE = 16384
@@ -162,6 +174,33 @@ def unsubmitted_launches(o):
     )
 
 
+def unused_command_buffer(o):
+    needs("COMMAND_BUFFER_SUPPORT_EXP")
+    return {"hContext": o.context, "hDevice": o.device, "pCommandBufferDesc": {}}
+
+
+def launched_kernel(o):
+    create = o.ur.prepare("urKernelCreate", o.kernels.program("basic"), "fill")
+    launch = launch_arguments(4, [o.buffer(), np.uint32(1)], offset=0)
+    if LAUNCH not in o.ur.spec.functions:
+        skip("this release sets a kernel's arguments in calls of their own")
+    return lifetime(o.ur, create, lambda made: o.ur.prepare(LAUNCH, o.queue, made, **launch), finished(o))
+
+
+def wrapper(kind):
+    def calls(o):
+        if kind in ("image", "sampler"):
+            needs("IMAGE_SUPPORT")
+        arguments = WRAPPERS[kind].arguments(o)
+        program = arguments.get("hProgram")
+        native = o.natives.make(kind, native_of(o.ur, program, o.device) if program else 0).address
+        unowned = {"isNativeHandleOwned": False}
+        create = o.ur.prepare(WRAPPERS[kind].function, native, **arguments, pProperties=unowned)
+        return [create, o.ur.prepare(function_of(create.output.ctype, "Release"), create.output)]
+
+    return WRAPPERS[kind].function, calls
+
+
 def callback(o):
     first = o.ur.urEnqueueEventsWait(o.queue, phEvent=OUT)
     o.ur.urEventSetCallback(
@@ -202,7 +241,10 @@ LOOPS = {
     "context": plain("context"),
     "deleter": ("urContextSetExtendedDeleter", deleter),
     "queue": queues(0),
-    "queue_out_of_order": queues("OUT_OF_ORDER_EXEC_MODE_ENABLE|PROFILING_ENABLE"),
+    "queue_unused": plain("queue"),
+    "queue_out_of_order": queues("OUT_OF_ORDER_EXEC_MODE_ENABLE"),
+    "queue_profiling": queues("PROFILING_ENABLE"),
+    "queue_batched": queues("SUBMISSION_BATCHED"),
     "buffer": buffer("READ_WRITE"),
     "buffer_on_host": buffer("READ_WRITE|ALLOC_HOST_POINTER"),
     "buffer_copied": buffer("READ_WRITE|ALLOC_COPY_HOST_POINTER", host=True),
@@ -220,6 +262,9 @@ LOOPS = {
     "program_built": ("urProgramBuild", built_program),
     "kernel": plain("kernel"),
     "command_buffer": ("urCommandBufferCreateExp", command_buffer),
+    "command_buffer_unused": simple("urCommandBufferCreateExp", unused_command_buffer),
+    "kernel_launched": ("urKernelCreate", launched_kernel),
+    **{f"{kind}_wrapper": wrapper(kind) for kind in WRAPPERS if kind != "sub_device"},
     "unsubmitted_launches": ("urCommandBufferFinalizeExp", unsubmitted_launches),
     "event_callback": ("urEventSetCallback", callback),
     "unknown_kernel": failing(

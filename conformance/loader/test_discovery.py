@@ -3,12 +3,13 @@
 import ctypes
 import os
 import struct
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
-from conformance.support.processes import scratch_folder, start, stop
-from fixtures import check, checks, identify, skip
+from conformance.support.processes import backends, scratch_folder, stop
+from fixtures import check, checks, skip, variation
+from fixtures.process import find_handles
 
 DISCOVERY = "INTRO, Adapter Discovery: forced paths disable all else; search paths come before the system's"
 PRELOAD = "INTRO, UR_LOADER_PRELOAD_FILTER: only the adapters that the selector names are loaded"
@@ -42,14 +43,6 @@ def opened(files):
         order += dict.fromkeys(
             watched[watch] for watch, *_ in _EVENT.iter_unpack(events.read(1 << 16) or b"")
         )
-
-
-def backends(ur):
-    """A loader that found nothing may say so with an error."""
-    count = ur.poisoned("uint32_t", initial=0)
-    if ur.result("urLoaderInit") == "SUCCESS":
-        ur.result("urAdapterGet", pNumAdapters=count)
-    return [identify(ur, adapter)[0] for adapter in ur.fetch("urAdapterGet")] if count.value else []
 
 
 @checks("urLoaderInit", prose=DISCOVERY)
@@ -101,8 +94,10 @@ def test_selector_keeps_an_adapter_from_loading(fresh, target):
 
 
 def selected(ur, target):
-    """The indices of the selected devices among all of the platform."""
-    handles = start(ur, target)
+    """The indices of the selected devices among all of the platform. The loader may leave its adapter out."""
+    if target.device.backend not in backends(ur):
+        return []
+    handles = find_handles(ur, target)
     devices = ur.fetch("urDeviceGet", hPlatform=handles.platform, DeviceType="ALL")
     count = ur.poisoned("uint32_t", initial=0)
     if ur.result("urDeviceGetSelected", handles.platform, "ALL", pNumDevices=count) == "INVALID_VALUE":
@@ -141,8 +136,10 @@ def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
         "no_device": (f"{backend}:", "refused"),
         "wildcard_before_an_index": (f"{backend}:*.0", "refused"),
     }[form]
-    environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": "0"}
 
-    seen = fresh(selected, target, environment=environment).value
-
-    check.equal(seen, expected, "the selector selects other devices")
+    for preloading in (None, "0"):  # with its filter, the loader may leave out an adapter that has no part
+        environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": preloading}
+        seen = fresh(selected, target, environment=environment).value
+        if preloading or (seen, expected) != ([], "refused"):
+            with variation("with the preload filter") if not preloading else nullcontext():
+                check.equal(seen, expected, "the selector selects other devices")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from conformance.multi_device.pair import MIGRATES, Pair
 from conformance.support.command_buffers import APPEND_LAUNCH, SUBMIT, CommandBuffer, needs_update
+from conformance.support.pair import MIGRATES, Pair
 from fixtures import OUT, checks, launch_arguments, variation
 
 UPDATE = "urCommandBufferUpdateKernelLaunchExp"

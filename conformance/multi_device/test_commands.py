@@ -2,11 +2,11 @@
 
 import pytest
 
-from conformance.multi_device.pair import MIGRATES, Pair
 from conformance.support.commands import each_command
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import STALE, BlockedProducer, expect_complete, small_command
+from conformance.support.pair import MIGRATES, Pair
 from fixtures import OUT, check, checks, variation
 
 

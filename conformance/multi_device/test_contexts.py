@@ -1,9 +1,9 @@
 """What a context of two devices, and the objects in it, say of their devices."""
 
-from conformance.multi_device.pair import Pair, SharedContext
 from conformance.support.devices import two_devices
 from conformance.support.kinds import round_trip
 from conformance.support.objects import Objects
+from conformance.support.pair import Pair, SharedContext
 from fixtures import check, checks, raises, skip, validation, variation
 
 QUEUE_FLAGS = [0, "PROFILING_ENABLE", "OUT_OF_ORDER_EXEC_MODE_ENABLE"]

@@ -1,8 +1,8 @@
 """Data goes from one device to another, when the driver runs out of memory. See docs/failing-drivers.md."""
 
-from conformance.multi_device.pair import Pair
 from conformance.support.failing import RULE, TrialObjects, fail_in_turn
 from conformance.support.failing_driver import DRIVER_CAN_FAIL
+from conformance.support.pair import Pair
 from fixtures import OUT, checks, needs, pattern
 
 __test__ = DRIVER_CAN_FAIL

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from conformance.multi_device.pair import MIGRATES, Pair
 from conformance.support.images import Format, Image
+from conformance.support.pair import MIGRATES, Pair
 from fixtures import LAUNCH, OUT, checks, pattern, variation
 
 

@@ -5,11 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
-from conformance.multi_device.pair import MIGRATES, Pair, SharedContext
 from conformance.support.commands import COMMANDS
 from conformance.support.geometry import Layout, Shape, fill, line
 from conformance.support.images import Image
 from conformance.support.ordering import status
+from conformance.support.pair import MIGRATES, Pair, SharedContext
 from conformance.support.threads import elsewhere
 from fixtures import LAUNCH, OUT, buffer_argument, check, checks, pattern, variation
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from conformance.multi_device.pair import MIGRATES, Pair
 from conformance.support.handles import native_of, release
 from conformance.support.kinds import SIZE
+from conformance.support.pair import MIGRATES, Pair
 from fixtures import check, checks, pattern, raises, variation
 
 WORDS = SIZE // 4

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.multi_device.pair import Pair
+from conformance.support.pair import Pair
 from conformance.support.programs import check_runs, from_binaries, il_of
 from fixtures import LAUNCH, check, checks, needs, pattern, raises, slow, supports, variation
 
@@ -220,3 +220,18 @@ def test_device_global_is_reached_from_each_device(ur, objects):
             ur.urEnqueueDeviceGlobalVariableWrite(side.queue, *variable, side.memory.host(pattern(64, seed)))
             ur.urEnqueueDeviceGlobalVariableRead(side.queue, *variable, seen)
             seen.expect(pattern(64, seed))
+
+
+@checks("urProgramGetInfo", enumerator="BINARY_SIZES")
+@checks("urProgramGetInfo", enumerator="BINARIES")
+@pytest.mark.parametrize("chosen", ["first", "second"])
+def test_device_that_a_build_left_out_has_an_empty_binary(ur, objects, chosen):
+    needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
+    pair = Pair(objects)
+    program, side = from_il(pair, SMALL[0]), pair.a if chosen == "first" else pair.b
+    ur.urProgramBuildExp(hProgram=program, phDevices=[side.device])
+
+    binaries = dict(zip(ur.info(program, "DEVICES"), side.kernels.binaries(program), strict=True))
+
+    have_one = [device for device, binary in binaries.items() if binary]
+    check.equal(have_one, [side.device], "other devices have a binary than those that it was built for")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.multi_device.pair import Pair
+from conformance.support.pair import Pair
 from conformance.support.transfers import Style
 from fixtures import LAUNCH, OUT, check, checks, needs, pattern, skip, unsupported, variation
 from fixtures.memory import USM_KINDS

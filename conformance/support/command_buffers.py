@@ -8,6 +8,7 @@ import numpy as np
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.operands import Operand
 from fixtures import OUT, Handle, Ur, launch_arguments, needs, unsupported
+from urcts.runtime.prepared import Prepared
 
 APPEND_LAUNCH = "urCommandBufferAppendKernelLaunchWithArgsExp"
 SUBMIT = "urEnqueueCommandBufferExp"
@@ -38,8 +39,17 @@ class CommandBuffer:
         An argument may have the name that the queue's command gives it.
         """
         links = {} if self._in_order else {"pSyncPointWaitList": list(after), "pSyncPoint": OUT}
-        renamed = {_RENAMED.get(name, name): value for name, value in arguments.items()}
-        return self.ur.call(function, hCommandBuffer=self.handle, **{**links, **renamed})
+        return self.ur.call(function, **self._named({**links, **arguments}))
+
+    def prepare(self, function: str, **arguments: Any) -> Prepared:
+        """An append for a tight loop."""
+        return self.ur.prepare(function, **self._named(arguments))
+
+    def _named(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "hCommandBuffer": self.handle,
+            **{_RENAMED.get(name, name): v for name, v in arguments.items()},
+        }
 
     def launch(
         self, name: str, size: int, args: Sequence[Any], after: Sequence[int] = (), **more: Any

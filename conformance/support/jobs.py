@@ -33,6 +33,7 @@ class Job:
     """`command` is a row or its name. `shape` is a shape, or the size of operands for the row's usual one.
 
     source, target: other kinds of operand than the row's.
+    origins: where the source and the target come from, as operands.py names that.
     in_place: the source is the target.
     whole: its usual shape has no offsets, and its operands no guards. Adapters have short cuts for that.
     pinned: plain memory becomes host USM where the device has that, so that no driver blocks on it.
@@ -49,6 +50,7 @@ class Job:
         *,
         source: str | None = None,
         target: str | None = None,
+        origins: tuple[str, str] = ("made", "made"),
         in_place: bool = False,
         whole: bool = False,
         pinned: bool = True,
@@ -64,16 +66,20 @@ class Job:
         self._memory = objects.memory
         needs(*filter(None, [promise_for(command.function)]), *command.needs)
 
-        def make(kind: str | None, data: Bytes, layout: Layout) -> Operand | None:
+        def make(kind: str | None, data: Bytes, layout: Layout, origin: str) -> Operand | None:
             if kind in (None, "mapping"):  # a mapping is there only once the command has been enqueued
                 return None
             kind = objects.operands.pinned() if kind == "plain" and pinned else kind
-            return objects.operands.make(str(kind), data, layout.row, 0 if whole else USM_GUARD)
+            return objects.operands.make(str(kind), data, layout.row, 0 if whole else USM_GUARD, origin)
 
         fills = command.model is models.fill
         data = np.frombuffer(shape.unit, np.uint8) if fills else content(shape.source.size(shape.region))
-        self.target = make(target or command.target, blank(shape.target.size(shape.region)), shape.target)
-        self.source = self.target if in_place else make(source or command.source, data, shape.source)
+        self.target = make(
+            target or command.target, blank(shape.target.size(shape.region)), shape.target, origins[1]
+        )
+        self.source = (
+            self.target if in_place else make(source or command.source, data, shape.source, origins[0])
+        )
         #: What the command's arguments name for the source and the target.
         self.sides: tuple[Any, Any] = (
             self.source and self.source.argument,

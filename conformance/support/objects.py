@@ -6,10 +6,12 @@ from typing import Any
 from conformance.support.images import BYTES, SMALL_IMAGE, Format
 from conformance.support.operands import Operand, Operands
 from conformance.support.virtual_memory import granularity
-from fixtures import OUT, Bytes, Handle, Ur, launch_arguments, needs, supports, unsupported
+from fixtures import OUT, Bytes, Handle, Ur, backends, launch_arguments, needs, supports, unsupported
+from fixtures.backends.objects import NativeObjects
 from fixtures.held import Held, hold_event
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
+from fixtures.state import running
 
 OUT_OF_ORDER = "OUT_OF_ORDER_EXEC_MODE_ENABLE"
 
@@ -55,7 +57,12 @@ class Objects:
 
     @cached_property
     def operands(self) -> Operands:
-        return Operands(self.memory, self.kernels)
+        return Operands(self.memory, self.kernels, lambda: self.natives)
+
+    @cached_property
+    def natives(self) -> NativeObjects:
+        """Makes objects of this context through the backend's own API."""
+        return backends.for_device(running().target.device).objects(self.ur, self.context, self.device)
 
     def make_scratch(self) -> Handle:
         """A buffer of four bytes, for commands whose result nobody reads. Only the first call makes one."""

@@ -11,6 +11,7 @@ from conformance.support.command_arguments import VARIABLE_NAME
 from conformance.support.images import Image
 from conformance.support.usm import allocate
 from fixtures import Bytes, Handle, as_bytes, needs, pattern, supports
+from fixtures.backends.objects import NativeObjects
 from fixtures.kernels import Kernels
 from fixtures.memory import (
     USM_GUARD,
@@ -30,10 +31,9 @@ PAGE = 4096
 BUFFER_KINDS = ["sub_buffer", "use_host_pointer", "alloc_host_pointer", "copy_host_pointer"]
 POINTER_KINDS = ["plain", *USM_KINDS]
 _BUFFER_FLAGS = {
-    "buffer": "READ_WRITE",
-    "alloc_host_pointer": "READ_WRITE|ALLOC_HOST_POINTER",
-    "read_only": "READ_ONLY",
-    "write_only": "WRITE_ONLY",
+    "use_host_pointer": ["USE_HOST_POINTER"],
+    "alloc_host_pointer": ["ALLOC_HOST_POINTER"],
+    "copy_host_pointer": ["ALLOC_COPY_HOST_POINTER"],
 }
 
 #: Enqueues a copy of a whole operand on a queue, from or to an address.
@@ -91,7 +91,7 @@ class _Copied(Inspectable):
         copy = self._memory.host(self.size)
         self._get(self._memory.queue, copy)
         self._memory.ur.urQueueFinish(self._memory.queue)
-        return copy.snapshot()
+        return copy.last_snapshot()
 
 
 @dataclass(eq=False)
@@ -149,22 +149,27 @@ class Operands:
     host, device, shared: USM.
     buffer, read_only, write_only and `BUFFER_KINDS`: buffers.
     image: four bytes a pixel. variable: a device global, whose argument is its program.
+
+    Its origin is `made`, unless USM is `pooled`, or a buffer is a `part` of another, `wrapped` around a
+    native one, `read_only` or `write_only`.
     """
 
-    def __init__(self, memory: Memory, kernels: Kernels) -> None:
-        self._ur, self._memory, self._kernels = memory.ur, memory, kernels
+    def __init__(self, memory: Memory, kernels: Kernels, natives: Callable[[], NativeObjects]) -> None:
+        self._ur, self._memory, self._kernels, self._natives = memory.ur, memory, kernels, natives
         self._staged: dict[tuple[object, int, str], Operand] = {}
 
-    def make(self, kind: str, data: Bytes, row: int = 0, guard: int = USM_GUARD) -> Operand:
+    def make(
+        self, kind: str, data: Bytes, row: int = 0, guard: int = USM_GUARD, origin: str = "made"
+    ) -> Operand:
         """It starts as `data`. `row` is the bytes in a row of an image, and `guard` those around USM."""
         if kind in ("plain", "value"):
             host = self._memory.host(data)
             return Operand(kind, host, data, host)
         if kind in USM_KINDS:
-            return self._usm(kind, data, guard)
+            return self._usm(kind, data, guard, origin)
         if kind == "image":
             return self._image(data, row)
-        return self._variable(data) if kind == "variable" else self._buffer(kind, data)
+        return self._variable(data) if kind == "variable" else self._buffer(kind, data, origin)
 
     def mapping(self, address: int, data: Bytes) -> Operand:
         return Operand("mapping", address, data, self._memory.view(address, data.size))
@@ -191,15 +196,18 @@ class Operands:
             self._staged[key] = self.make(key[2], contents(operand.size))
         return self._staged[key].argument
 
-    def _usm(self, kind: str, data: Bytes, guard: int) -> Operand:
-        memory, ur, size = self._memory, self._ur, data.size
+    def _usm(self, kind: str, data: Bytes, guard: int, origin: str) -> Operand:
+        memory, ur, size, pooling = self._memory, self._ur, data.size, {}
+        if origin == "pooled":
+            needs("USM_POOL_SUPPORT")
+            pooling["pool"] = ur.urUSMPoolCreate(memory.context, {"flags": 0})
         storage: View | Usm
         if kind == "host":
             whole = size + 2 * guard
-            storage, margin = memory.view(allocate(memory, kind, whole), whole), guard
+            storage, margin = memory.view(allocate(memory, kind, whole, **pooling), whole), guard
             storage.write(padded(data, margin, margin))
         else:
-            storage, margin = memory.usm(kind, data, guard), 0
+            storage, margin = memory.usm(kind, data, guard, **pooling), 0
         address = storage + margin
         return Operand(
             kind,
@@ -211,21 +219,29 @@ class Operands:
             lambda queue, target: ur.urEnqueueUSMMemcpy(queue, False, target, address, size),
         )
 
-    def _buffer(self, kind: str, data: Bytes) -> Operand:
-        memory, ur, size, margin = self._memory, self._ur, data.size, 0
-        if kind == "sub_buffer":
-            margin = sub_buffer_alignment(memory)
-            whole = memory.buffer(padded(data, margin, margin))
-        elif kind == "use_host_pointer":
-            whole = create_buffer(memory, "READ_WRITE|USE_HOST_POINTER", size, host_pages(memory, data))
-        elif kind == "copy_host_pointer":
-            whole = create_buffer(memory, "READ_WRITE|ALLOC_COPY_HOST_POINTER", size, memory.host(data))
-        else:
-            whole = memory.buffer(data, _BUFFER_FLAGS[kind])
-        if kind in ("use_host_pointer", "copy_host_pointer") and supports("DEVICE_WAIT_SUPPORT_EXP"):
-            ur.urDeviceWaitExp(
-                memory.device
-            )  # a copy that lands late is the finding of buffer/test_create.py
+    def _whole_buffer(self, kind: str, data: Bytes, origin: str) -> Buffer:
+        memory, ur, size = self._memory, self._ur, data.size
+        if origin == "wrapped":
+            native = self._natives().buffer(size).address
+            whole = memory.wrap(ur.urMemBufferCreateWithNativeHandle(native, memory.context), size)
+            whole.write(data)
+            return whole
+        access = next((each.upper() for each in (kind, origin) if each.endswith("_only")), "READ_WRITE")
+        flags = "|".join([access, *_BUFFER_FLAGS.get(kind, [])])
+        if kind not in ("use_host_pointer", "copy_host_pointer"):
+            return memory.buffer(data, flags)
+        host = host_pages(memory, data) if kind == "use_host_pointer" else memory.host(data)
+        whole = create_buffer(memory, flags, size, host)
+        if supports(
+            "DEVICE_WAIT_SUPPORT_EXP"
+        ):  # a copy that lands late is the finding of buffer/test_create.py
+            ur.urDeviceWaitExp(memory.device)
+        return whole
+
+    def _buffer(self, kind: str, data: Bytes, origin: str) -> Operand:
+        memory, ur, size = self._memory, self._ur, data.size
+        margin = sub_buffer_alignment(memory) if kind == "sub_buffer" or origin == "part" else 0
+        whole = self._whole_buffer(kind, padded(data, margin, margin), origin)
         buffer = sub_buffer(memory, whole, margin, size) if margin else whole
         return Operand(
             kind,

@@ -1,9 +1,12 @@
 """Starts and stops UR, in the function that a test gives to `fresh`."""
 
+import ctypes
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from fixtures import Handle, Ur, check, pattern
+from fixtures import Handle, Ur, check, identify, pattern
+from fixtures.checking import record_error
 from fixtures.memory import Memory
 from fixtures.process import Handles, find_handles
 from fixtures.state import current_plan
@@ -11,11 +14,25 @@ from urcts.runner.plan import Target
 
 #: What the user has set must not decide these tests.
 NO_LAYERS = {"UR_ENABLE_LAYERS": None}
+_handlers: list[object] = []
 
 
 def scratch_folder() -> Path:
     """In the session's folder, which the run removes."""
     return Path(tempfile.mkdtemp(dir=current_plan().folder))
+
+
+def at_exit(action: Callable[[], object]) -> None:
+    """Have C's `exit` call it, after the destructors of what is made from now on, and before the others."""
+
+    def handler(_argument: object) -> None:
+        try:
+            action()
+        except Exception as error:
+            record_error(error, " in an exit handler")
+
+    _handlers.append(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(handler))
+    ctypes.CDLL(None)["__cxa_atexit"](_handlers[-1], None, None)
 
 
 def do_some_work(ur: Ur, device: Handle, seed: int) -> None:
@@ -26,6 +43,14 @@ def do_some_work(ur: Ur, device: Handle, seed: int) -> None:
 def start(ur: Ur, target: Target) -> Handles:
     ur.urLoaderInit()
     return find_handles(ur, target)
+
+
+def backends(ur: Ur) -> list[str]:
+    """Starts the loader. One that found nothing may say so with an error."""
+    count = ur.poisoned("uint32_t", initial=0)
+    if ur.result("urLoaderInit") == "SUCCESS":
+        ur.result("urAdapterGet", pNumAdapters=count)
+    return [identify(ur, adapter)[0] for adapter in ur.fetch("urAdapterGet")] if count.value else []
 
 
 def release_everything(ur: Ur) -> None:

@@ -12,6 +12,8 @@ from fixtures import Handle, Ur, UrError, cannot_check, check, current_spec, rep
 from fixtures.backends.objects import NativeObjects
 from fixtures.features import Skipped
 
+FORGOTTEN = "released objects leave references to their context"
+
 
 def count_of(ur: Ur, handle: Handle) -> int:
     count: int = ur.info(handle, "REFERENCE_COUNT")
@@ -87,7 +89,7 @@ def expect_no_forgotten_reference(ur: Ur, context: Handle, *queues: Handle) -> C
             if count > start:
                 detail, again = f"expected {start}\nobserved {count}", repeatable.equality(count, start)
                 check.fail(
-                    "released objects leave references to their context",
+                    FORGOTTEN,
                     detail,
                     again,
                     {"count": count - start},

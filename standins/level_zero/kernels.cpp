@@ -63,6 +63,7 @@ ze_result_t zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t *de
   *handle = new _ze_kernel_handle_t{std::make_shared<Code>(kernel),
                                     group_info<Range>(kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
                                     group_info<cl_ulong>(kernel, CL_KERNEL_LOCAL_MEM_SIZE)};
+  (*handle)->device = module->device;
   cl_uint count = 0;
   cl().clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
   for (cl_uint index = 0; index < count; ++index)

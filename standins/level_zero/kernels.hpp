@@ -45,6 +45,7 @@ struct _ze_kernel_handle_t {
   std::vector<standin::Argument> arguments = {};
   standin::Range group_size{1, 1, 1};
   standin::Range offset{0, 0, 0};
+  ze_device_handle_t device = nullptr;
 
   size_t local_size() const {
     size_t size = static_local_size;

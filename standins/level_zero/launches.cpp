@@ -1,4 +1,5 @@
 // Kernel launches, and changes to the launches that a regular list has recorded.
+#include "devices.hpp"
 #include "image_arguments.hpp"
 #include "kernels.hpp"
 #include "lists.hpp"
@@ -77,6 +78,8 @@ ze_result_t append_launch(ze_command_list_handle_t list, const _ze_kernel_handle
                           const ze_group_count_t &groups, bool cooperative, Events events) {
   if (!list->engines.compute)
     return misuse("a kernel on a copy engine", ZE_RESULT_ERROR_INVALID_ARGUMENT);
+  if (kernel.device->root() != list->device->root())
+    return misuse("a kernel of another device", ZE_RESULT_ERROR_INVALID_ARGUMENT);
   if (kernel.required_size[0] && kernel.group_size != kernel.required_size)
     return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
   if (kernel.local_size() > MAX_LOCAL_MEMORY)

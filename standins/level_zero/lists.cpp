@@ -128,6 +128,7 @@ ze_result_t zeCommandListCreate(ze_context_handle_t, ze_device_handle_t device,
   if (const ze_result_t error = lists::check_engine(device, ordinal, 0))
     return error;
   *list = new _ze_command_list_handle_t{device->engines()[ordinal], (desc->flags & LIST_FLAG_IN_ORDER) != 0};
+  (*list)->device = device;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -138,6 +139,7 @@ ze_result_t zeCommandListCreateImmediate(ze_context_handle_t, ze_device_handle_t
     return error;
   std::unique_ptr<_ze_command_queue_handle_t> queue(lists::make_queue(device, *desc));
   *list = new _ze_command_list_handle_t{queue->engines, (desc->flags & QUEUE_FLAG_IN_ORDER) != 0, std::move(queue)};
+  (*list)->device = device;
   return ZE_RESULT_SUCCESS;
 }
 

@@ -44,4 +44,5 @@ struct _ze_command_list_handle_t {
   std::vector<std::shared_ptr<standin::Launch>> launches = {};
   bool closed = false;
   std::shared_ptr<int> in_use = std::make_shared<int>(); // Each unfinished piece of its work holds a copy.
+  ze_device_handle_t device = nullptr;
 };

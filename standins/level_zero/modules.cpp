@@ -188,11 +188,12 @@ template <class Function> Function *opencl_extension(const char *name) {
 
 extern "C" {
 
-ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t, const ze_module_desc_t *desc,
+ze_result_t zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, const ze_module_desc_t *desc,
                            ze_module_handle_t *handle, ze_module_build_log_handle_t *build_log) {
   const auto *several = find_extension<ze_module_program_exp_desc_t>(
       desc->pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
   auto module = std::make_unique<_ze_module_handle_t>();
+  module->device = device;
   std::string log;
   ze_result_t result;
   if (desc->format == ZE_MODULE_FORMAT_IL_SPIRV)

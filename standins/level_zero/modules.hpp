@@ -17,4 +17,5 @@ struct _ze_module_handle_t {
   bool has_imports = false;
   // Intel's compiler keeps these symbols only when it is told to. A native binary has what it has.
   bool exports_globals = true, exports_functions = true;
+  ze_device_handle_t device = nullptr;
 };

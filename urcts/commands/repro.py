@@ -71,7 +71,7 @@ def find_case(results: Results, wanted: str, device: str | None) -> Case:
 
 
 def _numbered(case: Case) -> list[str]:
-    return [f"{number}. {failure.symptom}" for number, failure in enumerate(case.failures, start=1)]
+    return [f"{number}. {failure.text}" for number, failure in enumerate(case.failures, start=1)]
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -86,7 +86,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     made = reproducer(results, case, None if number is None else number - 1, arguments.whole)
     paths = made.save(folder)
-    print(line(case.failures[made.failure].symptom, 300))
+    print(line(case.failures[made.failure].text, 300))
     if len(case.failures) > 1:
         print(f"This is failure {made.failure + 1} of {len(case.failures)}; --failure N takes another.")
     print(*(f"  {line(str(path))}" for path in paths), sep="\n")

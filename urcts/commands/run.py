@@ -59,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--case", action="append", default=[], metavar="ID", help="keep this case; * is a wildcard")
     add("--cases-from", type=Path, metavar="FILE", help="keep the cases that the file lists, one a line")
     add("--layers", type=_layers, metavar="A,B", help="run everything under these layers, or under `none`")
+    add("--thorough", action="store_true", help="try every triple of values, and move whole gigabytes")
     add("--shard", type=_shard, metavar="I/N", help="run one share of the cases; see `urcts merge`")
     add("--shuffle", type=_count, metavar="SEED", help="run the cases in a random order")
     add(
@@ -124,6 +125,7 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
         rest,
         arguments.without_oracle,
         not arguments.no_execution,
+        arguments.thorough,
     )
 
 

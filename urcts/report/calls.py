@@ -109,7 +109,7 @@ def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
         case {"op": "pause", "seconds": seconds}:
             return f"// wait {seconds} s"
         case {"op": "failure", "index": int(index)}:
-            return "// ^ failed" + (f": {failures[index].symptom}" if 0 <= index < len(failures) else "")
+            return "// ^ failed" + (f": {failures[index].text}" if 0 <= index < len(failures) else "")
         case {"op": "opaque", "why": why}:
             return f"// not recorded: {why}"
     return f"// {step}"

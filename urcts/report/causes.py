@@ -81,7 +81,7 @@ class Causes:
             failures.append(
                 {
                     "cause": self._cause(failure, should),
-                    "symptom": self._strings(failure.symptom),
+                    "symptom": self._strings(failure.text),
                     "where": self._strings(failure.where),
                     "should": should,
                     "inferred": failure.inferred,

@@ -26,7 +26,8 @@ def options(device: Device, runtime: Runtime | None) -> list[str]:
     if device.emulated and _CAPTURED in device.name:
         backend.append("--capture")
     backend += _model_options(device)
-    return [*backend, *(["--without-oracle"] if device.without_oracle else []), *_runtime_options(runtime)]
+    switches = {"--without-oracle": device.without_oracle, "--thorough": device.thorough}
+    return [*backend, *(name for name, on in switches.items() if on), *_runtime_options(runtime)]
 
 
 def _model_options(device: Device) -> list[str]:

@@ -84,6 +84,7 @@ def _heading(adapter: AdapterVerdict) -> str:
 def _label(device: Device) -> str:
     facts = [device.name, device.driver and f"driver {device.driver}", EMULATED if device.emulated else ""]
     facts.append(WITHOUT_ORACLE if device.without_oracle else "")
+    facts.append("thorough" if device.thorough else "")
     described = ", ".join(line(fact, 100) for fact in facts if fact)
     return f"{device.slug} ({described})" if described else device.slug
 

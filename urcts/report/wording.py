@@ -23,7 +23,7 @@ def explain(case: Case) -> str:
     """Every check that failed, and what the spec says."""
     paragraphs = []
     for failure in case.failures:
-        lines = [f"{failure.level}: {failure.symptom}", failure.detail, failure.where]
+        lines = [f"{failure.level}: {failure.text}", failure.detail, failure.where]
         paragraphs.append("\n".join(line for line in lines if line))
     paragraphs += [f"not checked: {why}" for why in case.unchecked]
     paragraphs += [f"goes without: {what}" for what in case.lacks]

@@ -41,6 +41,7 @@ def describing(case: Case, failure: Failure, column: Column, expectations: Expec
         for entry in expectations.naming(case.id, failure.symptom)
         if (not ours if entry.undefined else statuses.intersection(entry.status))
         and entry.applies_to_case(case, column)
+        and entry.applies_when(failure.when)
     ]
 
 
@@ -55,7 +56,8 @@ def is_larger(failure: Failure, entry: Deviation, column: Column, expectations: 
 
 def status_of(case: Case, failure: Failure) -> str:
     """The last failure of a case that crashed or hung is that mishap; the others are failed checks."""
-    return case.status if case.status in FATAL and failure is case.failures[-1] else "failed"
+    is_last = case.status in FATAL and failure is case.failures[-1]
+    return failure.status or (case.status if is_last else "failed")
 
 
 def gating(case: Case) -> list[Failure]:

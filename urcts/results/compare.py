@@ -111,7 +111,7 @@ def _runtimes(results: Results) -> list[str]:
 def _outcome(case: Case | None) -> Outcome:
     if case is None:
         return Outcome("missing")
-    return Outcome(case.status, tuple(sorted({failure.symptom for failure in case.failures})))
+    return Outcome(case.status, tuple(sorted({failure.text for failure in case.failures})))
 
 
 def _is_known_flake(
@@ -127,7 +127,7 @@ def _is_known_flake(
             for side in sides
             if side
             for failure in side.cases[case_id].failures
-            if failure.symptom in differing
+            if failure.text in differing
         )
     )
 

@@ -90,7 +90,11 @@ def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) 
     releases = {column.runtime.release if column.runtime else "" for column, _ in seen}
     modes = {column.device.mode for column, _ in seen}
     at_most: dict[Any, float] = {}
-    for failure in (each for _, case in seen for each in case.failures if each.symptom == finding.symptom):
+    failures = [each for _, case in seen for each in case.failures if each.symptom == finding.symptom]
+    settings = {
+        tuple(sorted(each.when.items())) for each in failures if each.when is not None and not each.deviation
+    }
+    for failure in failures:
         for unit, amount in failure.size.items():
             at_most[unit] = max(at_most.get(unit, 0), math.ceil(amount * _HEADROOM[unit]))
     return Deviation(
@@ -105,6 +109,7 @@ def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) 
         releases=sorted(releases) if all(releases) else [],
         modes=[] if DEFAULT_MODE in modes else sorted(modes),
         emulated=finding.emulated,
+        when=[dict(each) for each in sorted(settings)] if all(settings) else [],
         at_most=at_most,
         may_pass="It did not fail again when it was retried alone." if finding.unsteady else "",
         untriaged=True,

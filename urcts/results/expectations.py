@@ -107,6 +107,7 @@ class Deviation(Scope, kw_only=True):
     symptoms: list[str]
     status: list[Mishap] = []
     layers: list[str] = []
+    when: list[dict[str, str]] = []
     seen_on: list[str] = []
     not_on: list[Exemption] = []
     at_most: dict[Literal["bytes", "count"], float] = {}
@@ -139,6 +140,10 @@ class Deviation(Scope, kw_only=True):
                 for each in self.not_on
             )
         )
+
+    def applies_when(self, setting: dict[str, str] | None) -> bool:
+        """`when` limits it only in the cases that try many settings."""
+        return setting is None or not self.when or any(each.items() <= setting.items() for each in self.when)
 
     def applies_to_layers(self, case: Case) -> bool:
         return not self.layers or any(matches_any(self.layers, name) for name in case.layers or [NO_LAYER])

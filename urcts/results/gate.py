@@ -114,7 +114,7 @@ def _symptom(case: Case, failure: Failure, column: Column, expectations: Expecta
         if is_larger(failure, entry, column, expectations):
             size = ", ".join(f"{amount:g} {unit}" for unit, amount in failure.size.items())
             return f"{failure.symptom}: {size} a turn is more than the entry {entry.id!r} allows"
-    return failure.symptom
+    return failure.text
 
 
 def _device_problems(column: Column, expectations: Expectations, whole: bool) -> Iterator[Problem]:

@@ -37,6 +37,16 @@ class Failure(Struct, omit_defaults=True):
     inferred: bool = False
     #: For a leak, how much each turn of the loop loses: `bytes` or `count`.
     size: dict[str, float] = {}
+    #: In a case that tries many settings, the values that it needs. Empty if it shows in the plain one.
+    when: dict[str, str] | None = None
+    #: In such a case, that this one is a crash or a hang. Any other case dies only of its last failure.
+    status: Status | None = None
+
+    @property
+    def text(self) -> str:
+        """The symptom, with the values that it needs."""
+        values = ", ".join(f"{name}={value}" for name, value in sorted((self.when or {}).items()))
+        return f"{self.symptom}, when {values}" if values else self.symptom
 
 
 class Statement(Struct, omit_defaults=True):
@@ -118,6 +128,8 @@ class Device(Struct, omit_defaults=True):
     layers: list[list[str]] = []
     #: The user chose to run without the backend's own API and compiler.
     without_oracle: bool = False
+    #: The user chose to run every triple of values, and the cases that take longest.
+    thorough: bool = False
     #: The name of a set of variables in the adapter's table.
     mode: str = DEFAULT_MODE
 

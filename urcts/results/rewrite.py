@@ -128,7 +128,7 @@ def _edited(body: str, old: Deviation, new: Deviation) -> str:
             continue
         current = table.get(key)
         if (
-            key != "not_on"
+            key not in ("not_on", "when")
             and isinstance(current, Array)
             and [item for item in current if item in value] == value
         ):
@@ -161,7 +161,10 @@ def _toml(value: Any) -> str:
     if not isinstance(value, list):
         return (
             "{ "
-            + ", ".join(f"{key} = {_toml(each)}" for key, each in msgspec.to_builtins(value).items())
+            + ", ".join(
+                f"{tomlkit.key(key).as_string()} = {_toml(each)}"
+                for key, each in msgspec.to_builtins(value).items()
+            )
             + " }"
         )
     items = [_toml(item) for item in value]

@@ -80,11 +80,13 @@ def with_evidence(case: Case, status: Status, steps: list[RawStep], output: str)
             step["level"],
             step["where"],
             size=step.get("size", {}),
+            when=step.get("when"),
+            status=step.get("status"),
         )
         for step in steps
         if step["op"] == "failure"
     ]
-    symptoms = [failure.symptom for failure in case.failures]
+    symptoms = [failure.text for failure in case.failures]
     more = f"; and {len(symptoms) - 3} more" if len(symptoms) > 3 else ""
     case.message = "; ".join(symptoms[:3]) + more
     case.called = case.called or called(steps)

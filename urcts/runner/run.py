@@ -33,6 +33,7 @@ class Options:
     pytest_arguments: list[str] = field(default_factory=list)
     without_oracle: bool = False
     executes: bool = True
+    thorough: bool = False
 
 
 def _inherited_layers() -> list[str]:
@@ -66,6 +67,7 @@ def make_plan(survey: Survey, options: Options) -> Plan:
     ]
     for target in survey.targets:
         target.device.layers, target.device.without_oracle = layers, options.without_oracle
+        target.device.thorough = options.thorough
     return Plan(
         survey.installation,
         replace(survey.runtime, statements=[], codes={}),

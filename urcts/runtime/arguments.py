@@ -8,6 +8,7 @@ import numpy as np
 
 from urcts.runtime import names
 from urcts.runtime.data import as_bytes
+from urcts.runtime.guarded import Guarded
 from urcts.runtime.outputs import Output, address_space
 from urcts.runtime.recorder import describe_data
 from urcts.runtime.values import NotInRelease, Typed
@@ -31,12 +32,21 @@ def fill_counts(parameters: Iterable[Parameter], values: dict[str, Any]) -> None
 class Converter:
     """Converts the arguments of one call, and keeps their memory alive for as long as it lives."""
 
-    def __init__(self, spec: Spec, ffi: Any, lasting: list[Any], on_error: Callable[..., None]) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        ffi: Any,
+        lasting: list[Any],
+        on_error: Callable[..., None],
+        guards: list[Guarded] | None = None,
+    ) -> None:
         self._spec, self._ffi = spec, ffi
         self._temporary: list[Any] = []
         #: Data and callbacks, which an adapter may use after the call.
         self._lasting = lasting
         self._on_error = on_error
+        #: If given, every input is copied before a guard page, and kept in this list.
+        self._guards = guards
         #: As `struct/field/member`, the fields that were given a value.
         self.fields: set[str] = set()
 
@@ -156,5 +166,17 @@ class Converter:
             raise names.lacking(name, self._spec.structs)
 
     def _keep(self, memory: Any, keeper: list[Any]) -> Any:
-        keeper.append(memory)
-        return self._ffi.cast("void *", memory)
+        if self._guards is None:
+            keeper.append(memory)
+            return self._ffi.cast("void *", memory)
+        data = bytes(self._ffi.buffer(memory))
+        is_data = keeper is self._lasting  # which cffi has given a terminator
+        self._guards.append(copy := Guarded(data[:-1] if is_data else data))
+        if not is_data:
+            keeper.append(copy)
+        return self._ffi.cast("void *", copy.address)
+
+    def take_back(self) -> None:
+        """Once the call has returned: arrays, structs and names that were guarded become unreadable."""
+        for copy in self._temporary if self._guards is not None else []:
+            copy.take_back()

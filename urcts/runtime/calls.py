@@ -9,6 +9,7 @@ from typing import Any
 from urcts.runtime import names, queries, releases
 from urcts.runtime.arguments import Converter, fill_counts
 from urcts.runtime.binding import open_loader, read_header
+from urcts.runtime.guarded import Guarded
 from urcts.runtime.launch import LAUNCH, launch_arguments
 from urcts.runtime.locate import Installation
 from urcts.runtime.outputs import Output
@@ -31,6 +32,8 @@ class Ur:
         self._codes = {m.value: m.short for m in self.spec.enums["ur_result_t"].members.values()}
         self._lasting: list[Any] = []
         self._callbacks: list[Any] = []
+        self._guarded: list[Guarded] = []
+        self._guarding = False
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if not name.startswith("ur"):
@@ -115,7 +118,8 @@ class Ur:
         return returned
 
     def _invoke(self, declared: Function, values: dict[str, Any]) -> str:
-        converter = Converter(self.spec, self.ffi, self._lasting, self._callback_failed)
+        guards = self._guarded if self._guarding else None
+        converter = Converter(self.spec, self.ffi, self._lasting, self._callback_failed, guards)
         arguments, traced = [], []
         for parameter in declared.parameters:
             argument, step = converter.convert(parameter.base, parameter.depth, values[parameter.name])
@@ -126,7 +130,8 @@ class Ur:
         name = declared.name
         call = self.recorder.begin_call(name, traced)
         number = getattr(self._library, name)(*arguments)
-        code = self._codes.get(number) or f"the undeclared code {number}"
+        converter.take_back()
+        code = self._code_name(number)
         self.recorder.end_call(call, name, code, {key: output.after() for key, output in outputs.items()})
 
         if converter.fields and code == "SUCCESS":
@@ -210,13 +215,28 @@ class Ur:
     @contextmanager
     def aside(self) -> Iterator[None]:
         """A block that is no part of the case: it leaves no trace, and releases what it made as it ends."""
-        own = self.recorder, self._ownership, self._lasting
-        self.recorder, self._ownership, self._lasting = Recorder(), Ownership(self.spec), []
+        own = self.recorder, self._ownership, self._lasting, self._guarded
+        self.recorder, self._ownership, self._lasting, self._guarded = (
+            Recorder(),
+            Ownership(self.spec),
+            [],
+            [],
+        )
         try:
             yield
         finally:
             self.release_all(lambda error: None)
-            self.recorder, self._ownership, self._lasting = own
+            self.recorder, self._ownership, self._lasting, self._guarded = own
+
+    @contextmanager
+    def guarding_inputs(self) -> Iterator[None]:
+        """In this block a read past an input is a crash. But for data, so is one after its call."""
+        self.recorder.opaque("the inputs of a call end at a guard page")
+        self._guarding = True
+        try:
+            yield
+        finally:
+            self._guarding = False
 
     def release_all(self, on_error: Callable[[Exception], None]) -> None:
         """Drain the case's queues, then give back all that it holds, newest first."""
@@ -235,6 +255,7 @@ class Ur:
         # A late callback must find its code, so those are never freed.
         self._callbacks += [kept for kept in self._lasting if self.ffi.typeof(kept).kind == "function"]
         self._lasting.clear()
+        self._guarded.clear()
 
 
 class UnwrittenOutput(Exception):

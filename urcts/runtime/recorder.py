@@ -15,6 +15,8 @@ from urcts.runtime.data import Bytes
 
 _CAPACITY = 8 << 20
 _LARGEST_BLOB = 256 << 10
+#: Keeps the call numbers of adopted steps apart.
+_CALLS_PER_TRACE = 1 << 40
 _LENGTH = struct.Struct("<I")
 _CONFORMANCE = f"{os.sep}conformance{os.sep}"
 
@@ -85,7 +87,7 @@ class Recorder:
         #: The address and the bytes of the memory that the test has read since its latest call.
         self.latest_read: tuple[int, Bytes] | None = None
         self._thread = threading.get_ident()
-        self.calls = 0
+        self.calls = self._adopted = 0
         self._looping = False
         #: Prepared calls are recorded in full.
         self.spelling_out = False
@@ -188,6 +190,14 @@ class Recorder:
             self.add(step)
             self.failures.append(step)
             self._loop_start = self._end
+
+    def adopt(self, steps: list[RawStep]) -> None:
+        """Add steps that another recorder, or an earlier start of this one, has taken."""
+        base = self._adopted + _CALLS_PER_TRACE
+        self._adopted = base + max((step.get("id", 0) for step in steps), default=0)
+        for step in steps:
+            renumbered = {**step, "id": step["id"] + base} if "id" in step else step
+            (self.add_failure if step["op"] == "failure" else self.add)(renumbered)
 
     def steps(self) -> list[RawStep]:
         return _read(self._journal)

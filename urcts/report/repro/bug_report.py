@@ -49,7 +49,7 @@ def bug_report(
     """`calls` are the lines of the trace up to the failure. `obstacle` says why there is no program."""
     case = origin.case
     parts = [
-        f"# {markdown(f'{origin.device.adapter if origin.device else case.backend}: {failure.symptom}', 200)}"
+        f"# {markdown(f'{origin.device.adapter if origin.device else case.backend}: {failure.text}', 200)}"
     ]
     parts.append(
         "\n".join(f"- **{label}:** {markdown_code(line(text, 500))}" for label, text in origin.facts())
@@ -58,14 +58,14 @@ def bug_report(
         parts += ["## The spec says", *(f"> {markdown(text, 600)}" for text in statements[:4])]
     parts += [
         "## What happens",
-        _fenced("\n".join(filter(None, [failure.symptom, failure.detail]))[:_LONGEST_LOG]),
+        _fenced("\n".join(filter(None, [failure.text, failure.detail]))[:_LONGEST_LOG]),
     ]
     if failure.level == "should":
         parts.append("This is a recommendation of the spec, not a requirement.")
     if failure.deviation:
         parts.append(f"The suite knows this as {markdown_code(failure.deviation)}.")
     if others := [other for other in case.failures if other is not failure]:
-        listed = [f"- {markdown(other.symptom, 200)}" for other in others[:_MOST_OTHERS]]
+        listed = [f"- {markdown(other.text, 200)}" for other in others[:_MOST_OTHERS]]
         listed += [f"- and {len(others) - _MOST_OTHERS} more"] if len(others) > _MOST_OTHERS else []
         parts += ["Other checks of the case that failed:", "\n".join(listed)]
     if case.output.strip():

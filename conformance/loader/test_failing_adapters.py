@@ -1,0 +1,80 @@
+"""An adapter that cannot start takes neither the process nor another adapter with it."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from conformance.support.processes import backends, do_some_work, scratch_folder, stop
+from fixtures import check, checks, identify, list_devices, skip
+from fixtures.process import find_handles
+from fixtures.state import current_plan
+
+RULE = "INTRO, Adapter Discovery: the loader offers each adapter that it has found and could start"
+STEPS = ["load", "no_tables", "first_table", "empty_table", "later_table", "get", "no_adapter"]
+
+
+def library_that_fails_at(step):
+    library, header = scratch_folder() / "libfailing.so", Path(current_plan().installation.header)
+    if step == "load":
+        library.write_text("This is no library.")
+        return library
+    tables = header.with_name("ur_ddi.h")
+    if not tables.exists() or "urGetAdapterProcAddrTable" not in tables.read_text():
+        skip("needs a ur_ddi.h beside the header, with a table for adapters")
+    compiler = shutil.which(os.environ.get("CC", "cc")) or skip("needs a C compiler")
+    hiding = ["-fvisibility=hidden", "-DUR_APIEXPORT=", "-DUR_DLLEXPORT="] * (step == "no_tables")
+    source, folders = (
+        Path(__file__).with_name("failing_adapter.c"),
+        [f"-I{each}" for each in header.parents[:2]],
+    )
+    subprocess.run([compiler, "-shared", "-fPIC", *hiding, *folders, source, "-o", library], check=True)
+    return library
+
+
+def work_beside_it(ur, target):
+    if check(target.device.backend in backends(ur), "the sound adapter is not offered"):
+        do_some_work(ur, find_handles(ur, target).device, 1)
+        stop(ur)
+
+
+@checks("urLoaderInit", "urAdapterGet", prose=RULE)
+@pytest.mark.parametrize("step", STEPS)
+def test_sound_adapter_works_beside_one_that_fails(fresh, target, step):
+    """It has the names of other backends' adapters, so that it comes before and after the sound one."""
+    if "UR_ADAPTERS_FORCE_LOAD" in os.environ:
+        skip("the loader does not search for adapters")
+    failing = library_that_fails_at(step)
+    for backend in {"cuda", "hip", "native_cpu", "opencl"} - {target.device.backend}:
+        shutil.copy(failing, failing.with_name(f"libur_adapter_{backend}.so.0"))
+    folders = filter(None, [str(failing.parent), os.environ.get("UR_ADAPTERS_SEARCH_PATH")])
+    environment = {"UR_ADAPTERS_SEARCH_PATH": ",".join(folders), "ONEAPI_DEVICE_SELECTOR": None}
+
+    fresh(work_beside_it, target, environment=environment | {"URCTS_FAILING_STEP": step})
+
+
+def look_for_devices(ur, backend):
+    """Any call may fail. Twice, since an adapter may remember only half of its first failure."""
+    found = []
+    for _ in range(2):
+        for adapter in ur.fetch("urAdapterGet") if backends(ur) else []:
+            count = ur.poisoned("uint32_t", initial=0)
+            if identify(ur, adapter)[0] == backend and ur.result(
+                "urPlatformGet", adapter, pNumPlatforms=count
+            ):
+                platforms = ur.fetch("urPlatformGet", hAdapter=adapter) if count.value else []
+                found.append(sum(len(list_devices(ur, each)) for each in platforms))
+    check(len(set(found)) <= 1, "a second look finds other devices", found)
+    ur.release_all(lambda _error: None)
+    ur.result("urLoaderTearDown")
+    return any(found)
+
+
+@checks("urLoaderInit", prose=RULE)
+def test_adapter_with_no_device_starts_and_stops(fresh, target, native):
+    hiding = native.hiding_devices(scratch_folder())
+
+    if fresh(look_for_devices, target.device.backend, environment=hiding).value:
+        skip("the driver's devices cannot be hidden")
