@@ -23,7 +23,11 @@ ALLOWED = {
     "tools": ["fixtures", "standins", "urcts"],
 }
 #: The areas that derive their cases. Their helpers, but not their tests, use the header and the runner.
-ENGINES = {"arguments": [*FIXTURES, "urcts"], "generated": ["fixtures", "urcts"]}
+ENGINES = {
+    "arguments": [*FIXTURES, "urcts"],
+    "crossed": ["fixtures", "urcts"],
+    "generated": ["fixtures", "urcts"],
+}
 AREAS = sorted({file.parent.name for file in (SUITE / "conformance").glob("*/test_*.py")})
 
 
@@ -72,12 +76,15 @@ def test_an_area_imports_no_other_area_no_test_and_none_of_urcts(area):
 
 
 def test_the_fixtures_that_a_test_uses_stand_without_the_session():
-    """`fresh` is the one fixture that starts processes, and objects.py hands it out."""
+    """`fresh` and `sandbox` are the fixtures that start processes, and objects.py hands them out."""
     files = [file for file in (SUITE / "fixtures").rglob("*.py") if "session" not in file.parts]
 
     found = [stray for file in files for stray in strays(file, [*FIXTURES, "urcts"])]
 
-    assert found == ["objects.py imports fixtures.session.fresh.run_fresh"]
+    assert {stray.rpartition(".")[0] for stray in found} == {
+        "objects.py imports fixtures.session.fresh",
+        "objects.py imports fixtures.session.sandbox",
+    }
 
 
 @pytest.mark.parametrize(

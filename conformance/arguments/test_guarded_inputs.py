@@ -24,8 +24,8 @@ def has_inputs(function):
 def test_call_reads_just_its_inputs(ur, name):
     needs(*filter(None, [promise_for(name)]))
     with Caller(ur) as caller:
-        call = caller.prepare(name)
         try:
+            call = caller.prepare(name)
             with ur.guarding_inputs():
                 caller.run(call)
         except UrError as error:

@@ -74,6 +74,8 @@ _SPECIAL_CASES = (
     *("usm_copy_to_host", "usm_copy_from_host", "usm_fill_shared"),
     *("command_buffer", "graph", "host_task", "unmap_read", "usm_advise"),
 )
+#: These rows are themselves a route of another, so their failures name that value too.
+IMPLIED = {"command_buffer": {"route": "recorded"}, "graph": {"route": "captured"}}
 
 
 def _kinds(command, kind):

@@ -65,7 +65,8 @@ def job_for(objects, command, setting):
     )
     if command.function == LAUNCH:
         job.arguments |= _range(setting["form"], job.shape.width)
-        if setting["kernel"] != "from_binary":
+        # A native kernel or program is that of one device, and UR does not say which.
+        if setting["kernel"] != "from_binary" and setting["devices"] == "one":
             job.arguments["hKernel"] = kernel_from(objects, setting["kernel"], "blend.blend")
     elif setting["form"].isupper():
         job.arguments["advice" if "advice" in job.arguments else "flags"] = setting["form"]

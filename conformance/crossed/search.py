@@ -1,6 +1,7 @@
 """Tries settings, and finds out for each failure which of its values matter.
 
-It calls no UR. `attempt(setting, careful, explained)` runs one trial, and gives a sandbox's `Attempt`.
+It calls no UR. `attempt(setting, careful, explained, expected)` gives the sandbox's `Attempt` at a trial.
+The last two are the symptoms that have their cause in that setting, and those that are being looked for.
 """
 
 from collections import deque
@@ -45,46 +46,57 @@ def _keys(attempt):
     return symptoms + ([attempt.ending.message] if attempt.ending else [])
 
 
-class Search:
-    """`likely` are settings that have been causes elsewhere. They are tried first, which only saves time."""
+def _symptom(key, attempt):
+    return attempt.failures[-1]["symptom"] if key == _DEATH else key
 
-    def __init__(self, attempt, likely=()):
-        self._attempt, self._likely = attempt, list(likely)
+
+class Search:
+    """`likely` are the causes of other commands. They are tried first, which only saves time."""
+
+    def __init__(self, attempt, known, likely=()):
+        self._attempt, self._known, self._likely = attempt, known, list(likely)
         self.causes = []
         self.gave_up = False
 
     def _explained(self, setting):
         return {cause.key for cause in self.causes if cause.is_in(setting)}
 
-    def _shows(self, key, setting):
-        attempt = self._attempt(setting, True, self._explained(setting))
-        return attempt if key in _keys(attempt) else None
+    def _try(self, setting, careful, *expected):
+        likely = [_symptom(cause.key, cause.attempt) for cause in self._likely if cause.is_in(setting)]
+        patterns = [*expected, *likely, *self._known.symptoms(setting)]
+        return self._attempt(setting, careful, self._explained(setting), patterns)
 
-    def _smallest(self, key, setting, attempt):
+    def _smallest(self, key, setting, symptom):
         """Drop ever smaller groups of values, for as long as it still shows. None if it never shows again."""
         smallest = None
-        for likely in self._likely:
-            if likely.items() < setting.items() and (again := self._shows(key, likely)):
-                smallest, setting = again, likely
-                break
+
+        def shows_in(fewer):
+            nonlocal smallest, setting
+            again = self._try(fewer, True, symptom)
+            if key in _keys(again):
+                smallest, setting = again, fewer
+            return smallest is again
+
+        likely = (cause.setting for cause in self._likely if cause.key == key and cause.is_in(setting))
+        any(map(shows_in, list(likely)))
         group = len(setting)
         while group:
             group, names = (group + 1) // 2, sorted(setting, key=_ORDER.index)
             for start in range(0, len(names), group):
-                fewer = without(setting, *names[start : start + group])
-                if fewer and fewer != setting and (again := self._shows(key, fewer)):
-                    smallest, setting = again, fewer
+                if (fewer := without(setting, *names[start : start + group])) and fewer != setting:
+                    shows_in(fewer)
             group = min(group, len(setting)) if group > 1 else 0
-        smallest = smallest or self._shows(key, setting)
-        return smallest and (setting, smallest)
+        return (setting, smallest) if smallest or shows_in(setting) else None
 
-    def _examine(self, setting, known=False):
-        """Gives True if it found something new that ended the trial. What is `known` needs no search."""
-        attempt = self._attempt(setting, known, self._explained(setting))
+    def _examine(self, setting, careful):
+        """Gives True if it found something new that ended the trial."""
+        attempt = self._try(setting, careful)
         for key in _keys(attempt):
             if key in self._explained(setting):
                 continue
-            found = (setting, attempt) if known else self._smallest(key, setting, attempt)
+            symptom = _symptom(key, attempt)
+            values = self._known.values_for(symptom, setting) if setting else {}
+            found = self._smallest(key, setting, symptom) if values is None else (values, attempt)
             values, shown = found or (setting, attempt)
             hides = bool(found) and not shown.finished and key == _keys(shown)[-1]
             self.causes.append(Cause(key, values, shown, hides, steady=bool(found)))
@@ -92,23 +104,19 @@ class Search:
                 return True
         return False
 
-    def run(self, settings, known=()):
-        """`known` are the settings of known causes. They go first, so that each shows once, and alone."""
-        waiting = deque(
-            [({}, True), *((each, True) for each in known), *((each, False) for each in settings)]
-        )
+    def run(self, settings, first=()):
+        """The plain setting and `first` are tried with care, so that what is known shows each time."""
+        waiting = deque([*((each, True) for each in [{}, *first]), *((each, False) for each in settings)])
         tried = []
         while waiting:
             if len(self.causes) >= MOST_CAUSES:
                 self.gave_up = True
                 return
-            setting, is_known = waiting.popleft()
-            if obstacle := next(
-                (cause for cause in self.causes if cause.hides and cause.is_in(setting)), None
-            ):
+            setting, careful = waiting.popleft()
+            if obstacle := next((each for each in self.causes if each.hides and each.is_in(setting)), None):
                 # Between them, these keep every pair of the row but those of the obstacle itself.
                 waiting.extendleft((without(setting, name), False) for name in obstacle.setting)
             elif setting not in tried:
                 tried.append(setting)
-                if self._examine(setting, is_known):
-                    waiting.appendleft((setting, is_known))
+                if self._examine(setting, careful):
+                    waiting.appendleft((setting, careful))

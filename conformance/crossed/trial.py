@@ -21,10 +21,11 @@ from conformance.support.references import (
     retire,
 )
 from conformance.support.threads import elsewhere
-from conformance.support.waiting import eventually
+from conformance.support.waiting import PATIENCE, eventually
 from fixtures import LAUNCH, OUT, UrError, check, current_spec, launch_arguments, needs
 from fixtures.checking import record_error
 from fixtures.heap import set_heap
+from urcts.results.patterns import matches_any
 
 _FLAGS = {
     ("order", "out_of_order"): OUT_OF_ORDER,
@@ -44,11 +45,13 @@ _SETTLE = {False: 0.002, True: 0.02}
 _PATIENCE = 10
 #: How often a command is repeated, and how many references an adapter may keep for itself.
 _REPEATS, _SLACK = 10, 7
-_POLLING_SECONDS = 2.0
+#: For what is expected not to come: a release by a driver's thread, or a command's end.
+_SHORT_PATIENCE = 0.05
 #: Writing every block that is allocated or freed would take longer than the command.
 _TOO_LARGE_FOR_THE_HEAP = 1 << 20
 
 EARLY = "the command was done before its dependency"
+STUCK = "a flushed command does not complete without a wait"
 WRONG = "the command left the wrong bytes"
 
 
@@ -62,8 +65,8 @@ def _by_itself():
 
 
 class _Trial:
-    def __init__(self, ur, device, command, setting, careful, explained):
-        self.ur, self.command, self.settle, self.explained = ur, command, _SETTLE[careful], explained
+    def __init__(self, ur, device, command, setting, careful, patience):
+        self.ur, self.command, self.settle, self.patience = ur, command, _SETTLE[careful], patience
         self.setting = {name: values[0] for name, values in dimensions_of(command).items()} | setting
         self.flags = {flag for pair, flag in _FLAGS.items() if pair in setting.items()}
         self.objects, self.producer = self._places(device)
@@ -122,7 +125,10 @@ class _Trial:
         """Afterwards all that the command uses has been long in use, and has gained no references."""
         ur, job = self.ur, self.job
         waits = self.complete if self.command.waits else []
-        counts = Counts(ur, None, [self.queue, *waits, *job.handles()])
+        images = [each.argument for each in (job.source, job.target) if each and each.kind == "image"]
+        counts = Counts(
+            ur, None, [self.queue, *waits, *(each for each in job.handles() if each not in images)]
+        )
         for _ in range(_REPEATS if job.shape.width < _TOO_LARGE_FOR_THE_HEAP else 1):
             event = self.submit(**self._options(waits))
             ur.urQueueFinish(self.queue)
@@ -130,8 +136,7 @@ class _Trial:
                 release(ur, event)
             if self.command.undo or self.command.undoes:
                 job.reset()
-        if not any("reference count" in symptom for symptom in self.explained):
-            counts.expect_near_start(_SLACK)
+        counts.expect_near_start(_SLACK, self.patience)
         job.reset()
 
     def _prepare(self):
@@ -200,8 +205,7 @@ class _Trial:
             self.blocked.held.let_go_after(self.settle)
 
     def _expect_let_go(self, symptom):
-        if self.blocked:
-            self.blocked.held.check(False, symptom)
+        return not self.blocked or self.blocked.held.check(False, symptom)
 
     def _enqueue(self, waits):
         job, blocks = self.job, self.setting["blocking"] == "yes"
@@ -244,10 +248,10 @@ class _Trial:
                 last = small_command(self.objects, self.other_queue)
         self._let_go_soon()
         if end == "poll":
-            done = eventually(lambda: status(ur, last) == "COMPLETE", _POLLING_SECONDS)
-            assert done, "a flushed command does not complete without a wait"
-        else:
-            ur.urEventWait(phEventWaitList=[last])
+            done = eventually(lambda: status(ur, last) == "COMPLETE", 3 * self.patience(STUCK))
+            if check(done, STUCK):
+                return
+        ur.urEventWait(phEventWaitList=[last])
 
     def _check_event(self, event):
         ur, direct = self.ur, self.setting["route"] == "direct"
@@ -258,7 +262,8 @@ class _Trial:
         if direct and self.command.type in current_spec().enums["ur_command_t"].members:
             name = found if found.known else "no ur_command_t"
             check.equal(found, self.command.type, f"the command type is {name}, expected {self.command.type}")
-        if "PROFILING_ENABLE" not in self.flags:
+        is_wrapper = self.setting["queue"] == "wrapped"  # which need not take the flags that it is given
+        if "PROFILING_ENABLE" not in (ur.info(self.queue, "FLAGS") if is_wrapper else self.flags):
             return
         start, end = (
             ur.query("urEventGetProfilingInfo", f"COMMAND_{name}", event) for name in ("START", "END")
@@ -271,7 +276,7 @@ class _Trial:
 
     def run(self):
         ur = self.ur
-        call_off = expect_no_forgotten_reference(ur, self.objects.context)
+        call_off = expect_no_forgotten_reference(ur, self.objects.context, patience=self.patience(FORGOTTEN))
         try:
             self._prepare()
             waits = self._hold()
@@ -279,25 +284,29 @@ class _Trial:
                 self._refused_call(waits)
             event = self._enqueue(waits)
             self._call(self._await, event)
-            self._expect_let_go(EARLY)
+            in_order = self._expect_let_go(EARLY)
             if self.blocked:
                 self.blocked.unblock()
                 ur.urQueueFinish(self.producers_queue)
-            if self.job.expect_done(WRONG) and self.witness:
+            if not in_order:  # whatever else is wrong then follows from that, and is a race
+                ur.urQueueFinish(self.queue)
+            elif self.job.expect_done(WRONG) and self.witness:
                 self.witness.expect(self.job.expected, "a consumer did not see the command's effect")
-            if event:
+            if event and in_order:
                 with _by_itself():
                     self._check_event(event)
             retire(ur, *self.queues)
         except BaseException:
             call_off()
             raise
-        if FORGOTTEN in self.explained:  # which takes long to make sure of
-            call_off()
 
 
-def trial(ur, device, name, setting, careful, explained):
-    """`explained` has the symptoms whose cause is known to be in this setting."""
+def trial(ur, device, name, setting, careful, explained, expected):
+    """Some checks wait for a while before they fail. That is cut short for the symptoms of the last two."""
+
+    def patience(symptom):
+        return 0 if symptom in explained else _SHORT_PATIENCE if matches_any(expected, symptom) else PATIENCE
+
     large = SIZES.get(setting.get("size"), 0) > _TOO_LARGE_FOR_THE_HEAP
     set_heap("untouched" if large else setting.get("heap", "zeroed"))
-    _Trial(ur, device, COMMANDS[name], setting, careful, explained).run()
+    _Trial(ur, device, COMMANDS[name], setting, careful, patience).run()

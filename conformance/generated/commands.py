@@ -57,7 +57,9 @@ def traits(program, step):
         "large": step.region[0] > 64 << 10,
         "wrapped events": step.wrapped_events,
         "new thread": step.new_thread,
-        f"{program.kernel} kernel": step.op == "kernel" and program.kernel != "from_binary",
+        f"{program.kernel} kernel": step.op == "kernel"
+        and program.kernel != "from_binary"
+        and program.devices == "one",
         program.devices: program.devices != "one",
     }
     return [trait for trait, present in found.items() if present]

@@ -90,7 +90,7 @@ class Resources:
         usual, origin = partial(self.objects.kernel, name), self.program.kernel
         return (
             usual()
-            if origin == "from_binary"
+            if origin == "from_binary" or self.program.devices != "one"
             else _or_else(partial(kernel_from, self.objects, origin, name), usual)
         )
 

@@ -243,7 +243,8 @@ class _Scheduler:
         if "queues" in self.program.releases:
             for queue in [queue for queue, calls in self._enqueued.items() if calls]:
                 ends.append(self._add(Call(BARRIER, queue=queue)))
-                self.calls.append(_release("queues", queue))
+                self.calls.append(release := _release("queues", queue))
+                release.traits = self.program.queues[queue].traits
         while self._holding:
             self.let_go(-1)
         if ends:

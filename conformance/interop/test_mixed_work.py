@@ -229,7 +229,7 @@ def test_native_buffer_is_given_without_a_device_or_refused(ur, device, memory):
         )
 
 
-@checks("urKernelCreateWithNativeHandle", "urKernelRelease", says="Creates runtime kernel handle")
+@checks("urKernelCreateWithNativeHandle", says="Creates runtime kernel handle")
 @pytest.mark.parametrize("program_given", [True, False], ids=["with_program", "without_program"])
 def test_released_kernel_wrapper_leaves_no_reference(ur, context, device, kernels, natives, program_given):
     program = kernels.program("basic")

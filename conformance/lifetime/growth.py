@@ -15,8 +15,8 @@ WINDOWS = 6
 #: Slow growth gets longer, since a table keyed by address grows for as long as the heap fragments.
 FURTHER_WINDOWS = 3
 STEADY_WINDOWS = 3
-#: How often an object is used in each of its lives. The first also fills the process's caches.
-LIVES = (200, 200, 400, 800, 1600)
+#: So many lives in a row must leak, each with so many uses. A cache of the process is full after the first.
+LIVES, LONG_LIFE = 4, 300
 #: A driver hands out device memory in blocks of 2 MiB, and a loop's allocations have 16 KiB.
 DEVICE_TURNS = 256
 DEVICE_PATIENCE = 3.0
@@ -149,22 +149,24 @@ def _needs_a_true_measure():
 def expect_no_growth_with_the_count(ur, life):
     """`life(count)` makes objects and does something so often with them. They are then released."""
     _needs_a_true_measure()
-    name, rates = "allocated host memory", []
-    for count in LIVES:
+    name = "allocated host memory"
+
+    def growth(count):
         gc.collect(0)
         before = usage().get(name, 0)
         with ur.aside():
             life(count)
         gc.collect(0)
-        rates.append((usage().get(name, 0) - before) / count)
+        return usage().get(name, 0) - before
+
+    rates = []
+    for _ in range(LIVES):
+        rates.append((growth(LONG_LIFE) - growth(1)) / LONG_LIFE)
         if rates[-1] < 4 * LIMITS[name]:
             return
-    if min(steady := rates[-STEADY_WINDOWS:]) > max(steady) / 2:
-        ur.recorder.opaque("the case repeats the life of a context")
-        size = {"bytes": round(min(steady), 1)}
-        check.fail(
-            f"{name} grows steadily", f"for each call: {[round(rate, 1) for rate in steady]}", size=size
-        )
+    ur.recorder.opaque("the case repeats the life of a context")
+    detail = f"for each call: {[round(rate, 1) for rate in rates]}"
+    check.fail(f"{name} grows steadily", detail, size={"bytes": round(min(rates), 1)})
 
 
 def expect_no_growth(calls, turns=32):

@@ -76,8 +76,8 @@ def test_size_of_a_group(ur, device, objects, function, axis):
         with variation(label):
             whole_or_refused(objects, function, local, local)
     with variation("2^32 more"):  # its low bits are a size that fits
-        huge = along(axis, (1 << 32) + 4)
-        check(whole_or_refused(objects, function, huge, huge), "a group of over 2^32 work-items is accepted")
+        code = whole_or_refused(objects, function, along(axis, 4), along(axis, (1 << 32) + 4))
+        check.should(code, "a group of over 2^32 work-items is accepted")
     with variation("at the limit"):
         expect_whole(objects, function, along(axis, 2 * limit), along(axis, limit))
 

@@ -1,4 +1,5 @@
 /* An adapter whose start-up fails at the step that URCTS_FAILING_STEP names. It has no platform. */
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

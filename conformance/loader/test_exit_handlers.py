@@ -5,8 +5,8 @@ import pytest
 
 from conformance.support.kinds import round_trip, use_kernel
 from conformance.support.objects import Objects
-from conformance.support.processes import at_exit, release_everything, start
-from fixtures import OUT, checks, supports
+from conformance.support.processes import at_exit, start
+from fixtures import OUT, check, checks, supports
 
 RULE = "urLoaderTearDown: the runtime is there until the application has torn it down"
 
@@ -34,7 +34,8 @@ def end_in_a_handler(ur, target, moment, work):
         if work == "use":
             round_trip(objects)
             use_kernel(objects, kernel)
-        release_everything(ur)
+        judge = check if moment == "after_use" else check.should  # the driver may have gone by then
+        ur.release_all(lambda error: judge.fail(str(error)))
         ur.urLoaderTearDown()
 
     if moment == "before_start":

@@ -7,7 +7,7 @@ from functools import partial
 
 from conformance.support.case_objects import CaseObjects
 from conformance.support.handles import function_of, native_of, short_type
-from conformance.support.waiting import eventually
+from conformance.support.waiting import PATIENCE, eventually
 from fixtures import Handle, Ur, UrError, cannot_check, check, current_spec, repeatable
 from fixtures.backends.objects import NativeObjects
 from fixtures.features import Skipped
@@ -50,14 +50,20 @@ class Counts:
                 self._readers.append((f"the native {kind}'s", counter))
         self._start = [read() for _, read in self._readers]
 
-    def expect_near_start(self, slack: int) -> None:
-        """An adapter may keep a few references for itself, such as those of a queue's last command."""
+    def expect_near_start(self, slack: int, patience: Callable[[str], float] = lambda _: PATIENCE) -> None:
+        """An adapter may keep a few references for itself, such as those of a queue's last command.
+
+        `patience` gives the seconds to wait before a check with some symptom fails.
+        """
         for (whose, read), start in zip(self._readers, self._start, strict=True):
-            _expect_near(whose, read, start, slack)
+            _expect_near(whose, read, start, slack, patience)
 
 
-def _expect_near(whose: str, read: Callable[[], int], start: int, slack: int) -> None:
-    check(eventually(lambda: read() - start <= slack), f"{whose} reference count grows", read())
+def _expect_near(
+    whose: str, read: Callable[[], int], start: int, slack: int, patience: Callable[[str], float]
+) -> None:
+    grows = f"{whose} reference count grows"
+    check(eventually(lambda: read() - start <= slack, patience(grows)), grows, read())
     check(read() >= start - slack and read() >= 1, f"{whose} reference count falls", read())
 
 
@@ -70,7 +76,9 @@ def retire(ur: Ur, *queues: Handle) -> None:
         ur.urEnqueueEventsWait(queue)
 
 
-def expect_no_forgotten_reference(ur: Ur, context: Handle, *queues: Handle) -> Callable[[], None]:
+def expect_no_forgotten_reference(
+    ur: Ur, context: Handle, *queues: Handle, patience: float = PATIENCE
+) -> Callable[[], None]:
     """What an adapter forgets to release holds on to its context, which teardown then notices.
 
     `queues` are those that exist already. Returns a function that calls the check off.
@@ -84,7 +92,7 @@ def expect_no_forgotten_reference(ur: Ur, context: Handle, *queues: Handle) -> C
         retire(ur, *queues)
         for queue in queues:
             ur.urQueueFinish(queue)
-        if not eventually(lambda: count_of(ur, context) <= start):
+        if not eventually(lambda: count_of(ur, context) <= start, patience):
             count = max(count_of(ur, context), start)
             if count > start:
                 detail, again = f"expected {start}\nobserved {count}", repeatable.equality(count, start)

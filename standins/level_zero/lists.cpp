@@ -74,8 +74,12 @@ ze_result_t pass_on(ze_command_list_handle_t list, const std::vector<Command> &c
       result = capture(list, commands[index]);
     return *result;
   }
-  if (list->immediate)
-    return list->immediate->run(commands);
+  if (list->immediate) {
+    std::vector<Command> now = commands;
+    for (auto &event : now.front().waits)
+      event = awaited(event);
+    return list->immediate->run(now);
+  }
   for (const Command &command : commands) {
     if (command.signals)
       promise(*command.signals);

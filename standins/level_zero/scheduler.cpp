@@ -155,7 +155,7 @@ Task resolve(const Command &command) {
       task.waits.push_back(event->current());
   if (command.signals) {
     task.signals = command.signals->next();
-    command.signals->promised = false;
+    command.signals->promised = nullptr;
   }
   if (command.resets)
     task.resets = command.resets->signal;
@@ -222,7 +222,17 @@ void set_signal(Event &event, bool raised) {
 
 void promise(Event &event) {
   std::lock_guard lock(scheduler.mutex);
-  event.promised = event.counter_based;
+  if (event.counter_based && !event.promised)
+    event.promised = std::make_shared<Signal>();
+}
+
+std::shared_ptr<Event> awaited(const std::shared_ptr<Event> &event) {
+  std::lock_guard lock(scheduler.mutex);
+  if (!event->coming())
+    return event;
+  const auto stand_in = std::make_shared<Event>();
+  stand_in->signal = event->coming();
+  return stand_in;
 }
 
 std::optional<Stamps> read_stamps(const Event &event) {

@@ -39,12 +39,14 @@ struct Event {
   // The signal for a command that is submitted now: to wait for, and to raise.
   virtual std::shared_ptr<Signal> current() const { return signal; }
   virtual std::shared_ptr<Signal> next() {
-    return counter_based ? signal = std::make_shared<Signal>() : signal;
+    return counter_based ? signal = promised ? promised : std::make_shared<Signal>() : signal;
   }
+  // What `next` will give, if that is known already.
+  virtual std::shared_ptr<Signal> coming() const { return promised; }
 
   const bool counter_based;
-  // A regular list will signal this counter-based event, and has not been submitted yet.
-  bool promised = false;
+  // Set if a regular list will signal this counter-based event, and has not been submitted yet.
+  std::shared_ptr<Signal> promised;
   std::shared_ptr<Signal> signal = std::make_shared<Signal>();
 };
 
@@ -83,6 +85,8 @@ void submit(const std::shared_ptr<Stream> &stream, const std::vector<Command> &c
 void set_signal(Event &event, bool raised);
 // A regular list has recorded a command that signals it. A counter-based event is pending from then on.
 void promise(Event &event);
+// What an immediate list waits for in its place: the promised signal if there is one.
+std::shared_ptr<Event> awaited(const std::shared_ptr<Event> &event);
 // Nothing until the event is signalled.
 std::optional<Stamps> read_stamps(const Event &event);
 // An event that keeps the signal which this one has now.

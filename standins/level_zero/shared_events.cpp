@@ -31,6 +31,7 @@ struct SharedEvent : Event {
   std::shared_ptr<Signal> current() const override {
     return std::make_shared<Turn>(page, page->state->submitted);
   }
+  std::shared_ptr<Signal> coming() const override { return nullptr; }
   std::shared_ptr<Signal> next() override { return std::make_shared<Turn>(page, ++page->state->submitted); }
 
   const std::shared_ptr<Page> page;
