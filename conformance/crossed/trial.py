@@ -22,7 +22,7 @@ from conformance.support.references import (
 )
 from conformance.support.threads import elsewhere
 from conformance.support.waiting import PATIENCE, eventually
-from fixtures import LAUNCH, OUT, UrError, check, current_spec, launch_arguments, needs
+from fixtures import LAUNCH, OUT, Handle, UrError, check, current_spec, launch_arguments, needs
 from fixtures.checking import record_error
 from fixtures.heap import set_heap
 from urcts.results.patterns import matches_any
@@ -167,8 +167,9 @@ class _Trial:
         if waits == "idle":
             return []
         operands = [each for each in (job.source, job.target) if each and each.put]
-        # Memory objects belong to the whole context. USM may belong to one device.
-        late = self.producer is objects or all(hasattr(each.argument, "ctype") for each in operands)
+        # Memory objects follow the events of a command's own wait list. USM may belong to one device.
+        migrates = waits in PENDING_LISTS and all(isinstance(each.argument, Handle) for each in operands)
+        late = self.producer is objects or migrates
         if late:
             job.make_late()
         self.blocked = BlockedProducer(self.producer, [job] * late, self.producers_queue)

@@ -137,7 +137,8 @@ def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
         "wildcard_before_an_index": (f"{backend}:*.0", "refused"),
     }[form]
 
-    for preloading in (None, "0"):  # with its filter, the loader may leave out an adapter that has no part
+    # With its filter the loader may leave out an adapter that has no part. test_selectors.py has discards.
+    for preloading in ("0",) if "!" in selector else (None, "0"):
         environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": preloading}
         seen = fresh(selected, target, environment=environment).value
         if preloading or (seen, expected) != ([], "refused"):
