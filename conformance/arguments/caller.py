@@ -48,12 +48,13 @@ def has_answer(function):
 class Caller:
     """Makes valid calls, on a context and objects of its own. Use it in a `with`."""
 
-    def __init__(self, ur):
+    def __init__(self, ur, made=()):
+        """`made` has objects that it is to use, by their `Made`."""
         self.ur = ur
         self.handles = this_process().handles(running().target)
         #: The parameters of the last `prepare` that hold placeholders, each with the reason as an exception.
         self.placeholders = {}
-        self._made = {}
+        self._made = dict(made)
         self._undos = []
         self._busy_queues = set()
 

@@ -82,10 +82,12 @@ class Search:
         group = len(setting)
         while group:
             group, names = (group + 1) // 2, sorted(setting, key=_ORDER.index)
+            before = setting
             for start in range(0, len(names), group):
                 if (fewer := without(setting, *names[start : start + group])) and fewer != setting:
                     shows_in(fewer)
-            group = min(group, len(setting)) if group > 1 else 0
+            # One value can be needed only to keep another from hiding the failure, until that one has gone.
+            group = min(group, len(setting)) if group > 1 or setting != before else 0
         return (setting, smallest) if smallest or shows_in(setting) else None
 
     def _examine(self, setting, careful):

@@ -170,6 +170,8 @@ class _Trial:
         # Memory objects follow the events of a command's own wait list. USM may belong to one device.
         migrates = waits in PENDING_LISTS and all(isinstance(each.argument, Handle) for each in operands)
         late = self.producer is objects or migrates
+        # A GPU's driver may block in a copy from host to host, and so use up the hold.
+        late = late and not any(each.kind in ("use_host_pointer", "alloc_host_pointer") for each in operands)
         if late:
             job.make_late()
         self.blocked = BlockedProducer(self.producer, [job] * late, self.producers_queue)

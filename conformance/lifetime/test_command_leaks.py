@@ -4,9 +4,9 @@ from functools import partial
 
 import pytest
 
-from conformance.lifetime.growth import expect_no_growth, expect_no_growth_with_the_count
 from conformance.support.command_buffers import CommandBuffer
 from conformance.support.commands import each_append, each_command
+from conformance.support.growth import expect_no_growth, expect_no_growth_with_the_count
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any, retire

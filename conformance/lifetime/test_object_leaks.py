@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from conformance.lifetime.growth import expect_no_device_growth, expect_no_growth
 from conformance.support.command_buffers import APPEND_LAUNCH
+from conformance.support.growth import expect_no_device_growth, expect_no_growth
 from conformance.support.handles import function_of, info_function, native_of
 from conformance.support.kinds import KINDS, WRAPPERS
 from conformance.support.programs import binary_of

@@ -140,3 +140,22 @@ def test_group_of_no_items_should_not_crash(sandbox):
     for size, local in [((4,), (0,)), ((4, 4), (2, 0)), ((4, 0), (1, 0))]:
         with variation(f"groups of {local}"):
             sandbox.check(launch_nothing, size, local, should=True)
+
+
+@slow
+@checks(LAUNCH)
+@checks("urKernelGetGroupInfo", enumerator="WORK_GROUP_SIZE")
+def test_largest_group_of_a_kernel_that_needs_many_registers(ur, device, queue, memory, kernels, native):
+    """An option may limit its registers, and so move the limit."""
+    sizes = ur.info(device, "MAX_WORK_ITEM_SIZES")
+    for options in (None, *native.register_options):
+        kernel = ur.urKernelCreate(kernels.built("registers", options), "crowded")
+        largest = ur.query("urKernelGetGroupInfo", "WORK_GROUP_SIZE", kernel, device)
+        for rest in [(), (1,), (1, 1), (2,), (2, 2)]:
+            with variation(f"{len(rest) + 1} dimensions"):
+                local = (min(largest // math.prod(rest), sizes[0]) or 1, *rest)
+                visits = memory.buffer(bytes(4))
+                if math.prod(local) <= largest:
+                    ur.launch(queue, kernel, local, [visits, np.uint32(0)], local)
+                    ur.urQueueFinish(queue)
+                    visits.expect(np.uint32(math.prod(local)), "the launch did not run whole")

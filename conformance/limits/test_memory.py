@@ -96,6 +96,7 @@ def test_allocation_is_whole_or_refused(ur, device, objects, kind):
                 code = refusal(use_both_ends, objects, kind, size)
                 if code and size <= limit:
                     check(code.startswith("OUT_OF_"), f"a size within the limit gives {code}", code)
+                check.should(code or size <= limit, "a size beyond MAX_MEM_ALLOC_SIZE is accepted")
 
 
 def two_vast(objects, kind, size, count=2):

@@ -11,16 +11,18 @@ from conformance.support.images import Image
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.operands import create_buffer, host_pages, sub_buffer
 from conformance.support.ordering import expect_complete, small_command
+from conformance.support.pair import SharedContext
 from conformance.support.programs import rebuilt
 from conformance.support.references import retire
 from conformance.support.threads import THREADS, together
 from conformance.support.usm import allocation_arguments
-from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern
+from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern, skip
 from fixtures.memory import USM_KINDS
+from fixtures.peers import peers
 
 ALLOCATION = "INTRO, Multithreading and Concurrency: all functions that allocate memory are thread-safe"
 SHARED = "INTRO, Multithreading and Concurrency: several threads may use a handle"
-ROUNDS, PIECE = 12, 1024
+ROUNDS, PIECE, LAUNCHES = 12, 1024, 4000
 DATA = pattern(THREADS * PIECE)
 
 
@@ -107,8 +109,14 @@ def image(objects, queues):
     made.expect("a thread's write is lost")
 
 
+def needs_one_call_launch(ur):
+    if LAUNCH not in ur.spec.functions:
+        skip("this release sets a kernel's arguments in calls of their own")
+
+
 def launch_each(objects, queues, kernels, arguments):
     ur = objects.ur
+    needs_one_call_launch(ur)
     launches = zip(queues, kernels, arguments, strict=True)
     race([ur.prepare(LAUNCH, hQueue=q, hKernel=k, **launch_arguments(16, given)) for q, k, given in launches])
     for each in queues:
@@ -223,3 +231,33 @@ def is_promised(name):
 )
 def test_threads_meet_on_a_new_object(sandbox, name):
     sandbox.check(meet_often, name, should=not is_promised(name))
+
+
+def launch_in_a_race(ur, device):
+    """Each thread has a device of its own where there are two."""
+    needs_one_call_launch(ur)
+    others = peers(ur, ur.info(device, "PLATFORM"), 1)
+    shared = SharedContext(Objects(ur, device), [device, *others])
+    sides = [shared.sides[0], shared.sides[-1]]
+    kernels = [side.kernel("census.line") for side in sides]
+    kernels = kernels[:1] * 2 if sides[0].kernels.code("census").is_il or not others else kernels
+    queues = [side.new_queue() for side in sides]
+    counts = [side.memory.usm("device", np.zeros(3, np.uint32)) for side in sides]
+    launches = [
+        ur.prepare(
+            LAUNCH, hQueue=queue, hKernel=made, **launch_arguments(1, [count, np.uint64(0), np.uint64(1)])
+        )
+        for queue, made, count in zip(queues, kernels, counts, strict=True)
+    ]
+
+    together(lambda launch: [launch() for _ in range(LAUNCHES)], launches)
+
+    for each in queues:
+        ur.urQueueFinish(each)
+    for count in counts:
+        count.expect(np.array([0, LAUNCHES, 0], np.uint32), "a launch had another thread's arguments")
+
+
+@checks(LAUNCH, prose=SHARED)
+def test_threads_launch_one_kernel_with_their_own_arguments(sandbox):
+    sandbox.check(launch_in_a_race, should=True)

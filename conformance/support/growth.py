@@ -5,18 +5,24 @@ import gc
 import mmap
 import os
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
-from fixtures import UrError, cannot_check, check, skip
+from fixtures import Handle, Ur, UrError, cannot_check, check, skip
 from fixtures.state import current_plan, running
 
+Action = Callable[[], object]
+#: By what is measured, how much of it there is.
+Usage = dict[str, int]
 #: Each window is twice as long as the one before. A cache may fill during all but the last of them.
 WINDOWS = 6
 #: Slow growth gets longer, since a table keyed by address grows for as long as the heap fragments.
 FURTHER_WINDOWS = 3
 STEADY_WINDOWS = 3
-#: So many lives in a row must leak, each with so many uses. A cache of the process is full after the first.
-LIVES, LONG_LIFE = 4, 300
+LONG_LIFE = 300
+#: The uses in each life. Every long one must leak more than any short one, whatever else leaks in turns.
+LIVES = (LONG_LIFE, LONG_LIFE, 1, 1, 1, LONG_LIFE, LONG_LIFE, 1, LONG_LIFE)
 #: A driver hands out device memory in blocks of 2 MiB, and a loop's allocations have 16 KiB.
 DEVICE_TURNS = 256
 DEVICE_PATIENCE = 3.0
@@ -57,16 +63,16 @@ if _mallinfo2:
     _mallinfo2.restype = _MallocInfo
 
 
-def fill_malloc_cache():
+def fill_malloc_cache() -> None:
     """glibc counts the freed blocks in a thread's cache as used, and a loop can take long to fill that."""
     blocks = [_libc.malloc(size) for size in range(24, 1033, 16) for _ in range(7)]
     for block in blocks:
         _libc.free(block)
 
 
-def usage():
+def usage() -> Usage:
     """What this process holds now."""
-    now = {
+    now: Usage = {
         "mapped memory": int(Path("/proc/self/statm").read_bytes().split()[0]) * mmap.PAGESIZE,
         "the number of open files": len(os.listdir("/proc/self/fd")),
         "the number of threads": len(os.listdir("/proc/self/task")),
@@ -77,17 +83,19 @@ def usage():
     return now
 
 
-def _is_one_a_turn(rates):
+def _is_one_a_turn(rates: list[float]) -> bool:
     return len(rates) >= STEADY_WINDOWS and min(rates) >= 1
 
 
-def steady_growth(turn, measure=usage, turns=32):
+def steady_growth(
+    turn: Action, measure: Callable[[], Usage] = usage, turns: int = 32
+) -> dict[str, list[float]]:
     """By what grew in each of the last windows, its growth for each turn. `turn` must allocate no Python.
 
     A measure is cleared by the first window in which it stands still, so a sound loop is short.
     """
 
-    def window(length):
+    def window(length: int) -> Usage:
         for _ in range(length):
             turn()
         if length > turns:
@@ -100,7 +108,7 @@ def steady_growth(turn, measure=usage, turns=32):
     gc.disable()  # freeing an earlier case's garbage would hide a leak
     try:
         before = window(turns // 2)
-        rates = {name: [] for name in before}
+        rates: dict[str, list[float]] = {name: [] for name in before}
         for step in range(WINDOWS + FURTHER_WINDOWS):
             if step >= WINDOWS and all(seen[-1] > 16 * LIMITS[name] for name, seen in rates.items()):
                 break
@@ -122,15 +130,15 @@ def steady_growth(turn, measure=usage, turns=32):
     return {name: seen for name, seen in last.items() if min(seen) > max(max(seen), 0) / 2}
 
 
-def _in_turn(calls):
-    def turn():
+def _in_turn(calls: Sequence[Action]) -> Action:
+    def turn() -> None:
         for call in calls:
             call()
 
     return turn
 
 
-def _report(judge, name, rates, turn, turns):
+def _report(judge: Any, name: str, rates: list[float], turn: Action, turns: int) -> None:
     running().recorder.spell_out(turn)
     again = {"kind": "growth", "gauge": GAUGES[name], "of": name, "rate": min(rates), "turns": turns}
     size = {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
@@ -139,19 +147,19 @@ def _report(judge, name, rates, turn, turns):
     )
 
 
-def _needs_a_true_measure():
+def _needs_a_true_measure() -> None:
     if any(layer.endswith(TRACKING_LAYERS) for layer in running().case.layers):
         skip("a layer keeps a record of each handle, which would look like a leak")
     if not _mallinfo2:
         cannot_check("the heap, since this C library has no mallinfo2")
 
 
-def expect_no_growth_with_the_count(ur, life):
+def expect_no_growth_with_the_count(ur: Ur, life: Callable[[int], object]) -> None:
     """`life(count)` makes objects and does something so often with them. They are then released."""
     _needs_a_true_measure()
     name = "allocated host memory"
 
-    def growth(count):
+    def growth(count: int) -> int:
         gc.collect(0)
         before = usage().get(name, 0)
         with ur.aside():
@@ -159,17 +167,38 @@ def expect_no_growth_with_the_count(ur, life):
         gc.collect(0)
         return usage().get(name, 0) - before
 
-    rates = []
-    for _ in range(LIVES):
-        rates.append((growth(LONG_LIFE) - growth(1)) / LONG_LIFE)
-        if rates[-1] < 4 * LIMITS[name]:
+    grown: dict[int, list[int]] = {1: [], LONG_LIFE: []}
+    for count in LIVES:
+        grown[count].append(growth(count))
+        rates = [(each - max([0, *grown[1]])) / LONG_LIFE for each in grown[LONG_LIFE]]
+        if min(rates) < 4 * LIMITS[name]:
             return
     ur.recorder.opaque("the case repeats the life of a context")
     detail = f"for each call: {[round(rate, 1) for rate in rates]}"
     check.fail(f"{name} grows steadily", detail, size={"bytes": round(min(rates), 1)})
 
 
-def expect_no_growth(calls, turns=32):
+def expect_no_growth_over_lives(ur: Ur, life: Action) -> None:
+    """`life` makes objects by ordinary calls. They are released after each turn."""
+    _needs_a_true_measure()
+
+    def turn() -> None:
+        with ur.aside():
+            life()
+
+    def measure() -> Usage:
+        gc.collect()
+        return usage()
+
+    grown = steady_growth(turn, measure, turns=8)
+    grown.pop("mapped memory", None)  # which follows Python's own arenas
+    for name, rates in grown.items():
+        ur.recorder.opaque("the case repeats the life of some objects")
+        size = {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
+        check.fail(f"{name} grows steadily", f"for each turn: {[round(r, 1) for r in rates]}", size=size)
+
+
+def expect_no_growth(calls: Sequence[Action], turns: int = 32) -> bool:
     """Make these prepared calls over and over. They must wait for the work that they start."""
     _needs_a_true_measure()
     grown = steady_growth(_in_turn(calls), usage, turns)
@@ -183,13 +212,14 @@ def expect_no_growth(calls, turns=32):
     return not grown
 
 
-def expect_no_device_growth(ur, device, calls):
+def expect_no_device_growth(ur: Ur, device: Handle, calls: Sequence[Action]) -> None:
     """The same for the device's memory, where the device says how much is free.
 
     Other processes move that gauge too. So it counts only if it falls at one rate in every window and stands
     still in a pause as long after each, and it is watched for a few seconds at most.
     """
-    name, turn, rates = "used device memory", _in_turn(calls), []
+    name, turn = "used device memory", _in_turn(calls)
+    rates: list[float] = []
     try:
         before = ur.info(device, "GLOBAL_MEM_FREE")
     except UrError:
