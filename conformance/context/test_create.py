@@ -5,7 +5,7 @@ import pytest
 from conformance.support.devices import other_devices
 from conformance.support.kinds import SIZE, round_trip
 from conformance.support.objects import Objects
-from fixtures import check, checks, needs, pattern, raises, skip, unsupported, validation
+from fixtures import check, checks, needs, pattern, raises, skip, supports, unsupported, validation
 from fixtures.peers import peers
 
 
@@ -103,3 +103,31 @@ def test_null_device_is_refused(ur):
         skip("this release leaves a null device undefined")
     with raises("INVALID_NULL_HANDLE"):
         ur.urContextCreate(phDevices=[None])
+
+
+def family(ur, objects, members):
+    device, parts = objects.device, objects.sub_devices()
+    if members == "part_and_its_parts":
+        return [parts[0], *Objects(ur, parts[0]).sub_devices()[:2]]
+    if members == "part_and_another_device":
+        return [parts[0], *other_devices(ur, objects.platform, 1)]
+    return {"parent_first": [device, *parts[:2]], "parent_last": [parts[-1], device]}[members]
+
+
+@checks(
+    "urContextCreate", says=["All devices should be from the same platform", "array of handle of devices"]
+)
+@pytest.mark.parametrize(
+    "members", ["parent_first", "parent_last", "part_and_its_parts", "part_and_another_device"]
+)
+def test_context_may_mix_devices_and_their_parts(ur, objects, members):
+    devices = family(ur, objects, members)
+
+    context = ur.urContextCreate(phDevices=devices)
+
+    check.equal(sorted(ur.info(context, "DEVICES")), sorted(devices), "the context has other devices")
+    for seed, device in enumerate(devices):
+        own = Objects(ur, device, context)
+        round_trip(own, seed=seed)
+        if supports("USM_DEVICE_SUPPORT"):
+            own.memory.usm("device", pattern(SIZE, seed)).expect(pattern(SIZE, seed))

@@ -10,7 +10,7 @@ WRAP = "urMemBufferCreateWithNativeHandle"
 RULE = "PROG, Native Handle Ownership: a wrapper releases its native object if it owns it, and by default not"
 SIZE = 1024
 
-pytestmark = pytest.mark.parametrize("kind", ["host", "shared"])
+pytestmark = pytest.mark.parametrize("kind", ["host", "shared", "shared_with_no_device"])
 
 
 @pytest.fixture
@@ -56,4 +56,6 @@ def test_native_memory_is_freed_only_by_its_owner(ur, context, memory, foreign, 
     if owned:
         check.equal(left, "UNKNOWN", "a wrapper did not release the native memory that it owned")
     else:
-        check.equal(left, kind.upper(), "a wrapper released native memory that it did not own")
+        check.equal(
+            left, kind.partition("_")[0].upper(), "a wrapper released native memory that it did not own"
+        )

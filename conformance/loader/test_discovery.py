@@ -4,12 +4,14 @@ import ctypes
 import os
 import struct
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import pytest
 
 from conformance.support.processes import backends, scratch_folder, stop
 from fixtures import check, checks, skip, variation
 from fixtures.process import find_handles
+from fixtures.state import current_plan
 
 DISCOVERY = "INTRO, Adapter Discovery: forced paths disable all else; search paths come before the system's"
 PRELOAD = "INTRO, UR_LOADER_PRELOAD_FILTER: only the adapters that the selector names are loaded"
@@ -144,3 +146,23 @@ def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
         if preloading or (seen, expected) != ([], "refused"):
             with variation("with the preload filter") if not preloading else nullcontext():
                 check.equal(seen, expected, "the selector selects other devices")
+
+
+def forced_backends(ur):
+    found = backends(ur)
+    stop(ur)
+    return found
+
+
+@checks("urLoaderInit", "urAdapterGet", prose=DISCOVERY)
+def test_forced_adapter_is_offered_with_no_other_variable(fresh, target):
+    """Where a backend has several adapters, a variable or the device would otherwise choose."""
+    name = f"libur_adapter_{target.device.adapter}.so"
+    own = [path for path in current_plan().runtime.libraries if Path(path).name.startswith(name)]
+    if not own:
+        skip("the adapter is built into the loader")
+    environment = dict.fromkeys(target.device.environment) | {"UR_ADAPTERS_FORCE_LOAD": own[0]}
+
+    found = fresh(forced_backends, environment=environment).value
+
+    check.equal(found, [target.device.backend], "the forced adapter is not the one that is offered")

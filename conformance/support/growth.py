@@ -201,6 +201,7 @@ def expect_no_growth_over_lives(ur: Ur, life: Action) -> None:
 def expect_no_growth(calls: Sequence[Action], turns: int = 32) -> bool:
     """Make these prepared calls over and over. They must wait for the work that they start."""
     _needs_a_true_measure()
+    running().keep_alive()  # each loop keeps within the timeout by itself
     grown = steady_growth(_in_turn(calls), usage, turns)
     if "allocated host memory" in grown:  # whether the heap had room for it depends on earlier cases
         grown.pop("mapped memory", None)

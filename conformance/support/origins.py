@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 
-from conformance.support.handles import native_of
-from conformance.support.objects import Objects
+from conformance.support.handles import native_of, release
+from conformance.support.objects import OUT_OF_ORDER, Objects
+from conformance.support.ordering import small_command
+from conformance.support.references import retire
 from fixtures import Handle, struct
 
 #: More commands than a queue has streams or lists, and more events than one pool of them holds.
@@ -17,6 +19,8 @@ def queue_from(objects: Objects, origin: str, flags: Collection[str] = ()) -> Ha
         return objects.make(
             "urQueueCreateWithNativeHandle", objects.natives.make("queue").address, context, device
         )
+    if origin == "used":
+        _release_queues_of_other_kinds(objects)
     queue = objects.new_queue(set(flags))
     if origin == "wrapped":
         note = objects.memory.host(bytes(64))  # an adapter may say here what the handle is, and need it back
@@ -27,6 +31,17 @@ def queue_from(objects: Objects, origin: str, flags: Collection[str] = ()) -> Ha
     if origin == "used":
         _use_for_long(objects, queue, with_events="DISCARD_EVENTS" not in flags)
     return queue
+
+
+def _release_queues_of_other_kinds(objects: Objects) -> None:
+    """A context may keep their lists, streams and events for the next queue."""
+    ur = objects.ur
+    for flags in ("SUBMISSION_IMMEDIATE", "SUBMISSION_BATCHED", f"{OUT_OF_ORDER}|PROFILING_ENABLE"):
+        queue = objects.new_queue(flags)
+        event = small_command(objects, queue)
+        retire(ur, queue)
+        ur.urQueueFinish(queue)
+        release(ur, event, queue)
 
 
 def _use_for_long(objects: Objects, queue: Handle, with_events: bool) -> None:

@@ -66,6 +66,8 @@ def examine(results: Results, columns: list[Column], expectations: Expectations)
                 evidence.unshown += clean
                 continue
             (evidence.shown if shown else evidence.unproven).append(column)
+            if entry.when:  # it narrows by values, and another failure may hide those in some of its cases
+                clean = [case for case in clean if case.id in entry.cases]
             if due and clean and column in exact:
                 evidence.fixed_cases[column] = clean
                 evidence.unshown += clean
