@@ -64,7 +64,8 @@ class Causes:
             cause: Json = {"key": key, "title": failure.symptom, "should": should, "untriaged": not should}
             if entry:
                 cause |= {"title": entry.title, "known": entry.id, "untriaged": entry.untriaged}
-                cause |= {"kind": entry.kind, "reason": entry.reason, "spec": entry.spec, "link": entry.link}
+                reason = f"{entry.reason} {entry.intended}".strip()
+                cause |= {"kind": entry.kind, "reason": reason, "spec": entry.spec, "link": entry.link}
             self.table.append({name: printable(v) if isinstance(v, str) else v for name, v in cause.items()})
         cause = self.table[self._indices[key]]
         if not entry and cause["title"] != printable(failure.symptom):

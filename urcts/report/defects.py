@@ -14,7 +14,10 @@ _SECTIONS = {
     "adapter": ("Adapter bugs", "The adapter breaks a statement of the spec."),
     "loader": ("Loader bugs", "The loader, or one of its layers, breaks a statement of the spec."),
     "driver": ("Driver bugs", "The cause is in the driver below the adapter."),
-    "spec": ("Where the spec is unclear", "These accuse no adapter: the spec needs a decision."),
+    "spec": (
+        "Where the spec is unclear",
+        "These accuse no adapter: the spec needs a decision, or should change.",
+    ),
     "suite": ("Where the suite is out of date", "A test does not fit the header, and waits for an edit."),
     "untriaged": ("Not yet triaged", "These were recorded from a run, and not yet checked against the spec."),
     "older": ("Only in older releases", "Each shows with `--runtime` naming one of its releases."),
@@ -88,6 +91,10 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
         "Platforms": ", ".join(map(markdown_code, entry.platforms)),
         "Drivers": ", ".join(map(markdown_code, entry.drivers)),
         "Seen on": entry.seen_on and ", ".join(map(markdown_code, entry.seen_on)) + "; inferred elsewhere",
+        "Upstream meant it": _paragraph(entry.intended),
+        "Only when": "; ".join(
+            ", ".join(markdown_code(f"{k}={v}") for k, v in each.items()) for each in entry.when
+        ),
         "Undefined behaviour": _paragraph(entry.undefined),
         "Does not always show": _paragraph(entry.may_pass),
         "Link": entry.link and markdown_code(entry.link),

@@ -102,6 +102,8 @@ class Deviation(Scope, kw_only=True):
     title: str
     spec: str = ""
     reason: str = ""
+    #: The commit in which upstream chose this behaviour, and what should change.
+    intended: str = ""
     link: str = ""
     cases: list[str]
     symptoms: list[str]
