@@ -132,6 +132,17 @@ def test_a_failure_that_does_not_come_again_keeps_its_whole_row():
     assert causes == [("race", ROWS[3], False)]
 
 
+def test_a_failure_that_has_another_symptom_with_care_is_searched_for_by_that_one():
+    def attempt(setting, careful, *_):
+        steps = [{"op": "failure", "symptom": "early" if careful else "wrong"}] * having(BATCHED)(setting)
+        return Attempt("failed" if steps else "passed", steps, "", finished=True)
+
+    search = Search(attempt, NOTHING_KNOWN)
+    search.run([next(filter(having(BATCHED), ROWS))])
+
+    assert [(cause.key, cause.setting) for cause in search.causes] == [("early", BATCHED)]
+
+
 def test_a_known_cause_is_not_searched_for_again():
     known = SimpleNamespace(
         symptoms=lambda _: [], values_for=lambda _, row: BATCHED if having(BATCHED)(row) else None

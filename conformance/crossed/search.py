@@ -99,6 +99,11 @@ class Search:
             symptom = _symptom(key, attempt)
             values = self._known.values_for(symptom, setting) if setting else {}
             found = self._smallest(key, setting, symptom) if values is None else (values, attempt)
+            if not found and not careful:
+                # A command that starts too soon may show as wrong bytes in a hurry, and as early with care.
+                before, ended = len(self.causes), self._examine(setting, True)
+                if len(self.causes) > before:
+                    return ended
             values, shown = found or (setting, attempt)
             hides = bool(found) and not shown.finished and key == _keys(shown)[-1]
             self.causes.append(Cause(key, values, shown, hides, steady=bool(found)))
