@@ -168,6 +168,13 @@ def test_an_entry_accepts_only_settings_that_have_its_values(setting, accepted):
     assert judge(failed_when(setting), expectations(entry)).passed is accepted
 
 
+@pytest.mark.parametrize(("mode", "accepted"), [("default", True), ("batched", False)])
+def test_values_that_name_a_mode_hold_only_in_it(mode, accepted):
+    entry = deviation(symptoms=["wrong bytes"], when=[PROFILED | {"mode": mode}])
+
+    assert judge(failed_when(PROFILED), expectations(entry)).passed is accepted
+
+
 def test_the_gate_and_a_new_entry_name_the_values():
     run = failed_when(BATCHED | PROFILED)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from conformance.support.command_buffers import CommandBuffer
-from conformance.support.handles import native_of, release
+from conformance.support.handles import info_function, native_of, release
 from conformance.support.images import Image
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.operands import sub_buffer
@@ -139,6 +139,17 @@ USES = [
 ]
 
 
+def ask_everything(ur, handle):
+    """An answer may be refused. What matters is that none is read from an object that has gone."""
+    functions = [info_function(handle.ctype)]
+    functions += ["urEventGetProfilingInfo"] * (handle.ctype == "ur_event_handle_t")
+    room = ur.poisoned("uint8_t", 256)
+    for function in functions:
+        for query in ur.spec.queries(function) if function and ur.has(function) else []:
+            if query.short != "BINARIES":  # which takes pointers as its input
+                ur.result(function, handle, query.name, room.size, room)
+
+
 def still_works(ur, handle):
     with suppress(UrError, NotInRelease):  # a query that is refused has its own case
         check(0 < count_of(ur, handle) < 100, "a held object has lost its count")
@@ -147,6 +158,7 @@ def still_works(ur, handle):
     elif handle.ctype == "ur_queue_handle_t":
         retire(ur, handle)
         ur.urQueueFinish(handle)
+    ask_everything(ur, handle)
 
 
 def release_in_every_order(ur, device, use, flags):

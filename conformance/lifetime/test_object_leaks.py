@@ -271,6 +271,10 @@ LOOPS = {
         "urKernelCreate", lambda o: {"hProgram": o.kernels.program("basic"), "pKernelName": "no_such_kernel"}
     ),
     "bad_binary": failing("urProgramCreateWithBinary", lambda o: from_binary(o, b"not a program\0" * 9)),
+    "updatable_command_buffer": failing(
+        "urCommandBufferCreateExp",
+        lambda o: unused_command_buffer(o) | {"pCommandBufferDesc": {"isUpdatable": True}},
+    ),
     "huge_buffer": failing(
         "urMemBufferCreate", lambda o: {"hContext": o.context, "flags": "READ_WRITE", "size": 1 << 50}
     ),

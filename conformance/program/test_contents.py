@@ -102,6 +102,15 @@ def test_binary_is_written_whole(ur, memory, kernels):
 
 
 @BINARIES
+def test_size_of_the_binaries_is_a_pointer_for_each_device(ur, kernels):
+    program = kernels.program("link_bystander")
+
+    size = ur.urProgramGetInfo(program, "BINARIES", 0, None, OUT)
+
+    check.equal(size, 8 * ur.info(program, "NUM_DEVICES"), "the size is not that of the declared type")
+
+
+@BINARIES
 @checks("urProgramCreateWithBinary", says="will contain binar")
 @pytest.mark.parametrize("saved", ["objects", "linked_program"])
 def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, objects, saved):

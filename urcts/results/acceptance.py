@@ -41,7 +41,7 @@ def describing(case: Case, failure: Failure, column: Column, expectations: Expec
         for entry in expectations.naming(case.id, failure.symptom)
         if (not ours if entry.undefined else statuses.intersection(entry.status))
         and entry.applies_to_case(case, column)
-        and entry.applies_when(failure.when)
+        and entry.applies_when(failure.when, column.device)
     ]
 
 

@@ -143,9 +143,19 @@ class Deviation(Scope, kw_only=True):
             )
         )
 
-    def applies_when(self, setting: dict[str, str] | None) -> bool:
+    def settings_on(self, device: Device) -> list[dict[str, str]]:
+        """The tables of `when` that hold in the device's mode, each without that key."""
+        return [
+            {name: value for name, value in each.items() if name != "mode"}
+            for each in self.when
+            if each.get("mode", device.mode) == device.mode
+        ]
+
+    def applies_when(self, setting: dict[str, str] | None, device: Device) -> bool:
         """`when` limits it only in the cases that try many settings."""
-        return setting is None or not self.when or any(each.items() <= setting.items() for each in self.when)
+        if setting is None or not self.when:
+            return True
+        return any(each.items() <= setting.items() for each in self.settings_on(device))
 
     def applies_to_layers(self, case: Case) -> bool:
         return not self.layers or any(matches_any(self.layers, name) for name in case.layers or [NO_LAYER])
