@@ -146,7 +146,8 @@ def ask_everything(ur, handle):
     room = ur.poisoned("uint8_t", 256)
     for function in functions:
         for query in ur.spec.queries(function) if function and ur.has(function) else []:
-            if query.short != "BINARIES":  # which takes pointers as its input
+            # One takes pointers as its input, and the other may name a queue that has gone.
+            if query.short not in ("BINARIES", "COMMAND_QUEUE"):
                 ur.result(function, handle, query.name, room.size, room)
 
 

@@ -15,11 +15,12 @@ _TAIL, _STRIDE = 4096, 1 << 24
 def launch(objects, function, kernel, **arguments):
     """Gives the code of a refusal, or None. A command buffer may refuse as late as its submission."""
 
+    commands = None if function == LAUNCH else CommandBuffer(objects)
+
     def make_it():
         if function == LAUNCH:
             objects.ur.call(LAUNCH, hQueue=objects.queue, hKernel=kernel, **arguments)
         else:
-            commands = CommandBuffer(objects)
             commands.append(APPEND_LAUNCH, hKernel=kernel, **arguments)
             commands.finalize()
             commands.submit(objects.queue)

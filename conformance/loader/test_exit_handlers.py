@@ -30,6 +30,8 @@ def end_in_a_handler(ur, target, moment, work):
     made = []
 
     def handler():
+        if not made:  # the case has ended before, as on a device that runs no kernels
+            return
         objects, kernel = made
         if work == "use":
             round_trip(objects)
