@@ -129,15 +129,17 @@ class _Trial:
         counts = Counts(
             ur, None, [self.queue, *waits, *(each for each in job.handles() if each not in images)]
         )
+        paired = self.command.undo or self.command.undoes  # so it must be reset before each turn
         for _ in range(_REPEATS if job.shape.width < _TOO_LARGE_FOR_THE_HEAP else 1):
             event = self.submit(**self._options(waits))
             ur.urQueueFinish(self.queue)
             if event:
                 release(ur, event)
-            if self.command.undo or self.command.undoes:
+            if paired:
                 job.reset()
         counts.expect_near_start(_SLACK, self.patience)
-        job.reset()
+        if not paired:
+            job.reset()
 
     def _prepare(self):
         """Everything that may allocate, since on a GPU that may wait for a held event."""
