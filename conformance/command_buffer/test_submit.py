@@ -74,15 +74,12 @@ def test_every_command_runs_once_in_each_submission(ur, queue, memory, objects, 
 
 
 @checks(SUBMIT, says="phEventWaitList: [in]")
-def test_an_empty_buffer_still_waits(ur, queue, objects):
+def test_an_empty_buffer_still_waits(queue, objects):
     recording = CommandBuffer(objects)
     recording.finalize()
     blocked = BlockedProducer(objects)
     event = recording.submit(queue, phEventWaitList=[blocked.event], phEvent=OUT)
-    blocked.held.settle(queue)
-    blocked.expect_pending(event)
-    blocked.unblock()
-    ur.urEventWait(phEventWaitList=[event])
+    blocked.expect_awaited(queue, event)
 
 
 @checks(SUBMIT, says="phEvent: [out]")

@@ -8,8 +8,7 @@ from conformance.crossed.rows import settings
 from conformance.crossed.search import MOST_CAUSES, Search
 from conformance.crossed.trial import trial
 from fixtures import cannot_check, goes_without, skip
-from fixtures.features import Unsupported
-from fixtures.session.endings import ChildDied
+from fixtures.session.endings import ChildDied, pass_on
 from fixtures.state import current_plan, running
 from urcts.results.model import Failure
 from urcts.results.patterns import matches_any
@@ -44,10 +43,8 @@ def _report(causes, implied):
 
 def _note_refusal(cause):
     ending = cause.attempt.ending
-    if not cause.setting and ending.status == "unsupported":
-        raise Unsupported(ending.feature, ending.message)
     if not cause.setting:
-        skip(ending.message)
+        pass_on(ending)
     if ending.status == "unsupported" and ending.feature.startswith("ur") and len(cause.setting) > 1:
         goes_without(Failure(f"{ending.feature} is refused", when=cause.setting).text)
     elif ending.status == "unsupported":

@@ -81,8 +81,5 @@ def test_command_waits_for_an_event_of_another_context(ur, device, queue, object
 
     event = job.enqueue(queue, phEventWaitList=[blocked.event], phEvent=OUT)
 
-    blocked.held.settle(queue)
-    blocked.expect_pending(event)
-    blocked.unblock()
-    ur.urEventWait(phEventWaitList=[event])
+    blocked.expect_awaited(queue, event)
     job.expect_done("the command's effect is missing after urEventWait")

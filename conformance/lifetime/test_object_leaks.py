@@ -7,7 +7,7 @@ from conformance.support.command_buffers import APPEND_LAUNCH
 from conformance.support.growth import expect_no_device_growth, expect_no_growth
 from conformance.support.handles import function_of, info_function, native_of
 from conformance.support.kinds import KINDS, WRAPPERS
-from conformance.support.programs import binary_of
+from conformance.support.programs import binary_of, needs_one_call_launch
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any
 from conformance.support.usm import allocation_arguments
 from fixtures import (
@@ -19,7 +19,6 @@ from fixtures import (
     launch_arguments,
     needs,
     pattern,
-    skip,
     slow,
     unsupported,
 )
@@ -182,8 +181,7 @@ def unused_command_buffer(o):
 def launched_kernel(o):
     create = o.ur.prepare("urKernelCreate", o.kernels.program("basic"), "fill")
     launch = launch_arguments(4, [o.buffer(), np.uint32(1)], offset=0)
-    if LAUNCH not in o.ur.spec.functions:
-        skip("this release sets a kernel's arguments in calls of their own")
+    needs_one_call_launch(o.ur)
     return lifetime(o.ur, create, lambda made: o.ur.prepare(LAUNCH, o.queue, made, **launch), finished(o))
 
 

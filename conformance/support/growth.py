@@ -138,10 +138,14 @@ def _in_turn(calls: Sequence[Action]) -> Action:
     return turn
 
 
+def _size(name: str, rates: list[float]) -> dict[str, float]:
+    return {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
+
+
 def _report(judge: Any, name: str, rates: list[float], turn: Action, turns: int) -> None:
     running().recorder.spell_out(turn)
     again = {"kind": "growth", "gauge": GAUGES[name], "of": name, "rate": min(rates), "turns": turns}
-    size = {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
+    size = _size(name, rates)
     judge.fail(
         f"{name} grows steadily", f"for each turn of the loop: {[round(r, 1) for r in rates]}", again, size
     )
@@ -175,7 +179,7 @@ def expect_no_growth_with_the_count(ur: Ur, life: Callable[[int], object]) -> No
             return
     ur.recorder.opaque("the case repeats the life of a context")
     detail = f"for each call: {[round(rate, 1) for rate in rates]}"
-    check.fail(f"{name} grows steadily", detail, size={"bytes": round(min(rates), 1)})
+    check.fail(f"{name} grows steadily", detail, size=_size(name, rates))
 
 
 def expect_no_growth_over_lives(ur: Ur, life: Action) -> None:
@@ -194,7 +198,7 @@ def expect_no_growth_over_lives(ur: Ur, life: Action) -> None:
     grown.pop("mapped memory", None)  # which follows Python's own arenas
     for name, rates in grown.items():
         ur.recorder.opaque("the case repeats the life of some objects")
-        size = {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
+        size = _size(name, rates)
         check.fail(f"{name} grows steadily", f"for each turn: {[round(r, 1) for r in rates]}", size=size)
 
 

@@ -50,6 +50,13 @@ class BlockedProducer:
     def unblock(self) -> None:
         self.held.let_go()
 
+    def expect_awaited(self, queue: Handle, event: Handle) -> None:
+        """See that a command on that queue is pending. Then unblock, and wait for the command."""
+        self.held.settle(queue)
+        self.expect_pending(event)
+        self.unblock()
+        self.ur.urEventWait(phEventWaitList=[event])
+
 
 def expect_complete(ur: Ur, event: Handle, symptom: str) -> bool:
     return check.equal(status(ur, event), "COMPLETE", symptom)

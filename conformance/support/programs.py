@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from conformance.support.objects import Objects
-from fixtures import Handle, Ur, UrError, check, checks, raises, skip
+from fixtures import LAUNCH, Handle, Ur, UrError, check, checks, raises, skip
 from fixtures.checking import record_error
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
@@ -123,3 +123,8 @@ def rebuilt(
     program = from_binaries(objects.ur, context, devices, [binary] * len(devices))
     objects.ur.urProgramBuild(context, program)
     return program
+
+
+def needs_one_call_launch(ur: Ur) -> None:
+    if LAUNCH not in ur.spec.functions:
+        skip("this release sets a kernel's arguments in calls of their own")

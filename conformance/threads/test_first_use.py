@@ -12,11 +12,11 @@ from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.operands import create_buffer, host_pages, sub_buffer
 from conformance.support.ordering import expect_complete, small_command
 from conformance.support.pair import SharedContext
-from conformance.support.programs import rebuilt
+from conformance.support.programs import needs_one_call_launch, rebuilt
 from conformance.support.references import retire
 from conformance.support.threads import THREADS, together
 from conformance.support.usm import allocation_arguments
-from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern, skip
+from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern
 from fixtures.memory import USM_KINDS
 from fixtures.peers import peers
 
@@ -107,11 +107,6 @@ def image(objects, queues):
         ur.urQueueFinish(each)
     made.model[...] = DATA.reshape(made.model.shape)
     made.expect("a thread's write is lost")
-
-
-def needs_one_call_launch(ur):
-    if LAUNCH not in ur.spec.functions:
-        skip("this release sets a kernel's arguments in calls of their own")
 
 
 def launch_each(objects, queues, kernels, arguments):

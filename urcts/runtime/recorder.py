@@ -199,6 +199,15 @@ class Recorder:
             renumbered = {**step, "id": step["id"] + base} if "id" in step else step
             (self.add_failure if step["op"] == "failure" else self.add)(renumbered)
 
+    def adopt_part(self, steps: list[RawStep], **changes: object) -> None:
+        """`adopt` for a part of this case. Its failures get the present labels, and these changes."""
+        self.adopt(
+            [
+                {**step, "symptom": self.labelled(step["symptom"]), **changes} if "symptom" in step else step
+                for step in steps
+            ]
+        )
+
     def steps(self) -> list[RawStep]:
         return _read(self._journal)
 
