@@ -21,6 +21,21 @@ Stability = Literal["steady", "flaky", "order_dependent"]
 Step = dict[str, Any]
 
 
+class Frame(Struct, omit_defaults=True, frozen=True):
+    """One frame of a native stack. What the symbols do not say is empty."""
+
+    #: The file name of the library, without its folder.
+    library: str = ""
+    function: str = ""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def text(self) -> str:
+        place = f" at {self.file}:{self.line}" if self.file else ""
+        return f"{self.function or '??'}{place}" + (f" ({self.library})" if self.library else "")
+
+
 class Failure(Struct, omit_defaults=True):
     """One check that did not hold, or the crash or hang that ended a case."""
 
@@ -41,6 +56,8 @@ class Failure(Struct, omit_defaults=True):
     when: dict[str, str] | None = None
     #: In such a case, that this one is a crash or a hang. Any other case dies only of its last failure.
     status: Status | None = None
+    #: For a crash, a hang or a sanitizer's report: the native stack, from the innermost frame to the UR call.
+    stack: list[Frame] = []
 
     @property
     def text(self) -> str:
