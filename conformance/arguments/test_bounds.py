@@ -14,6 +14,7 @@ from conformance.arguments.caller import Caller
 from conformance.arguments.recipes import result_of
 from conformance.arguments.refusal import call_to_break, expect_refusal
 from conformance.support.images import BYTES
+from conformance.support.unclear import unchecked_argument
 from fixtures import UrError, checks, current_spec, goes_without, skip, validation, variation
 from fixtures.features import earned
 from fixtures.state import running
@@ -140,6 +141,7 @@ def test_limit(ur, name, parameter, offset, extent):
 
 
 @pytest.mark.parametrize(("name", "parameter", "offset", "extent"), pitched)
+@unchecked_argument("* expected INVALID_SIZE (does not fit: *")
 def test_limit_reached_by_a_pitch(ur, name, parameter, offset, extent):
     """The buffer is part of a larger one, since layers are known to let these through."""
     side = offset.removesuffix("Origin")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.support.unclear import unchecked_argument
 from fixtures import checks, raises, validation, variation
 
 FILL = "urCommandBufferAppendMemBufferFillExp"
@@ -11,6 +12,7 @@ SIZE = 100
 @checks(FILL, returns="INVALID_SIZE", says="offset + size")
 @pytest.mark.parametrize("function", [FILL])
 @validation
+@unchecked_argument("* expected INVALID_SIZE*", cases="urCommandBufferAppend*")
 def test_range_past_the_end_of_a_buffer(ur, memory, objects, function):
     """An append that is let through is never submitted."""
     buffer, commands = memory.buffer(SIZE), objects.command_buffer()

@@ -8,7 +8,7 @@ from conformance.support.geometry import line
 from conformance.support.operands import BUFFER_KINDS
 from conformance.support.shapes import HUGE
 from conformance.support.transfers import STYLES
-from fixtures import checks, pattern, slow, variation
+from fixtures import checks, pattern, slow, unclear, variation
 from fixtures.held import SETTLE
 
 MAP, UNMAP = "urEnqueueMemBufferMap", "urEnqueueMemUnmap"
@@ -119,6 +119,12 @@ def test_several_mappings_are_written_back_each_to_its_place(objects, kind):
 @checks(MAP, UNMAP)
 @every_kind
 @pytest.mark.parametrize("second", [(100, 500), (300, 1000)], ids=["same", "overlapping"])
+@unclear(
+    "The spec does not say whether a region may be mapped twice.",
+    "urEnqueueMemBufferMap returned INVALID_VALUE, *",
+    "urEnqueueMemUnmap returned INVALID_MEM_OBJECT, *",
+    cases="same-*",
+)
 def test_read_mapping_outlives_another_of_the_same_bytes(objects, kind, second):
     mapper = Mapper(objects, kind)
     offset, size = second

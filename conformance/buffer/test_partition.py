@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from conformance.support.operands import BUFFER_KINDS, sub_buffer, sub_buffer_alignment
+from conformance.support.unclear import unchecked_argument
 from fixtures import check, checks, pattern, raises, validation, variation
 
 PARENT_KINDS = ["buffer", *(kind for kind in BUFFER_KINDS if kind != "sub_buffer")]
@@ -123,6 +124,7 @@ def test_siblings_of_one_size_are_each_at_their_own_origin(memory, step):
 
 @checks("urMemBufferPartition", returns="INVALID_BUFFER_SIZE", says="hBuffer allocation size <")
 @validation
+@unchecked_argument("* returned SUCCESS, expected INVALID_BUFFER_SIZE*")
 def test_region_past_the_end_is_refused(memory, step):
     parent = memory.buffer(2 * step)
     sub_buffer(memory, parent, step, step)

@@ -7,6 +7,7 @@ from conformance.command_buffer.launches import Launch, new_arguments
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, needs_update
 from conformance.support.operands import blank, content
 from conformance.support.shapes import SIZE
+from conformance.support.unclear import unchecked_argument
 from fixtures import (
     LAUNCH,
     OUT,
@@ -137,6 +138,7 @@ def test_only_an_updatable_buffer_gives_command_handles(objects, function):
 
 @validation
 @pytest.mark.parametrize("function", both_appends(returns="INVALID_VALUE"))
+@unchecked_argument("* returned SUCCESS, expected INVALID_VALUE")
 def test_a_kernel_is_not_its_own_alternative(ur, device, objects, function):
     needs_update(ur, device, "KERNEL_HANDLE")
     recording, other = CommandBuffer(objects, isUpdatable=True), objects.kernel("append_bare.save")

@@ -11,6 +11,7 @@ from conformance.support.jobs import Job
 from conformance.support.local_memory import FourLocals
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import BlockedProducer
+from conformance.support.unclear import null_buffer, unchecked_argument
 from fixtures import (
     OUT,
     Local,
@@ -157,6 +158,7 @@ def test_local_arguments_grow_and_shrink(ur, device, queue, memory, recording):
 
 @capability("KERNEL_ARGUMENTS")
 @pytest.mark.parametrize("kind", ["pointer", "buffer"])
+@null_buffer("* returned INVALID_ARGUMENT, expected SUCCESS (null)", cases="buffer")
 def test_argument_becomes_null_and_comes_back(ur, device, queue, memory, recording, kind):
     needs_update(ur, device, "KERNEL_ARGUMENTS")
     out, real = memory.buffer(24), memory.usm("device", 8) if kind == "pointer" else memory.buffer(8)
@@ -384,6 +386,7 @@ def test_only_kernel_commands_can_be_updated(objects, recording):
 @validation
 @checks(UPDATE, returns="INVALID_WORK_DIMENSION")
 @checks(UPDATE, says="is different from the current workDim")
+@unchecked_argument("* returned SUCCESS, expected INVALID_WORK_DIMENSION (0 dimensions)")
 def test_new_dimensions_must_be_valid_and_complete(ur, device, recording):
     needs_update(ur, device, *SIZES, "GLOBAL_WORK_OFFSET")
     nothing = Updatable(recording, 0).change()

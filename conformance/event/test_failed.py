@@ -5,7 +5,7 @@ import pytest
 from conformance.support.commands import each_command
 from conformance.support.jobs import Job
 from conformance.support.ordering import small_command, status
-from fixtures import check, checks, raises, variation
+from fixtures import check, checks, raises, unclear, variation
 
 REFUSED = "IN_EVENT_LIST_EXEC_STATUS"
 
@@ -29,6 +29,10 @@ def test_wait_reports_a_failed_event(ur, context, queue, native, objects):
 
 
 @pytest.mark.parametrize("command", each_command(promises_to_refuse, returns=REFUSED))
+@unclear(
+    "The spec does not say what urUSMFree returns once a command on the memory has failed.",
+    "urUSMFree returned IN_EVENT_LIST_EXEC_STATUS, *",
+)
 def test_command_refuses_a_failed_event(ur, context, queue, native, objects, command):
     """A driver may tie a command to an allocation by its start, and then its free shows what became of it."""
     failed = native.failed_event(ur, context)

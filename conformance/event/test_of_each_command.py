@@ -7,7 +7,7 @@ from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import BlockedProducer, expect_complete, small_command, status
 from conformance.support.stamps import expect_in_order, stamps
-from fixtures import OUT, check, checks, current_spec, variation
+from fixtures import OUT, check, checks, current_spec, unclear, variation
 
 
 @checks("urEventGetInfo", enumerator="COMMAND_TYPE")
@@ -51,6 +51,10 @@ def test_event_describes_its_command(ur, context, objects, command):
 
 @checks("urEventGetInfo", enumerator="COMMAND_EXECUTION_STATUS")
 @checks("urEnqueueMemBufferCopy", says="phEventWaitList: [in]")
+@unclear(
+    "The spec does not say how exact the states before COMPLETE are.",
+    "a command that waits for an event is RUNNING",
+)
 def test_command_that_waits_is_not_running(ur, queue, objects):
     job = Job(objects, "buffer_copy")
     blocked = BlockedProducer(objects)

@@ -7,6 +7,7 @@ import pytest
 
 from conformance.experimental.bindless import GATHERABLE, SHAPES, Images
 from conformance.support.images import ALL_ORDERS, WORDS, Format, formats_of
+from conformance.support.unclear import image_limits
 from fixtures import UrError, check, checks, needs, raises, supports, unsupported, variation
 from fixtures.repeatable import THE_ANSWER
 
@@ -105,6 +106,7 @@ def test_absurd_cube_is_not_supported_however_its_faces_are_counted(memory, quer
 
 @checks(ALLOCATE, MEMORY)
 @pytest.mark.parametrize("levels", [1, 2], ids=["plain", "mipmap"])
+@image_limits("SIGSEGV in urBindlessImagesImageAllocateExp", "*an image beyond the device's limits")
 def test_unsupported_width_leaves_a_working_context(ur, device, memory, levels):
     """The header gives no condition for its codes, so refusing is only a recommendation."""
     images, data = Images(memory), PLANE.data(WORDS)

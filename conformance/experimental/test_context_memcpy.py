@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from conformance.support.threads import elsewhere
+from conformance.support.unclear import unchecked_argument
 from conformance.support.usm import allocate
 from fixtures import checks, goes_without, needs, pattern, raises, skip, validation, variation
 from fixtures.memory import USM_KINDS, poison
@@ -45,6 +46,7 @@ def test_new_thread_copies(ur, context, memory, source_kind):
 @validation
 @checks(COPY, returns="INVALID_SIZE", says="is higher than")
 @pytest.mark.parametrize("short", ["pSrc", "pDst"])
+@unchecked_argument("* returned INVALID_VALUE, expected INVALID_SIZE")
 def test_size_past_the_allocation(ur, context, memory, short):
     """A copy that is wrongly let through ends in the allocator's padding."""
     needs("USM_CONTEXT_MEMCPY_SUPPORT_EXP")

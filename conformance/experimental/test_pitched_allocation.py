@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.support.unclear import over_aligned
 from conformance.support.usm import expect_at, pages, store
 from fixtures import check, checks, needs, pattern, raises, struct, validation
 
@@ -68,6 +69,7 @@ def test_pitch_holds_a_row_of_any_element(ur, context, device, memory, element):
 
 @validation
 @checks(ALLOCATE, returns="INVALID_VALUE", says="largest data type")
+@over_aligned("urUSMFree returned INVALID_ARGUMENT, *")
 def test_alignment_beyond_every_type_should_be_refused(pitched):
     """No query gives the size of the largest type, so this is only a recommendation."""
     pitched({"align": 8})

@@ -6,13 +6,17 @@ import numpy as np
 
 from conformance.support.handles import release
 from conformance.support.stamps import expect_in_order, stamps
-from fixtures import OUT, check, checks, needs
+from fixtures import OUT, check, checks, needs, unclear
 
 RECORD = "urEnqueueTimestampRecordingExp"
 PAUSE = 0.03
 
 
 @checks(RECORD, says=["reports the timestamp at the time of the call", "phEventWaitList: [in]"])
+@unclear(
+    "Upstream chose one stamp for all four queries, and its text has not followed.",
+    "* does not show that the command waited after its SUBMIT",
+)
 def test_submit_is_the_call_and_end_is_the_execution(ur, queue, hold):
     needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
     before = ur.call(RECORD, queue, True, phEvent=OUT)

@@ -8,6 +8,7 @@ from conformance.generated.execute import LONGER_SETTLE, SETTLE, Refused, execut
 from conformance.generated.fitting import fitted, known_forms
 from conformance.generated.schedule import FINISH, SUBMIT, flattened, schedule
 from conformance.generated.shrink import shrink
+from conformance.support.unclear import copy_in_place, odd_appended_fill, odd_usm_fill
 from fixtures import check, checks, needs, skip
 from fixtures.state import current_plan, running
 
@@ -111,6 +112,9 @@ _REPLAYED = saved.replayed()
 
 @checks(prose=saved.RULE)
 @pytest.mark.parametrize("file", [_saved_case(file) for file in _REPLAYED or saved.shipped()])
+@odd_appended_fill(cases="appended_usm_fill_of_odd_pattern")
+@odd_usm_fill(cases="usm_fill_of_odd_pattern")
+@copy_in_place("timed out in ur*MemBufferCopy*", cases="*copy_within_a_buffer")
 def test_saved(ur, device, target, file):
     try:
         program = saved.load(file).program

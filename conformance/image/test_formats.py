@@ -12,7 +12,7 @@ from conformance.support.images import (
     Image,
     formats_of,
 )
-from fixtures import LAUNCH, UrError, check, checks, goes_without, pattern, unsupported, variation
+from fixtures import LAUNCH, UrError, check, checks, goes_without, pattern, unclear, unsupported, variation
 from fixtures.repeatable import THE_ANSWER
 
 WIDTH, HEIGHT = 7, 5
@@ -78,6 +78,11 @@ def test_format_keeps_its_bytes(ur, memory, order):
 
 
 @every_order
+@unclear(
+    "The spec does not say what a kernel reads for a channel that the format lacks.",
+    "a kernel read the wrong values (*SIGNED_INT*)",
+    cases=["R", "RG"],
+)
 def test_kernel_reads_the_channels_that_the_format_names(ur, queue, memory, kernels, order):
     for channel in CHANNEL_TYPES:
         with variation(channel):

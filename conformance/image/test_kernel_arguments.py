@@ -5,6 +5,7 @@ import pytest
 
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, needs_update
 from conformance.support.images import AXES, FLOATS, Format, Image
+from conformance.support.unclear import array_layer
 from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern, variation
 
 UPDATE, SUGGEST = "urCommandBufferUpdateKernelLaunchExp", "urKernelGetSuggestedLocalWorkSizeWithArgs"
@@ -33,6 +34,7 @@ def add(ur, queue, kernel, target, source):
 
 @checks(LAUNCH, enumerator="UR_EXP_KERNEL_ARG_TYPE_MEM_OBJ")
 @pytest.mark.parametrize("kind", AXES)
+@array_layer("the image does not hold what a kernel wrote", "the kernel changed the image that it read")
 def test_kernel_reads_one_image_and_writes_another(ur, queue, memory, kernels, kind):
     source, target = numbers(memory, kind), numbers(memory, kind, seed=2)
 

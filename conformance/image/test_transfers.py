@@ -9,6 +9,7 @@ from conformance.support.images import AXES, BYTES, Format, Image, cut
 from conformance.support.operands import host_pages
 from conformance.support.shapes import HUGE
 from conformance.support.transfers import STYLES, styles
+from conformance.support.unclear import array_layer, copy_in_place, image_limits
 from fixtures import UrError, check, checks, pattern, raises, slow, unsupported, validation, variation
 
 READ, WRITE, COPY = "urEnqueueMemImageRead", "urEnqueueMemImageWrite", "urEnqueueMemImageCopy"
@@ -62,6 +63,7 @@ def host_transfers(image):
 @checks(READ, says="indicates if the read is blocking")
 @every_type
 @two_pixel_sizes
+@array_layer("urEnqueueMemImage* left the wrong bytes*", "reading changed the image")
 def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, image):
     for label, origin, region, place, style in host_transfers(image):
         with variation(label):
@@ -82,6 +84,7 @@ def test_read_fills_the_rows_and_spares_the_padding(ur, queue, memory, image):
 @checks(WRITE, says="indicates if the write is blocking")
 @every_type
 @two_pixel_sizes
+@array_layer("urEnqueueMemImage* left the wrong bytes*")
 def test_write_changes_its_region_and_nothing_else(ur, queue, memory, image):
     for label, origin, region, place, style in host_transfers(image):
         with variation(label):
@@ -116,6 +119,7 @@ def copy(ur, queue, source, target, origins, region, style):
 @checks(COPY)
 @every_type
 @two_pixel_sizes
+@array_layer("urEnqueueMemImage* left the wrong bytes*", "urEnqueueMemImageCopy changed its source*")
 def test_copy_between_images_of_different_sizes(ur, queue, memory, kind, format_):
     source, larger = patterned(memory, kind, format_), patterned(memory, kind, format_, (23, 10, 6))
     for name, (origin, region) in REGIONS.items():
@@ -144,6 +148,8 @@ def test_copy_of_each_pixel_size(ur, queue, memory, order):
 
 @checks(COPY)
 @every_type
+@array_layer("urEnqueueMemImage* left the wrong bytes*", "urEnqueueMemImageCopy changed its source*")
+@copy_in_place("timed out in urEnqueueMemImageCopy", "urEnqueueMemImageCopy returned UNKNOWN, *")
 def test_copy_within_one_image(ur, queue, memory, kind):
     """The regions do not overlap. The brief speaks of "another" image, so refusing is right too."""
     image = patterned(memory, kind)
@@ -155,6 +161,7 @@ def test_copy_within_one_image(ur, queue, memory, kind):
 @checks(READ, WRITE, COPY)
 @every_type
 @validation
+@array_layer("urEnqueueMemImage* left the wrong bytes*", "urEnqueueMemImageCopy changed its source*")
 def test_layers_let_the_whole_image_through(ur, queue, memory, kind):
     source, other = patterned(memory, kind), patterned(memory, kind, seed=2)
     copy(ur, queue, source, other, [(0, 0, 0), (0, 0, 0)], source.extent, STYLES[0])
@@ -171,6 +178,7 @@ def test_many_megabytes(ur, queue, memory):
 @checks("urMemImageCreate", says="pointer to the buffer data")
 @every_type
 @pytest.mark.parametrize("flag", ["ALLOC_COPY_HOST_POINTER", "USE_HOST_POINTER"])
+@array_layer("the image does not hold what the host memory held at its creation (*")
 def test_image_starts_with_pitched_host_memory(memory, kind, flag):
     probe = Image(memory, kind, EXTENT)
     size = probe.in_bytes(probe.extent)
@@ -213,6 +221,9 @@ def test_image_has_the_size_that_was_asked_for(ur, memory, kind):
 
 
 @checks("urMemImageCreate", returns="INVALID_IMAGE_SIZE")
+@image_limits(
+    "SIGSEGV in urMemImageCreate", "*an image beyond the device's limits", "* expected INVALID_IMAGE_SIZE"
+)
 def test_impossible_width_leaves_a_working_context(ur, device, memory):
     """The header gives no condition for the code, so refusing is only a recommendation."""
     earlier = patterned(memory, "IMAGE2D")

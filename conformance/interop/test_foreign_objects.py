@@ -5,7 +5,7 @@ import pytest
 from conformance.support.handles import function_of, native_of, release
 from conformance.support.kinds import KINDS, WRAPPERS
 from conformance.support.waiting import eventually, settled
-from fixtures import check, checks, needs, skip
+from fixtures import check, checks, needs, skip, unclear
 
 OWNERSHIP = {
     "default": None,
@@ -47,6 +47,11 @@ class Borrowed:
         return handle
 
 
+@unclear(
+    "Upstream wants a sub-device's wrapper to keep it alive, and its text has not followed.",
+    "a wrapper that does not own its native object retains or releases it",
+    cases="*-sub_device",
+)
 def test_wrapper_takes_the_references_that_it_should(ur, objects, kind, ownership):
     borrowed = Borrowed(objects, kind, ownership)
     count = borrowed.count or skip("the native API has no reference count for it")

@@ -8,7 +8,8 @@ import pytest
 from conformance.kernel.arguments import scalars, some_scalars
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer
 from conformance.support.local_memory import FourLocals
-from fixtures import LAUNCH, buffer_argument, check, checks, launch_arguments, pattern, variation
+from conformance.support.unclear import null_buffer
+from fixtures import LAUNCH, buffer_argument, check, checks, launch_arguments, pattern, unclear, variation
 from fixtures.repeatable import in_place
 
 COUNT = 37
@@ -104,6 +105,10 @@ def test_no_arguments(kernels, memory, run):
 
 @passes()
 @pytest.mark.parametrize("order", ["reversed", "rotated", "odd_first"])
+@unclear(
+    "The spec names no order, but the append refuses indices that are not consecutive.",
+    "* returned INVALID_KERNEL_ARGUMENT_INDEX, expected SUCCESS",
+)
 def test_list_need_not_be_in_index_order(memory, kernels, run, order):
     def reorder(listed):
         orders = {"reversed": listed[::-1], "rotated": listed[3:] + listed[:3]}
@@ -212,6 +217,11 @@ def test_one_parameter_takes_buffers_and_pointers_in_turn(memory, kernels, run):
 
 @passes("POINTER", "MEM_OBJ")
 @pytest.mark.parametrize("kind", ["pointer", "buffer"])
+@null_buffer(
+    "a null argument arrived as an address*",
+    "* returned INVALID_ARGUMENT, expected SUCCESS*",
+    cases="buffer-*",
+)
 def test_null_argument(memory, kernels, run, kind):
     """The call stands for the setters of earlier releases, whose pointer and buffer are optional."""
     real = memory.usm("device", 8) if kind == "pointer" else memory.buffer(8)

@@ -5,6 +5,7 @@ import math
 import pytest
 
 from conformance.kernel.ranges import REQUIRED, Report, Visits, check_range, fits, sized_kernel
+from conformance.support.unclear import chosen_size
 from fixtures import LAUNCH, OUT, UrError, check, checks, goes_without, unsupported, variation
 
 GLOBAL_SIZE = checks(LAUNCH, says=["number of dimensions, from 1 to 3", "the number of global work-items"])
@@ -130,6 +131,11 @@ def test_largest_work_group(ur, device, queue, memory, report, axis):
 @LOCAL_SIZE
 @checks("urKernelGetGroupInfo", enumerator="COMPILE_WORK_GROUP_SIZE")
 @pytest.mark.parametrize("local", [REQUIRED, None], ids=["local_size", "no_local_size"])
+@chosen_size(
+    "the kernel ran in other work-groups than it requires",
+    "* returned INVALID_WORK_GROUP_SIZE, *",
+    cases="no_local_size",
+)
 def test_required_work_group_size(ur, context, device, queue, memory, kernels, local):
     kernel = sized_kernel(ur, context, device, kernels)
     required = ur.query("urKernelGetGroupInfo", "COMPILE_WORK_GROUP_SIZE", kernel, device)

@@ -5,7 +5,7 @@ import pytest
 
 from conformance.kernel.ranges import Report, check_range, size_metadata, sized_kernel
 from conformance.support.local_memory import FourLocals
-from fixtures import LAUNCH, Local, check, checks, covers, launch_arguments, raises, skip, validation
+from fixtures import LAUNCH, Local, check, checks, covers, launch_arguments, raises, skip, unclear, validation
 
 pytestmark = validation
 #: In some headers the offset is not optional.
@@ -102,6 +102,11 @@ def test_more_local_memory_than_the_device_has(ur, adapter, device, queue, memor
 
 
 @checks(LAUNCH, returns="INVALID_KERNEL_ARGS")
+@unclear(
+    "ur_result_t deprecates INVALID_KERNEL_ARGS, and calls such a launch undefined.",
+    "* expected INVALID_KERNEL_ARGS",
+    "*a launch with an argument that was never set",
+)
 def test_arguments_never_given(ur, queue, kernels):
     if LAUNCH not in ur.spec.functions:
         skip("this release leaves a launch without arguments undefined")

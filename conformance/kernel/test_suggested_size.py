@@ -5,6 +5,7 @@ import pytest
 
 from conformance.kernel.ranges import REQUIRED, Report, check_range, fits, sized_kernel
 from conformance.support.local_memory import FourLocals
+from conformance.support.unclear import chosen_size
 from fixtures import check, checks, covers, launch_arguments, raises, skip, variation
 
 PLAIN, WITH_ARGUMENTS = "urKernelGetSuggestedLocalWorkSize", "urKernelGetSuggestedLocalWorkSizeWithArgs"
@@ -59,6 +60,7 @@ def test_suggestion_can_be_launched(ur, device, queue, memory, kernels, function
 
 
 @each_function
+@chosen_size("the suggestion is not the size that the kernel requires")
 def test_required_size_is_suggested(ur, context, device, queue, memory, kernels, function):
     kernel, size = sized_kernel(ur, context, device, kernels), (12, 12, 12)
     check_range(ur, queue, memory, kernel, REQUIRED, REQUIRED)

@@ -15,7 +15,7 @@ from conformance.support.ordering import BlockedProducer, status
 from conformance.support.references import expect_no_forgotten_reference
 from conformance.support.shapes import SIZE
 from conformance.support.waiting import eventually
-from fixtures import OUT, check, checks, variation
+from fixtures import OUT, check, checks, unclear, variation
 
 #: How long a hold lasts, since a release may block.
 BLOCKING = 0.05
@@ -32,6 +32,11 @@ def releasable(job):
 @checks("urEventRelease")
 @checks("urQueueRelease", says=["all queued commands in the queue have finished", "implicit flush"])
 @pytest.mark.parametrize("command", each_command(lambda command: command.waits))
+@unclear(
+    "The spec does not say that a released buffer or image lasts until its commands have finished.",
+    "a new buffer was written through an old one",
+    "the command's result is wrong (after the release of its events and operands)",
+)
 def test_command_outlives_all_that_it_was_given(ur, context, memory, objects, command):
     expect_no_forgotten_reference(ur, context)
     # The second has its input already, so an operand that is freed too early spoils its result.

@@ -9,6 +9,7 @@ from conformance.support.handles import function_of, info_function, native_of
 from conformance.support.kinds import KINDS, WRAPPERS
 from conformance.support.programs import binary_of, needs_one_call_launch
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any
+from conformance.support.unclear import bad_binary
 from conformance.support.usm import allocation_arguments
 from fixtures import (
     LAUNCH,
@@ -283,6 +284,7 @@ LOOPS = {
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=checks(function)) for name, (function, _) in LOOPS.items()]
 )
+@bad_binary("SIGSEGV in urProgramCreateWithBinary", "SIGSEGV between calls", cases="bad_binary")
 def test_object_leaks_nothing(ur, context, device, queue, objects, name):
     call_off = expect_no_forgotten_reference(ur, context, queue)
     calls = LOOPS[name][1](objects)

@@ -24,7 +24,7 @@ from conformance.support.references import (
     retire,
 )
 from conformance.support.waiting import eventually
-from fixtures import OUT, check, checks, launch_arguments, needs, pattern, skip, variation
+from fixtures import OUT, check, checks, launch_arguments, needs, pattern, skip, unclear, variation
 from fixtures.backends.objects import SPARE_REFERENCES
 from fixtures.memory import Host, Memory
 
@@ -134,6 +134,11 @@ def test_event_outlives_its_queue(ur, context, device, memory, objects):
 
 @checks("urMemRelease", "urMemBufferPartition")
 @pytest.mark.parametrize("released", ["buffer", "sub_buffer"])
+@unclear(
+    "The spec does not say that a sub-buffer keeps its parent.",
+    "the survivor has lost its data",
+    cases="buffer",
+)
 def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released):
     expect_no_forgotten_reference(ur, context)
     data = pattern(8192)
@@ -152,6 +157,11 @@ def test_buffer_and_sub_buffer_outlive_each_other(ur, context, memory, released)
 
 
 @checks("urProgramRelease", "urKernelRelease", says="Decrement reference count")
+@unclear(
+    "The spec does not say whether a kernel's PROGRAM works after its last release.",
+    "urKernelCreate returned INVALID_PROGRAM, *",
+    "*the kernel has lost its program*",
+)
 def test_kernel_outlives_its_program_and_its_siblings(ur, context, objects):
     expect_no_forgotten_reference(ur, context)
     program = rebuilt(objects, "basic")
@@ -187,6 +197,11 @@ def submit_released_kernel(ur, target):
 
 
 @checks("urKernelRelease", "urEnqueueCommandBufferExp")
+@unclear(
+    "The spec does not say whether a command buffer keeps the kernels that it recorded.",
+    "SIGSEGV in urEnqueueCommandBufferExp",
+    "the recorded kernel's result is wrong",
+)
 def test_command_buffer_outlives_the_kernel_that_it_recorded(fresh, target):
     """In a process of its own, since a device that runs unloaded code may spoil the process's context."""
     needs("COMMAND_BUFFER_SUPPORT_EXP")
@@ -194,6 +209,10 @@ def test_command_buffer_outlives_the_kernel_that_it_recorded(fresh, target):
 
 
 @checks("urDeviceRelease")
+@unclear(
+    "The spec does not say whether a context's devices work after their last release.",
+    "urDeviceGetInfo returned * for PARENT_DEVICE, *",
+)
 def test_context_and_queue_outlive_the_handle_of_their_sub_device(ur, objects):
     part, *others = objects.sub_devices()
     context = ur.urContextCreate(phDevices=[part])

@@ -4,6 +4,7 @@ import pytest
 
 from conformance.limits.outcomes import RULE, refusal
 from conformance.support.images import AXES, Image
+from conformance.support.unclear import image_limits
 from fixtures import check, checks, needs, pattern, unsupported, variation
 
 #: By name: the type, the axis, and the query for its limit.
@@ -24,6 +25,7 @@ def round_trip(memory, kind, axis, length):
 
 @checks("urMemImageCreate", prose=RULE)
 @pytest.mark.parametrize("name", LIMITS)
+@image_limits("SIGSEGV in urMemImageCreate", "*an image beyond the device's limits")
 def test_thin_image_at_and_past_a_limit(ur, device, memory, name):
     needs("IMAGE_SUPPORT")
     kind, axis, query = LIMITS[name]

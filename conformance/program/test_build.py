@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.support.programs import Steps, check_runs, each_form, il_of
-from fixtures import check, checks, covers, needs, raises, variation
+from fixtures import check, checks, covers, needs, raises, unclear, variation
 
 BUILD_INFO = "urProgramGetBuildInfo"
 STATUS, TYPE, LOG = (checks(BUILD_INFO, enumerator=name) for name in ("STATUS", "BINARY_TYPE", "LOG"))
@@ -116,6 +116,10 @@ def test_program_of_a_failed_link(ur, context, device, kernels, native, objects,
 
 
 @checks("urProgramCompile", "urProgramLink", says="Produces an executable program")
+@unclear(
+    "The spec does not say in what state a failed build leaves a program.",
+    "urProgramCompile returned INVALID_OPERATION, *",
+)
 def test_program_links_after_its_build_failed(ur, context, device, queue, memory, kernels):
     steps, program = Steps(ur, context, device), kernels.unbuilt("link_caller")
     code = ur.result("urProgramBuild", context, program)

@@ -5,7 +5,7 @@ import pytest
 
 from conformance.program.metadata import METADATA
 from conformance.support.programs import Steps, check_runs, il_of
-from fixtures import OUT, UrError, array, check, checks, pattern, raises, validation, variation
+from fixtures import OUT, UrError, array, check, checks, pattern, raises, unclear, validation, variation
 
 WITH_IL, POINTER = "urProgramCreateWithIL", "urProgramGetFunctionPointer"
 BINARIES = checks("urProgramGetInfo", enumerator="BINARIES")
@@ -52,6 +52,10 @@ def test_il_with_metadata(ur, context, queue, memory, kernels, metadata):
 @checks(WITH_IL, returns="INVALID_BINARY")
 @checks(WITH_IL, returns="COMPILER_NOT_AVAILABLE")
 @checks(WITH_IL, says="is not required to) perform validation")
+@unclear(
+    "Upstream lets an adapter refuse this entry point, and its text has not followed.",
+    "urProgramCreateWithIL returned UNSUPPORTED_FEATURE, *",
+)
 def test_bad_il_is_refused_at_creation_or_at_build(ur, context, queue, memory, kernels):
     garbage = b"not an IL..." + pattern(500).tobytes()
     refusals = ["INVALID_BINARY"] + ([] if kernels.code("basic").is_il else ["COMPILER_NOT_AVAILABLE"])
@@ -113,6 +117,11 @@ def test_size_of_the_binaries_is_a_pointer_for_each_device(ur, kernels):
 @BINARIES
 @checks("urProgramCreateWithBinary", says="will contain binar")
 @pytest.mark.parametrize("saved", ["objects", "linked_program"])
+@unclear(
+    "The spec does not say that a compiled object has a binary that can be linked.",
+    "urProgramLink returned INVALID_VALUE, *",
+    cases="objects",
+)
 def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, objects, saved):
     def reloaded(program):
         return kernels.from_binary(kernels.binaries(program)[0])

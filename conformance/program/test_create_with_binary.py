@@ -6,7 +6,8 @@ import pytest
 from conformance.program.metadata import METADATA
 from conformance.support.devices import other_devices
 from conformance.support.programs import from_binaries
-from fixtures import UrError, check, checks, pattern, raises
+from conformance.support.unclear import bad_binary
+from fixtures import UrError, check, checks, pattern, raises, unclear
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
 
@@ -37,6 +38,10 @@ def test_built_binary_loads_again_and_runs(ur, context, device, kernels, metadat
 
 
 @checks("urProgramCreateWithBinary", says="will contain binar")
+@unclear(
+    "The spec does not provide for the binary of an executable.",
+    "a program from a binary has the type EXECUTABLE",
+)
 def test_program_from_a_binary_is_an_object_or_a_library(ur, device, kernels):
     [binary] = kernels.binaries(kernels.program("basic"))
 
@@ -79,6 +84,11 @@ def test_binaries_for_several_devices(ur, platform, device):
 
 @checks("urProgramCreateWithBinary", returns="INVALID_NATIVE_BINARY")
 @checks("urProgramCreateWithBinary", says="is not required to) perform validation")
+@bad_binary("SIGSEGV in urProgramCreateWithBinary")
+@unclear(
+    "Upstream chose INVALID_BINARY, and its text has not followed.",
+    "* returned INVALID_BINARY, expected INVALID_NATIVE_BINARY",
+)
 def test_bad_binary_is_refused_at_creation_or_at_build(ur, context, kernels):
     try:
         program = kernels.from_binary(b"not a binary" + pattern(500).tobytes() + b"\0")

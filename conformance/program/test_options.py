@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.support.programs import Steps, check_runs, each_form
-from fixtures import check, checks, skip, variation
+from fixtures import check, checks, skip, unclear, variation
 
 pytestmark = checks("urProgramGetBuildInfo", enumerator="OPTIONS")
 
@@ -79,6 +79,9 @@ def test_compile_options(ur, context, device, kernels, native, expect_options, f
 
 
 @each_form("Link", says="pointer to linker options")
+@unclear(
+    "The spec leaves the meaning of options to the backend.", "urProgramLink returned PROGRAM_LINK_FAILURE, *"
+)
 def test_link_options(ur, context, device, queue, memory, kernels, native, objects, expect_options, form):
     objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
     [options] = known(native.link_options)
@@ -90,6 +93,14 @@ def test_link_options(ur, context, device, queue, memory, kernels, native, objec
 
 
 @each_form("Build", returns="PROGRAM_BUILD_FAILURE")
+@unclear(
+    "The spec does not say whether an unknown option is a failure of the build.",
+    "urProgramBuild returned INVALID_VALUE, expected PROGRAM_BUILD_FAILURE",
+)
+@unclear(
+    "The spec does not say in what state a failed build leaves a program.",
+    "urProgramBuild returned PROGRAM_BUILD_FAILURE, expected SUCCESS (again)",
+)
 def test_build_with_an_unknown_option(ur, context, device, queue, memory, kernels, unknown_option, form):
     steps, refused = Steps(ur, context, device, form), kernels.unbuilt("link_bystander")
 
@@ -103,6 +114,10 @@ def test_build_with_an_unknown_option(ur, context, device, queue, memory, kernel
 
 
 @each_form("Compile", returns="PROGRAM_BUILD_FAILURE")
+@unclear(
+    "The spec does not say whether an unknown option is a failure of the build.",
+    "urProgramCompile returned UNKNOWN, expected PROGRAM_BUILD_FAILURE",
+)
 def test_compile_with_an_unknown_option(ur, context, device, kernels, unknown_option, form):
     steps, program = Steps(ur, context, device, form), kernels.unbuilt("link_bystander")
 

@@ -5,7 +5,8 @@ import pytest
 
 from conformance.support.programs import Steps, il_of
 from conformance.support.threads import thread_safe, together
-from fixtures import checks, covers, needs, raises, skip, validation, variation
+from conformance.support.unclear import unchecked_argument
+from fixtures import checks, covers, needs, raises, skip, unclear, validation, variation
 
 ON_PROGRAM, ON_KERNEL = "urProgramSetSpecializationConstants", "urKernelSetSpecializationConstants"
 CAPABILITY = {
@@ -109,6 +110,10 @@ def test_threads_set_constants_of_their_own(ur, context, new_target, expect, fun
 
 
 @checks(ON_PROGRAM, says=["apply only to subsequent calls", "must have been created with"])
+@unclear(
+    "The spec does not say whether a program that has kernels may be built again.",
+    "urProgramBuild returned INVALID_OPERATION, expected SUCCESS (after the next build)",
+)
 def test_constants_apply_from_the_next_build(ur, context, kernels, new_target, expect):
     program, later = new_target(ON_PROGRAM), {0: np.uint32(99)}
     ur.call(ON_PROGRAM, program, pSpecConstants=entries(CHANGED))
@@ -150,6 +155,7 @@ def test_constants_apply_to_a_compile(ur, context, device, kernels, new_target, 
         ]
     ],
 )
+@unchecked_argument("SIGSEGV in urProgramSetSpecializationConstants", cases="*-null")
 def test_bad_entry_anywhere_in_the_list(ur, new_target, function, entry, code):
     if code not in ur.spec.functions[function].codes:
         skip(f"this release does not promise {code}")

@@ -9,7 +9,8 @@ from conformance.queries import protocol
 from conformance.queries.protocol import Question
 from conformance.queries.subjects import subjects
 from conformance.support.handles import info_function
-from fixtures import POISON, Handle, check, checks, current_spec, raises, variation
+from conformance.support.unclear import queue_hints, true_is_one, unchecked_argument
+from fixtures import POISON, Handle, check, checks, current_spec, raises, unclear, variation
 
 OPTIONAL = "PROG, Object Queries: only a query that is tagged optional may be unsupported"
 LATER = "INTRO, Application Binary Interface: a later minor version may append enumerators"
@@ -68,6 +69,22 @@ def examine(question, known):
 
 @pytest.mark.parametrize(
     ("function", "query"), protocol.every_query(lambda *each: not writes_through_pointers(*each), sentences)
+)
+@unclear(
+    "The spec does not say whether the bytes after an answer are kept.", "bytes after the answer are written*"
+)
+@true_is_one("the boolean is neither 0 nor 1*")
+@queue_hints("the value is wrong (*", cases="urQueueGetInfo-FLAGS")
+@unclear(
+    "The spec does not say that a pointer may point inside an allocation.",
+    "the value is wrong (* + *",
+    cases="urUSMGetMemAllocInfo-*",
+)
+@unchecked_argument("a short buffer gives *", cases="urKernelGetInfo-ATTRIBUTES")
+@unclear(
+    "The spec does not say what a program without source gives.",
+    "the string does not end exactly at its size*",
+    cases="urProgramGetInfo-SOURCE",
 )
 def test_query(ur, objects, function, query):
     for subject in subjects(objects, function, query.short):

@@ -6,6 +6,7 @@ import pytest
 
 from conformance.queries.protocol import every_query
 from conformance.queries.subjects import subjects
+from conformance.support.unclear import true_is_one
 from fixtures import Handle, UrError, check, checks, skip, variation
 from fixtures.backends.base import native_handle
 from fixtures.features import earned
@@ -34,6 +35,7 @@ def in_native_terms(ur, answer):
 
 
 @pytest.mark.parametrize(("function", "query"), every_query(may_be_native))
+@true_is_one("the value differs from the native API's*", cases="urDeviceGetInfo-ATOMIC_64")
 def test_agrees_with_the_native_api(ur, native, objects, function, query):
     compared = False
     for subject in subjects(objects, function, query.short):
@@ -49,6 +51,7 @@ def test_agrees_with_the_native_api(ur, native, objects, function, query):
 
 @checks("urDeviceGetInfo", "urDevicePartition")
 @checks("urDeviceGetNativeHandle", says="Retrieved native handle can be used")
+@true_is_one("the value differs from the native API's (ATOMIC_64)")
 def test_sub_device_agrees_with_the_native_api(ur, native, objects):
     part = objects.sub_devices()[-1]
     queries = {query.short for query in ur.spec.queries("urDeviceGetInfo")}

@@ -5,6 +5,7 @@ import pytest
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import STALE, BlockedProducer
+from conformance.support.unclear import queue_hints
 from fixtures import check, checks, current_spec, raises, struct, unsupported, validation
 
 FLAGS = current_spec().enums["ur_queue_flag_t"].members
@@ -42,6 +43,7 @@ def expect_order(objects, queue, in_order):
 @checks("urQueueGetInfo", enumerator="CONTEXT")
 @checks("urQueueGetInfo", enumerator="DEVICE")
 @pytest.mark.parametrize("flags", KINDS)
+@queue_hints("the queue reports a flag that it was not given")
 def test_queue_has_its_flags_and_keeps_order(ur, context, device, objects, flags):
     queue = ur.urQueueCreate(context, device, {"flags": flags})
 

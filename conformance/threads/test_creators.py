@@ -11,7 +11,7 @@ from conformance.support.programs import binary_of, check_runs
 from conformance.support.threads import THREADS, marked, thread_safe, together
 from conformance.support.usm import allocate
 from conformance.support.waiting import eventually
-from fixtures import OUT, check, checks, needs, slow, unsupported
+from fixtures import OUT, check, checks, needs, slow, unclear, unsupported
 from fixtures.memory import USM_KINDS
 
 TURNS = 12
@@ -115,6 +115,11 @@ def test_usm(ur, context, queue, memory, kind):
 
 @pytest.mark.parametrize(
     "kind", [pytest.param(kind, marks=thread_safe(wrap.function)) for kind, wrap in WRAPPERS.items()]
+)
+@unclear(
+    "The spec does not say which native handles can be wrapped.",
+    "urMemBufferCreateWithNativeHandle returned INVALID_VALUE, *",
+    cases="buffer",
 )
 def test_wrappers(ur, device, objects, kind):
     natives = [native_of(ur, KINDS[kind].make(objects), device) for _ in range(2)]

@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.support.images import FLOATS
-from fixtures import check, checks, needs, skip, supports
+from fixtures import check, checks, needs, skip, supports, unclear
 
 IMAGE = {
     "pImageFormat": FLOATS.struct,
@@ -43,6 +43,10 @@ REFUSALS = [
         )
         for function, arguments, queries, code, says in REFUSALS
     ],
+)
+@unclear(
+    "Upstream chose UNSUPPORTED_FEATURE for absent USM, and its text has not followed.",
+    "urUSM*Alloc returned UNSUPPORTED_FEATURE, expected INVALID_OPERATION",
 )
 def test_creation_is_refused(ur, context, device, function, arguments, queries, code):
     if any(supports(query) for query in queries):

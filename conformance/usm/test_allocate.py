@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from conformance.support.unclear import over_aligned
 from conformance.support.usm import allocate, check_disjoint, every_kind, filled
 from fixtures import (
     LAUNCH,
@@ -15,6 +16,7 @@ from fixtures import (
     pattern,
     raises,
     struct,
+    unclear,
     validation,
     variation,
 )
@@ -62,6 +64,7 @@ def test_many_allocations_of_one_size_share_no_bytes(ur, memory, kind):
 
 
 @every_kind(says="allocation descriptor")
+@over_aligned(*(f"an allocation is misaligned (align {align})" for align in (256, 512, 4096, 65536)))
 def test_alignment_is_honoured_or_refused(memory, kind):
     """Several odd sizes for each, so that luck does not align them all."""
     for align in [0, *(1 << power for power in (*range(10), 12, 16))]:
@@ -209,6 +212,10 @@ def test_free_waits_for_a_pending_kernel(ur, context, queue, memory, kernels, ho
 
 
 @every_kind(["host", "device"], returns="INVALID_USM_SIZE", says="is greater than")
+@unclear(
+    "Upstream lets an adapter try a size beyond the limit, and its text has not followed.",
+    "* returned OUT_OF_*_MEMORY, expected INVALID_USM_SIZE",
+)
 def test_impossible_size_leaves_no_pointer_and_a_working_context(ur, memory, kind):
     """Its low 32 bits are a size that would fit. Shared memory is left out: too much can hang a GPU."""
     earlier = filled(memory, kind, SIZE)
@@ -224,6 +231,7 @@ def test_impossible_size_leaves_no_pointer_and_a_working_context(ur, memory, kin
 
 @every_kind(returns="INVALID_VALUE", says="largest data type")
 @validation
+@over_aligned("urUSMFree returned INVALID_ARGUMENT, *")
 def test_alignment_beyond_every_type_should_be_refused(memory, kind):
     """No query gives the size of the largest type, so this is only a recommendation."""
     allocate(memory, kind, 64, pUSMDesc={"align": SAFE_ALIGNMENT})

@@ -2,6 +2,7 @@
 
 import pytest
 
+from conformance.support.unclear import unchecked_argument
 from conformance.support.usm import allocate
 from fixtures import check, checks, raises, validation
 
@@ -36,6 +37,9 @@ def too_long(function, pointers, **rest):
     ],
 )
 @validation
+@unchecked_argument(
+    "* returned SUCCESS, expected INVALID_SIZE", "* returned INVALID_*, expected INVALID_SIZE"
+)
 def test_size_past_the_allocation(ur, context, memory, objects, function, pointers, rest):
     """An adapter may round an allocation up, so it is asked for the size. Nothing is submitted."""
     short = allocate(memory, "device", ASKED)

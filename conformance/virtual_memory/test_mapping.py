@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from conformance.support.virtual_memory import GRANULARITY, AddressSpace, granularity
-from fixtures import check, checks, needs, raises, validation, variation
+from fixtures import check, checks, needs, raises, unclear, validation, variation
 
 
 @pytest.fixture
@@ -77,6 +77,10 @@ def test_two_mappings_of_one_physical_memory_alias(space):
 
 
 @checks("urVirtualMemMap", says="offset in bytes into the physical memory")
+@unclear(
+    "The spec does not provide for a backend that maps only whole allocations.",
+    "urVirtualMemMap returned UNSUPPORTED_FEATURE, *",
+)
 def test_offset_picks_the_page(space):
     physical = space.physical(3)
     space.write(space.mapped(3, physical), space.data(3))
@@ -106,6 +110,10 @@ def test_bytes_stay_with_the_physical_memory_when_a_range_is_remapped(space):
 @checks("urVirtualMemMap", says="access flags for the physical memory mapping")
 @checks("urVirtualMemGetInfo", enumerator="ACCESS_MODE")
 @pytest.mark.parametrize("access", ["READ_WRITE", "READ_ONLY", "NONE"])
+@unclear(
+    "Upstream also accepts 0 for no access, and its text has not followed.",
+    "a range that was * NONE reports other access",
+)
 def test_access_is_set_for_one_range_and_keeps_its_bytes(space, access):
     """A forbidden access would fault the device, so none is tried."""
     start = space.reserve(2)

@@ -58,6 +58,8 @@ class Failure(Struct, omit_defaults=True):
     status: Status | None = None
     #: For a crash, a hang or a sanitizer's report: the native stack, from the innermost frame to the UR call.
     stack: list[Frame] = []
+    #: Why the spec is unclear on this check, as its test says. It then stays out of the verdict.
+    unclear: str = ""
 
     @property
     def text(self) -> str:
