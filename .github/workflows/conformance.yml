@@ -1,10 +1,12 @@
-# One job for each adapter. docs/ci.md says how to point the GPU jobs at a runtime.
+# One job for each adapter, and one that joins them. docs/ci.md says how to point the GPU jobs at a runtime.
 name: conformance
 
 on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 2 * * *"
   workflow_dispatch:
 
 permissions:
@@ -64,6 +66,45 @@ jobs:
         with:
           backend: hip
           runtime: ${{ vars.HIP_RUNTIME }}
+
+  # It reports and does not gate: each adapter's own job has done that.
+  matrix:
+    needs: [opencl, level_zero_emulated, level_zero, cuda, hip]
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install .
+      - uses: actions/download-artifact@v4
+        with:
+          path: jobs
+      - uses: actions/cache/restore@v4
+        with:
+          path: reports/matrix/history.json
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: history-
+      - name: Join the results of every job that ran
+        env:
+          JOBS: ${{ toJSON(needs) }}
+        run: |
+          mapfile -t ran < <(jq -r 'to_entries[] | select(.value.result != "skipped") | "jobs/" + .key' <<< "$JOBS")
+          urcts report "${ran[@]}" --allow-missing --out reports/matrix --history reports/matrix/history.json \
+            --summary "$GITHUB_STEP_SUMMARY" --annotate
+      # Only the main branch makes history. A pull request reads it.
+      - if: github.ref == 'refs/heads/main'
+        uses: actions/cache/save@v4
+        with:
+          path: reports/matrix/history.json
+          key: history-${{ github.run_id }}-${{ github.run_attempt }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: matrix
+          path: reports/matrix
+          overwrite: true
 
   project:
     runs-on: ubuntu-24.04

@@ -17,6 +17,8 @@ _MARKS = {
     "junit.xml": b'<testsuites name="urcts"',
     "index.html": b"<footer>urcts ",
     "pytest.html": b">Unified Runtime conformance",
+    "scores.json": b'"urcts_scores"',
+    "badge.svg": b'class="urcts-badge"',
 }
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from urcts.report.untestable import Reasons, Untestable
 from urcts.results.model import Case, Results, Runtime, Statement
+from urcts.results.score import worked
 from urcts.spec.model import Spec, is_experimental
 
 State = Literal["run", "never_worked", "layer_only", "unsupported", "skipped", "untestable", "untested"]
@@ -101,18 +102,13 @@ def _never_met(case: Case, statement: Statement) -> bool:
 
 def _claims(cases: Sequence[Case]) -> Counter[tuple[str, State]]:
     claims: Counter[tuple[str, State]] = Counter()
-    worked = {
-        function
-        for case in cases
-        for function, codes in case.called.items()
-        if "SUCCESS" in codes and not case.layer_only
-    }
+    working = worked(cases)
     for case in cases:
         keys = {f"{function}/brief" for function in case.entry_points}
         keys.update(statement.key for statement in case.statements if not _never_met(case, statement))
         for key in keys:
             state = _state(case, _function(key))
-            claims[key, "never_worked" if state == "run" and _function(key) not in worked else state] += 1
+            claims[key, "never_worked" if state == "run" and _function(key) not in working else state] += 1
         claims.update((key, "run") for key in case.fields)
     return claims
 

@@ -5,6 +5,7 @@ A run is retried, merged and judged after its pytest session, which therefore ca
 
 import html
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,14 +15,17 @@ from typing import Any, Literal
 import pytest
 
 from urcts.errors import UrctsError
+from urcts.report import rerun
 from urcts.report.wording import explain, headline
 from urcts.results import verdict
 from urcts.results.acceptance import FAILING
+from urcts.results.columns import Column, columns
 from urcts.results.model import Case, Results
-from urcts.results.text import printable
+from urcts.results.text import counted, printable, shell
 
 Outcome = Literal["passed", "failed", "skipped"]
 
+_RUN_COUNT = re.compile(rb'<p class="run-count">[^<]*</p>')
 _UNWANTED_PLUGINS = ("cacheprovider", "capture", "faulthandler", "logging", "terminal", "unraisableexception")
 
 
@@ -40,7 +44,7 @@ class _Report(pytest.TestReport):
         return str(self.longrepr)
 
 
-def _report(case: Case) -> _Report:
+def _report(case: Case, column: Column) -> _Report:
     name = f"{case.id} on {case.device}" + (" (emulated)" if case.emulated else "")
     if verdict.outcome(case) == "passed":
         report = _Report(name, "passed", "", "call")
@@ -49,6 +53,10 @@ def _report(case: Case) -> _Report:
         report = _Report(name, outcome, f"{headline(case)}\n\n{explain(case)}", "call")
     if case.expected and case.status in FAILING:
         report.wasxfail = headline(case)
+    if case.status in FAILING or not case.expected:
+        command = " ".join(map(shell, rerun.whole_command(case, column.device, column.runtime)))
+        note = rerun.runtime_note(column.runtime)
+        report.sections.append(("Run it again", f"{command}\n{printable(note)}".strip()))
     if case.output:
         report.sections.append(("Output of the libraries", printable(case.output)))
     report.duration = case.duration
@@ -80,7 +88,7 @@ class _Replay:
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         reports = [_Report(f"gate: {problem}", "failed", problem, "call") for problem in self._problems]
-        reports += map(_report, self._results.cases)
+        reports += [_report(case, each) for each in columns(self._results) for case in each.cases.values()]
         log_report = session.config.hook.pytest_runtest_logreport
         for report in reports:
             log_report(report=report)
@@ -90,10 +98,17 @@ class _Replay:
             log_report(report=teardown)
         return True
 
-    def pytest_html_results_summary(self, prefix: list[str]) -> None:
-        prefix.append(
-            f"<p>The run took {self._results.duration:.1f} s; the time below is that of this page.</p>"
-        )
+    def pytest_html_duration_format(self, duration: float) -> str:
+        """pytest-html rounds anything longer than a second to whole seconds."""
+        return f"{duration * 1000:.0f} ms"
+
+
+def _totals(results: Results, problems: Sequence[str]) -> bytes:
+    """pytest-html's own line leaves out the skipped rows, counts the gate's, and times the replay."""
+    text = f"{counted(len(results.cases), 'result')} took {results.duration:.1f} s."
+    if problems:
+        text += f" The failed rows include {len(problems):,} of the gate's own."
+    return f'<p class="run-count">{text}</p>'.encode()
 
 
 @contextmanager
@@ -121,4 +136,4 @@ def render(results: Results, problems: Sequence[str]) -> bytes:
             raise KeyboardInterrupt
         if code == pytest.ExitCode.INTERNAL_ERROR or not page.exists():
             raise UrctsError(f"pytest-html could not write its page (pytest's exit code was {int(code)})")
-        return page.read_bytes()
+        return _RUN_COUNT.sub(_totals(results, problems), page.read_bytes(), count=1)

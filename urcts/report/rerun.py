@@ -1,7 +1,10 @@
 """The command that runs a case again where it ran."""
 
+import os
 import re
 import sys
+from functools import cache
+from importlib import metadata
 from pathlib import PurePosixPath
 
 from urcts.results.columns import LOADER
@@ -46,7 +49,24 @@ def _runtime_options(runtime: Runtime | None) -> list[str]:
     prefix = loader.parent.parent
     if not (loader.parent.name in ("lib", "lib64") and header.is_relative_to(prefix / "include")):
         return ["--loader", runtime.loader, "--header", runtime.header]
-    return [] if prefix == PurePosixPath(sys.prefix) else ["--runtime", str(prefix)]
+    if prefix == PurePosixPath(sys.prefix):
+        return []
+    # Another machine's copy of the release that is installed here.
+    is_a_copy = runtime.name == _installed_release() and not os.path.exists(runtime.loader)
+    return [] if is_a_copy else ["--runtime", str(prefix)]
+
+
+@cache
+def _installed_release() -> str | None:
+    return next((each.version for each in metadata.distributions(name="intel-cmplr-lib-ur")), None)
+
+
+def runtime_note(runtime: Runtime | None) -> str:
+    """Says what the paths in a command are, for a reader on another machine."""
+    if runtime is None or not (words := _runtime_options(runtime)):
+        return ""
+    paths = f"{words[1]} is" if len(words) == 2 else "The paths after --loader and --header are"
+    return f"{paths} where that run had UR ({runtime.description}). Put the place of your own copy there."
 
 
 def layers(case: Case, device: Device | None) -> str:

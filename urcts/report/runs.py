@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from urcts.report import scores
 from urcts.results import gate
 from urcts.results.acceptance import FAILING
 from urcts.results.columns import Column, columns, pair
@@ -67,6 +68,10 @@ class Placed:
     def release(self) -> str:
         runtime = self.column.runtime
         return runtime.name if runtime else ""
+
+    @cached_property
+    def scored(self) -> scores.Scored:
+        return scores.of_column(self.label, self.column, self.run.results)
 
 
 def _shares(runs: Sequence[Results], baseline: Results) -> Iterator[Results]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import astuple
 
-from urcts.report import rerun
+from urcts.report import rerun, scores
 from urcts.results.columns import missing_shards
 from urcts.results.model import Device, Results
 from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, shell
@@ -40,6 +40,7 @@ def summary(results: Results, verdict: Verdict) -> str:
             lines.append(f"  ! {line(message, WIDTH)}")
             if command:
                 lines.append(f"      {command}")
+    lines += scores.as_text(scores.of_results(results))
     lines += [f"note: {line(note, WIDTH)}" for note in _notes(results, verdict)]
     lines += [f"! {line(message, WIDTH)}" for message, _ in _problems(results, verdict, "")]
     lines.append(_conclusion(results, verdict))
@@ -52,6 +53,7 @@ def markdown_summary(results: Results, verdict: Verdict) -> str:
         "",
         *_markdown_problems(results, verdict, ""),
         "",
+        *scores.as_markdown(scores.of_results(results)),
     ]
     for adapter in verdict.adapters.values():
         rows = [

@@ -1,5 +1,7 @@
 """A case in words, the same in every output."""
 
+import re
+
 from urcts.results.acceptance import FAILING
 from urcts.results.model import Case
 
@@ -19,16 +21,22 @@ def headline(case: Case) -> str:
     return f"{label}: {summary}" if summary else label
 
 
+def plain(statement: str) -> str:
+    """The header's words without their markup: backquotes, and the `::` that makes a name a link."""
+    return re.sub(r"`|(?<![\w>])::", "", statement)
+
+
 def explain(case: Case) -> str:
     """Every check that failed, and what the spec says."""
     paragraphs = []
     for failure in case.failures:
         lines = [f"{failure.level}: {failure.text}", failure.detail, failure.where]
+        lines.append(failure.unclear and f"unclear, so not in the verdict: {failure.unclear}")
         paragraphs.append("\n".join(line for line in lines if line))
     paragraphs += [f"not checked: {why}" for why in case.unchecked]
     paragraphs += [f"goes without: {what}" for what in case.lacks]
     if case.status in FAILING:
-        paragraphs += [f"The spec: {statement.text}" for statement in case.statements]
+        paragraphs += [f"The spec: {plain(statement.text)}" for statement in case.statements]
     return "\n\n".join(paragraphs if case.failures else [case.message, *paragraphs]).strip()
 
 

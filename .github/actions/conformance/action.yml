@@ -25,15 +25,17 @@ runs:
         RUNTIME: ${{ inputs.runtime }}
       run: |
         python -m pip install "nox[uv]"
-        nox -s "$SESSION" -- --backend "$BACKEND" ${RUNTIME:+--runtime "$RUNTIME"} --out reports/ci
+        nox -s "$SESSION" -- --backend "$BACKEND" ${RUNTIME:+--runtime "$RUNTIME"} --no-untriaged --out reports/ci
     - if: always() && hashFiles('reports/ci/results.json') != ''
       shell: bash
       env:
         SESSION: ${{ inputs.session }}
       run: |
-        ".nox/$SESSION/bin/urcts" gate reports/ci --summary "$GITHUB_STEP_SUMMARY"
+        ".nox/$SESSION/bin/urcts" gate reports/ci --no-untriaged --summary "$GITHUB_STEP_SUMMARY"
     - if: always()
       uses: actions/upload-artifact@v4
       with:
-        name: ${{ inputs.session }}-${{ inputs.backend }}
+        # The job `matrix` finds each job's results by the job's id.
+        name: ${{ github.job }}
         path: reports/ci
+        overwrite: true
