@@ -7,7 +7,7 @@ import pytest
 from urcts.paths import SUITE
 
 OURS = ("conformance", "fixtures", "standins", "tests", "tools", "urcts")
-COMMON = ["urcts.cache", "urcts.errors", "urcts.paths", "urcts.__version__"]
+COMMON = ["urcts.cache", "urcts.errors", "urcts.paths", "urcts.system", "urcts.__version__"]
 #: What a test may use of the fixtures: all but the session's machinery.
 FIXTURES = ["fixtures", "!fixtures.session"]
 ALLOWED = {
@@ -94,7 +94,7 @@ def test_the_fixtures_that_a_test_uses_stand_without_the_session():
         ("usm", "from conformance.kernel.ranges import Report"),
         ("usm", "from conformance.usm.test_pool import SIZES"),
         ("usm", "import urcts.runtime.values"),
-        ("usm", "from fixtures.session import forking"),
+        ("usm", "from fixtures.session import children"),
         ("generated", "from urcts.errors import UsageError"),
     ],
 )

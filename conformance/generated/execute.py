@@ -21,7 +21,7 @@ from conformance.generated.schedule import (
 from conformance.support.command_buffers import CommandBuffer
 from conformance.support.ordering import status
 from conformance.support.threads import elsewhere
-from fixtures import OUT, UrError, pattern, variation
+from fixtures import OUT, UrError, clock, pattern, variation
 from fixtures.checking import record_error
 from fixtures.held import Held, flush_unless_it_waits, hold_event
 from fixtures.state import running
@@ -74,7 +74,7 @@ class _Watchdog(threading.Thread):
 
     def run(self):
         before = None
-        while not self._over.wait(_PATIENCE):
+        while not clock.wait(self._over, _PATIENCE):
             watched = self._watched
             if watched is not None and watched is before:
                 for held in watched or list(running().held):

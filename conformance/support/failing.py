@@ -208,7 +208,7 @@ def fail_in_turn(fresh: Callable[..., Any], scenario: Scenario, *arguments: Any)
     """Run `scenario(ur, *arguments)` with each of the driver calls in its `failing` blocks failing."""
     if not running().target.device.emulated:
         skip("a driver that is made to fail must be labelled --emulated")
-    recorder, deaths = running().recorder, []
+    recorder, deaths = running().recorder, {}
     recorder.opaque("calls of the driver are made to fail")
     sweep = _Sweep(scratch_folder() / "sweep", scenario, arguments)
     sweep.save()
@@ -224,12 +224,12 @@ def fail_in_turn(fresh: Callable[..., Any], scenario: Scenario, *arguments: Any)
             if not label:
                 cannot_check(f"{_ANYWAY}: {symptom}")
                 break
-            deaths.append((death, f"{symptom} ({label})"))
+            deaths[f"{symptom} ({label})"] = death
         if sweep == before:  # it went wrong before its first failure, and has recorded that
             break
     for function, code in sweep.answered:
         recorder.called.setdefault(function, set()).add(code)
-    for death, symptom in deaths:  # they come last, since the last failure is what a case died of
-        check.fail(symptom, death.failure["detail"])
+    for symptom, death in deaths.items():  # they come last, since the last failure is what a case died of
+        recorder.add_failure({**death.failure, "symptom": symptom, "check": None})
     if deaths:
-        raise deaths[-1][0]
+        raise [*deaths.values()][-1]

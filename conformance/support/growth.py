@@ -6,6 +6,7 @@ import mmap
 import os
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -151,11 +152,19 @@ def _report(judge: Any, name: str, rates: list[float], turn: Action, turns: int)
     )
 
 
+@cache
+def _is_heap_measured() -> bool:
+    """Not under AddressSanitizer or ThreadSanitizer, for instance."""
+    return usage()["allocated host memory"] > 0
+
+
 def _needs_a_true_measure() -> None:
     if any(layer.endswith(TRACKING_LAYERS) for layer in running().case.layers):
         skip("a layer keeps a record of each handle, which would look like a leak")
     if not _mallinfo2:
         cannot_check("the heap, since this C library has no mallinfo2")
+    elif not _is_heap_measured():
+        skip("a tool has replaced malloc, so the heap cannot be measured")
 
 
 def expect_no_growth_with_the_count(ur: Ur, life: Callable[[int], object]) -> None:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from fixtures import clock
+
 #: How long a driver's own thread may take to drop what a finished command held.
 PATIENCE = 1.0
 #: For what the spec promises with no word on how soon. Only a wrong adapter uses this up.
@@ -15,8 +17,8 @@ T = TypeVar("T")
 
 def eventually(condition: Callable[[], T], seconds: float = PATIENCE) -> T:
     """The condition's value once it is true, or else when the time is up."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()) and time.monotonic() < deadline:
+    deadline = clock.now() + seconds
+    while not (value := condition()) and clock.now() < deadline:
         time.sleep(_PAUSE)
     return value
 

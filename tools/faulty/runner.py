@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from fixtures.session.collection import case_id, target_of
@@ -17,7 +16,6 @@ from urcts.errors import UsageError
 from urcts.paths import SUITE
 from urcts.results import gate
 from urcts.results.model import Case
-from urcts.runner.plan import PLAN_VARIABLE
 from urcts.runner.run import Options, make_plan
 from urcts.runner.survey import Survey
 
@@ -26,12 +24,12 @@ class Runner:
     """The collected cases. Forked copies of it may run at the same time."""
 
     def __init__(self, survey: Survey, items: list[pytest.Item]) -> None:
-        self._survey, self._items = survey, items
+        self._survey = survey
         self._by_key = {(case_id(item), target_of(item).device.slug): item for item in items}
         self._owner = 0
 
     def _executor(self, fault: str, log: Path) -> Executor:
-        return Executor(self._items, fault and "faulty", {"URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)})
+        return Executor(fault and "faulty", {"URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)})
 
     def _judged(self, case: Case, item: pytest.Item) -> Case:
         gate.accept(case, target_of(item).device, self._survey.runtime, self._survey.expectations)
@@ -48,7 +46,8 @@ class Runner:
         """Each case as it ends under the fault, with whether the fault has fired so far."""
         plan = current_plan()
         if self._owner != os.getpid():
-            self._owner, plan.folder = os.getpid(), tempfile.mkdtemp(dir=self._survey.folder)
+            self._owner = os.getpid()
+            os.environ.update(plan.write(Path(tempfile.mkdtemp(dir=self._survey.folder))))
         log = plan.file("fired")
         log.unlink(missing_ok=True)
         executor = self._executor(fault, log)
@@ -72,11 +71,9 @@ class Runner:
 
 
 def with_runner(survey: Survey, paths: list[str], work):
-    """Give `work(runner)`. This process must have been started with the runtime's environment."""
+    """Give `work(runner)`."""
     plan = make_plan(survey, Options())
-    plan.folder = str(survey.folder)
-    plan.file("plan.json").write_bytes(msgspec.json.encode(plan))
-    os.environ.update({PLAN_VARIABLE: str(plan.file("plan.json")), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
+    os.environ.update(plan.write(survey.folder), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     answers, output = [], io.StringIO()
 
     class Plugin:

@@ -33,8 +33,6 @@ from urcts.spec import parse
 UNOBSERVABLE = "unobservable"
 _OUTCOMES = [CAUGHT, SURVIVED, NEVER_TRIGGERED, UNOBSERVABLE, NO_DEVICE]
 _TIMEOUT = 20.0
-#: Set once this process has been started again with the runtime's environment.
-_RESTARTED = "URCTS_SCORING"
 #: What forked jobs inherit.
 _shared: tuple[Runner, Baseline, Callable[..., Results]]
 
@@ -157,9 +155,7 @@ def _score(options: argparse.Namespace) -> int:
         for fault in faults:
             print(f"{fault.kind:16} {fault.name}  {fault.description}")
         return 0
-    if _RESTARTED not in os.environ:  # a process reads its library path only as it starts
-        variables = {**os.environ, **real.environment, _RESTARTED: "1", "OPENBLAS_NUM_THREADS": "1"}
-        os.execve(sys.executable, sys.orig_argv, variables)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
     faulty = replace(real, loader=str(build(header, Path(real.loader), cache_folder())))
     paths = [os.path.abspath(path) for path in options.paths]

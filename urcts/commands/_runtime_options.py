@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from urcts import paths
+from urcts import paths, system
 from urcts.errors import NoRuntimeError, UsageError
 from urcts.results import expectations
 from urcts.results.text import line
-from urcts.runner import processes
 from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_TIMEOUT
 from urcts.runner.survey import Survey
@@ -100,7 +99,7 @@ def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
     installation = locate(arguments.runtime, arguments.loader, arguments.header)
     _check_backends(arguments.backend + arguments.emulated, installation.header, expected)
     with (
-        processes.termination_interrupts(),
+        system.termination_interrupts(),
         tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,
     ):
         asked = arguments.backend, arguments.emulated, choice, line(arguments.label, 100)

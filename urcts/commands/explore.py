@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 
+from urcts import system
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
 from urcts.paths import SUITE
@@ -24,7 +25,6 @@ from urcts.results.model import Case, Results
 from urcts.results.patterns import matches
 from urcts.results.text import line
 from urcts.results.verdict import Verdict
-from urcts.runner import processes
 from urcts.runner.hunt import HUNT_VARIABLE, REPLAY_VARIABLE, Hunt
 from urcts.runner.plan import Selection
 from urcts.runner.run import Options, run
@@ -68,7 +68,7 @@ def _check_saved(files: list[Path]) -> None:
     if any(not str(file).isprintable() for file in files):
         raise UsageError("--replay: a path holds a control character")
     command = ["-m", "conformance.generated.saved", *map(str, files)]
-    with processes.python(command, {}, cwd=SUITE, stderr=subprocess.PIPE) as checker:
+    with system.python(command, {}, cwd=SUITE, stderr=subprocess.PIPE) as checker:
         complaint = checker.communicate()[1]
         if checker.returncode:
             raise UsageError(line(complaint.decode(errors="replace").strip(), 1000))
@@ -160,7 +160,7 @@ def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
     print(f"Hunting for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
     words = ["-n", str(hunt.workers), str(SUITE / _HUNTING)]
     results = run(survey, Options(pytest_arguments=words, without_oracle=arguments.without_oracle))
-    with processes.uninterrupted():
+    with system.uninterrupted():
         return _report(hunt, results, survey, arguments.out)
 
 

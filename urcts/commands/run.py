@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from urcts import system
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
 from urcts.paths import SUITE, file_id
@@ -21,7 +22,6 @@ from urcts.results import store
 from urcts.results.columns import only_backends
 from urcts.results.model import Results
 from urcts.results.text import line
-from urcts.runner import processes
 from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection
 from urcts.runner.run import Options, run
@@ -180,7 +180,7 @@ def main(arguments: argparse.Namespace) -> int:
             results = run(survey, options)
             if only_collecting:
                 return 0 if results.cases else 1
-            with processes.uninterrupted():
+            with system.uninterrupted():
                 baseline = baseline and _asked_of(baseline, arguments, options.selection)
                 verdict = write_all(results, survey.expectations, arguments.out, baseline)
     print(f"\n{summary(results, verdict)}")

@@ -1,6 +1,5 @@
 """A run's output folder: one writer at a time, no file of the user's replaced, and none left stale."""
 
-import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from urcts.errors import UsageError
+from urcts.system import try_lock
 
 PREVIOUS = "results.previous.json"
 #: What every release of urcts has written into each of its outputs.
@@ -40,24 +40,14 @@ def claimed(folder: Path, keep_results: bool = False) -> Iterator[None]:
     except OSError as error:
         raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
     try:
-        _lock(descriptor, folder)
+        if not try_lock(descriptor):
+            raise UsageError(f"--out {folder}: another run is writing there. Give this one its own --out.")
         _retire(folder, keep_results)
         for name in _MARKS:
             refuse_foreign(folder / name, name)
         yield
     finally:
         os.close(descriptor)
-
-
-def _lock(descriptor: int, folder: Path) -> None:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise UsageError(
-            f"--out {folder}: another run is writing there. Give this one its own --out."
-        ) from None
-    except OSError:
-        pass  # some network file systems have no locks
 
 
 def _retire(folder: Path, keep_results: bool) -> None:

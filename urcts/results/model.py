@@ -173,6 +173,10 @@ class Runtime(Struct, omit_defaults=True):
     linked_with: list[str] = []
     #: Has the ICD loader that goes with a borrowed OpenCL driver.
     icd_loader_folder: str = ""
+    #: Those that it was built with, by the names in their reports.
+    sanitizers: list[str] = []
+    #: The program that the cases ran under.
+    wrapper: str = ""
     #: UR's and the drivers' variables, as they were for the run.
     environment: dict[str, str] = {}
     #: The names of variables that only look like those. Their values may be secret.

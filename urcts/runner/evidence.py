@@ -1,14 +1,17 @@
 """Fills a case from what its process recorded, printed and died of."""
 
 import os
-import signal
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from urcts.results.model import Case, Failure, Status
+import msgspec
+
+from urcts import system
+from urcts.results.model import Case, Failure, Frame, Status
 from urcts.runner.plan import Outcome
 from urcts.runtime.recorder import RawStep
-from urcts.runtime.trace import call_in_progress, name_steps
+from urcts.runtime.trace import calls_in_progress, name_steps
 
 _OUTPUT_KEPT = 16 << 10
 
@@ -27,7 +30,9 @@ def read_output(file: Path) -> str:
         return ""
 
 
-def failure(symptom: str, detail: str = "", check: dict[str, Any] | None = None) -> RawStep:
+def failure(
+    symptom: str, detail: str = "", check: dict[str, Any] | None = None, stack: Sequence[Frame] = ()
+) -> RawStep:
     """The step for a failure that no check of a test recorded."""
     return {
         "op": "failure",
@@ -36,20 +41,23 @@ def failure(symptom: str, detail: str = "", check: dict[str, Any] | None = None)
         "level": "must",
         "where": "",
         "check": check,
+        "stack": msgspec.to_builtins(list(stack)),
     }
 
 
-def death(steps: list[RawStep], exit_status: int | None, phase: Phase = "running") -> tuple[Status, RawStep]:
-    """The status and failure step for a process that died, or, with no exit status, that hung."""
-    function = call_in_progress(steps)
+def death(
+    steps: list[RawStep], exit_status: int | None, phase: Phase = "running", function: str | None = None
+) -> tuple[Status, RawStep]:
+    """The status and failure step for a process that died, or, with no exit status, that hung.
+
+    Of the calls in progress it is put down to `function`, which the stack shows, or else to the latest.
+    """
+    function = function or next(reversed(calls_in_progress(steps)), None)
+    if phase == "loading" and any(step["op"] == "call" for step in steps):
+        phase = "running"
     place = f"in {function}" if function else _PLACES[phase]
     status: Status = "timed_out" if exit_status is None else "crashed"
-    if exit_status is None:
-        cause = "timed out"
-    elif -exit_status in signal.valid_signals():
-        cause = getattr(signal.Signals._value2member_map_.get(-exit_status), "name", f"signal {-exit_status}")
-    else:
-        cause = f"exit({exit_status})"
+    cause = "timed out" if exit_status is None else system.cause_of_death(exit_status)
     last = [step["fn"] for step in steps if step["op"] == "call"][-5:]
     detail = f"last calls: {', '.join(last)}" if last else ""
     check = {"kind": "death", "hangs": exit_status is None, "at_exit": phase == "exiting" and not function}
@@ -82,6 +90,7 @@ def with_evidence(case: Case, status: Status, steps: list[RawStep], output: str)
             size=step.get("size", {}),
             when=step.get("when"),
             status=step.get("status"),
+            stack=msgspec.convert(step.get("stack", []), list[Frame]),
         )
         for step in steps
         if step["op"] == "failure"
@@ -92,4 +101,5 @@ def with_evidence(case: Case, status: Status, steps: list[RawStep], output: str)
     case.called = case.called or called(steps)
     case.output = output
     case.trace, blobs = name_steps(steps)
-    return Outcome(case, blobs)
+    requests = [step["watch"]["request"] for step in steps if "watch" in step]
+    return Outcome(case, blobs, requests=requests)

@@ -60,6 +60,7 @@ def describe_runtime(installation: Installation, loaded: Iterable[str], label: s
         libraries=libraries,
         linked_with=installation.linked_with,
         icd_loader_folder=installation.icd_loader_folder,
+        sanitizers=installation.sanitizers,
         environment=environment,
         other_variables=withheld,
         new_names=new_names(spec),

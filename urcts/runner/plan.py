@@ -1,10 +1,11 @@
 """What the runner tells a pytest session, and the files through which the session answers."""
 
+import os
 from collections.abc import Callable, Collection
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from urcts.errors import NoRuntimeError, UrctsError, UsageError
 from urcts.paths import write_atomically
@@ -18,6 +19,7 @@ PLAN_VARIABLE = "URCTS_PLAN"
 VALIDATION_LAYERS = ["UR_LAYER_PARAMETER_VALIDATION", "UR_LAYER_BOUNDS_CHECKING"]
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_MAX_CRASHES = 20
+WRAPPER_SLOWNESS = 10
 _OBSTACLE_SIZE = 4096
 
 
@@ -65,6 +67,26 @@ class Selection(Struct):
         return keeps
 
 
+class Tools(Struct):
+    """How the user watches the processes that run cases."""
+
+    #: The command that each is started under.
+    wrapper: list[str] = []
+    #: What they print is shown as it comes.
+    shows_output: bool = False
+    #: The folder that gets their core files.
+    cores: str = ""
+    #: The folder that gets a copy of each request, for `urcts debug` to repeat.
+    requests: str = ""
+    #: The user's, in which paths have their meaning.
+    folder: str = field(default_factory=os.getcwd)
+
+    @property
+    def slowness(self) -> float:
+        """By this the suite's patience is multiplied."""
+        return WRAPPER_SLOWNESS if self.wrapper else 1
+
+
 class Plan(Struct):
     """One pytest session."""
 
@@ -85,6 +107,7 @@ class Plan(Struct):
     workers: int = 1
     #: False for a driver that compiles and answers queries, and runs no command.
     executes: bool = True
+    tools: Tools = field(default_factory=Tools)
 
     def write(self, folder: Path) -> dict[str, str]:
         """Lay the session out in an empty folder. Gives the variables through which its processes find it."""
@@ -162,3 +185,5 @@ class Outcome(Struct):
     last_of_its_process: bool = False
     #: What went wrong when the device was tried after the case had failed.
     aftermath: "Outcome | None" = None
+    #: For `urcts debug`: for each failure, the file with the request in which it happened.
+    requests: list[str] = []

@@ -9,13 +9,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from urcts import __version__
+from urcts import __version__, system
 from urcts.errors import UsageError
 from urcts.paths import write_atomically
 from urcts.results import gate
 from urcts.results.merge import worse
 from urcts.results.model import FORMAT, Case, Results
-from urcts.runner import processes
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection
 from urcts.runner.retry import recheck, retry
 from urcts.runner.session import Session
@@ -120,7 +119,7 @@ def run(survey: Survey, options: Options) -> Results:
     except (KeyboardInterrupt, BrokenPipeError):
         interrupted = True
 
-    with processes.uninterrupted():
+    with system.uninterrupted():
         results = scoped(gather(survey, outcomes or session.outcomes()), session)
     results.started = started.isoformat(timespec="seconds")
     results.duration = round(time.monotonic() - clock, 2)

@@ -5,9 +5,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from urcts import system
 from urcts.errors import UsageError
 from urcts.paths import SUITE, require_room
-from urcts.runner import processes
 from urcts.runner.plan import Outcome, Plan
 
 _PYTEST_USAGE_ERROR = 4
@@ -31,7 +31,7 @@ class Session:
         # pytest runs in the user's folder, where paths have their meaning, and imports nothing from it.
         arguments = ["-P", "-m", "pytest", "-c", str(SUITE / "pytest.ini"), f"--rootdir={SUITE}"]
         arguments += ["-p", "xdist.plugin", "-q", "--no-summary", *self.pytest_arguments]
-        with processes.python(arguments, environment, stdout=subprocess.DEVNULL if quiet else None) as pytest:
+        with system.python(arguments, environment, stdout=subprocess.DEVNULL if quiet else None) as pytest:
             status = pytest.wait()
         if obstacle := self.plan.obstacle():
             raise obstacle

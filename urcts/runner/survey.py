@@ -179,9 +179,8 @@ class Survey:
 
     def _isolate(self, backends: list[str], whole: Probe) -> None:
         """Discovery died. Load one backend at a time, so that the sound ones still run."""
-        steps = whole.steps
-        if not any(step["op"] == "call" for step in steps):
-            symptom = evidence.death(steps, whole.exit_status, "loading")[1]["symptom"]
+        if whole.death and not any(step["op"] == "call" for step in whole.steps):
+            symptom = whole.death.failure["symptom"]
             raise NoRuntimeError(f"{self.installation.loader}: {symptom}. {whole.log[-300:]}")
         for backend in backends:
             environment = {"ONEAPI_DEVICE_SELECTOR": f"{backend}:*"}
@@ -190,7 +189,8 @@ class Survey:
                 self._admit(probed, environment)
             else:
                 self._record_death(probed, self._placeholder(backend, backend))
-                if probed.exit_status is None and evidence.called(steps).keys() <= _BEFORE_ADAPTERS:
+                hung = probed.death and probed.death.status == "timed_out"
+                if hung and evidence.called(whole.steps).keys() <= _BEFORE_ADAPTERS:
                     break  # the loader itself hangs, and would for every backend
         if not self.mishaps:  # each is sound alone, and they die together
             self._record_death(whole, self._placeholder(LOADER, LOADER))
@@ -229,7 +229,7 @@ class Survey:
             self._seen[name] = "" if targets else why_no_device(adapter)
             if adapter.error:
                 self._record_error(probed, self._placeholder(name, adapter.backend), adapter.error)
-            elif probed.exit_status != 0 and targets:
+            elif probed.death and targets:
                 self._record_death(probed, targets[0].device)
 
     def _targets(
@@ -259,15 +259,9 @@ class Survey:
         return device
 
     def _record_death(self, probed: Probe, device: Device) -> None:
-        steps = probed.steps
-        status, failure = evidence.death(
-            steps, probed.exit_status, "exiting" if probed.manifest else "running"
-        )
-        self.mishaps.append(
-            evidence.with_evidence(
-                process_case("discovery", device, []), status, [*steps, failure], probed.log
-            )
-        )
+        assert probed.death
+        case = process_case("discovery", device, [])
+        self.mishaps.append(evidence.with_evidence(case, probed.death.status, probed.steps, probed.log))
 
     def _record_error(self, probed: Probe, device: Device, error: str) -> None:
         steps = [*probed.steps, evidence.failure(error)]

@@ -2,11 +2,11 @@
 
 import contextlib
 import math
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from urcts.runner.plan import Target
+from urcts.system import cores_of_affinity
 
 #: Workers take turns on a GPU, so more than this are slower.
 _MOST_ON_A_GPU = 8
@@ -17,7 +17,7 @@ _DEVICE_MEMORY_EACH = 1 << 30
 
 def usable_cores(proc: Path = Path("/proc/self"), cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores of this process's affinity, or fewer if a cgroup rations its time."""
-    return min(len(os.sched_getaffinity(0)), *map(math.ceil, _quotas(proc, cgroups)), 1 << 30)
+    return min(cores_of_affinity(), *map(math.ceil, _quotas(proc, cgroups)), 1 << 30)
 
 
 def _quotas(proc: Path, cgroups: Path) -> Iterator[float]:

@@ -1,7 +1,9 @@
 """What CMake and git say of the folder in which a runtime was built."""
 
 import contextlib
+import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +13,11 @@ def cmake_cache(prefix: Path) -> dict[str, str]:
     file = prefix / "CMakeCache.txt"
     text = file.read_text(errors="surrogateescape") if file.is_file() else ""
     return dict(re.findall(r"^([^#/\s][^:\n]*):[A-Z]+=(.*)$", text, re.MULTILINE))
+
+
+def compiler_of(prefix: Path) -> str:
+    """The C++ compiler that made the build, as far as that is known."""
+    return shutil.which(cmake_cache(prefix).get("CMAKE_CXX_COMPILER", "")) or os.environ.get("CXX", "c++")
 
 
 def source_folders(prefix: Path) -> list[Path]:

@@ -26,7 +26,7 @@ class Ur:
     def __init__(self, installation: Installation, recorder: Recorder) -> None:
         self.spec, self.ffi = read_header(installation.header)
         self._library = open_loader(installation.loader, installation.header)
-        self.recorder = recorder
+        self.recorder, self._watcher = recorder, recorder.watcher
         self._ownership = Ownership(self.spec)
         self._lock = threading.RLock()
         self._codes = {m.value: m.short for m in self.spec.enums["ur_result_t"].members.values()}
@@ -72,8 +72,12 @@ class Ur:
         declared = self._resolve(function, positional, values)
         self._complete(declared, values)
         converter = Converter(self.spec, self.ffi, self._lasting, self._callback_failed)
-        bound = getattr(self._library, declared.name)
+        bound = self._bound(declared.name)
         return Prepared(declared, values, converter, self.ffi, bound, self.recorder, self._code_name)
+
+    def _bound(self, name: str) -> Callable[..., int]:
+        function: Callable[..., int] = getattr(self._library, name)
+        return self._watcher.watched(name, function) if self._watcher else function
 
     def _code_name(self, number: int) -> str:
         return self._codes.get(number) or f"the undeclared code {number}"
@@ -129,7 +133,7 @@ class Ur:
 
         name = declared.name
         call = self.recorder.begin_call(name, traced)
-        number = getattr(self._library, name)(*arguments)
+        number = self._bound(name)(*arguments)
         converter.take_back()
         code = self._code_name(number)
         self.recorder.end_call(call, name, code, {key: output.after() for key, output in outputs.items()})

@@ -2,14 +2,11 @@
 
 import contextlib
 import os
-import sys
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from urcts.errors import UrctsError
-from urcts.paths import write_atomically
 from urcts.runtime import plug_ins
 from urcts.runtime.calls import UnwrittenOutput, Ur
 from urcts.runtime.locate import Installation
@@ -157,20 +154,11 @@ def discover(ur: Ur, request: Request, selecting: bool) -> Manifest:
     return manifest
 
 
-def main(folder: Path) -> None:
-    """Read `request.json` from the folder, and leave `manifest.json` and the journal there."""
-    request = msgspec.json.decode((folder / "request.json").read_bytes(), type=Request)
+def manifest_for(request: Request, recorder: Recorder) -> Manifest:
     try:
-        ur = Ur(request.installation, Recorder(folder / "journal"))
-        manifest = discover(ur, request, selecting="ONEAPI_DEVICE_SELECTOR" in os.environ)
+        ur = Ur(request.installation, recorder)
+        return discover(ur, request, selecting="ONEAPI_DEVICE_SELECTOR" in os.environ)
     except UnknownName as error:
-        manifest = Manifest(
-            error=f"urcts cannot list devices with this header: {error.missing}. {error.advice}"
-        )
+        return Manifest(error=f"urcts cannot list devices with this header: {error.missing}. {error.advice}")
     except (UrctsError, UrError, UnwrittenOutput, AssertionError) as error:
-        manifest = Manifest(error=str(error))
-    write_atomically(folder / "manifest.json", msgspec.json.encode(manifest))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+        return Manifest(error=str(error))

@@ -6,8 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from urcts.errors import NoRuntimeError, UsageError
-from urcts.runtime import search_path, static_loader
+from urcts.runtime import sanitizers, search_path, static_loader
 from urcts.runtime.build_tree import cmake_cache, source_folders
+from urcts.runtime.plug_ins import adapter_files
 
 #: Where a prefix may be below the folder that the user names: itself, a oneAPI folder, a DPC++ build.
 _PREFIXES = ("", "compiler/latest", "latest", "build", "install", "usr")
@@ -34,6 +35,9 @@ class Installation(Struct):
     linked_with: list[str] = []
     #: Has the ICD loader that goes with a borrowed OpenCL driver.
     icd_loader_folder: str = ""
+    #: Those that the loader or an adapter was built with, and the libraries that they need loaded first.
+    sanitizers: list[str] = []
+    preloads: list[str] = []
 
     @property
     def is_static(self) -> bool:
@@ -111,7 +115,15 @@ def locate(
         raise NoRuntimeError(f"no ur_api.h found for {loader}. Name it with --header.")
     own = own or loader
     needed = static_loader.dependencies(own, prefix) if own.suffix == ".a" else []
+    checkers = sanitizers.found_in({loader, own, *adapter_files(own.parent)})
     if loader.suffix == ".a":
-        loader = static_loader.linked(loader, needed, prefix)
-    environment = search_path.environment(own.parent, prefix)
-    return Installation(str(loader), str(header.absolute()), environment, str(own), list(map(str, needed)))
+        loader = static_loader.linked(loader, needed, prefix, checkers)
+    return Installation(
+        str(loader),
+        str(header.absolute()),
+        search_path.environment(own.parent, prefix),
+        str(own),
+        list(map(str, needed)),
+        sanitizers=checkers,
+        preloads=sanitizers.preloads(checkers, prefix),
+    )

@@ -32,6 +32,7 @@ class Prepared:
         self._function, self._recorder, self._code_name = function, recorder, code_name
         self._declared, self._values, self._converter = declared, values, converter
         self._codes: dict[int, str] = {}
+        self._running, self._count = recorder.slot_for(self.name), 0
         self._arguments: list[Any] = []
         self._converted: dict[str, Any] = {}
         self._late: list[tuple[int, Any]] = []
@@ -66,7 +67,9 @@ class Prepared:
             handle[0] = 0
         if self._recorder.spelling_out:
             return self._recorded_in_full()
+        self._running[0] = self._count = self._count + 1
         number = self._function(*self._arguments)
+        self._running[0] = 0
         if number not in self._codes:
             self._codes[number] = self._code_name(number)
             why = f"the case repeats {self.name} in a tight loop"

@@ -11,9 +11,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from urcts import system
 from urcts.runtime.data import Bytes
+from urcts.runtime.watching import Watcher
 
 _CAPACITY = 8 << 20
+#: The journal ends with a slot for each of the latest prepared calls, which record no steps: the number of
+#: the call while it runs, and the function's name.
+_SLOT, _SLOTS = struct.Struct("=Q88s"), 512
+_STEPS_END = _CAPACITY - _SLOTS * _SLOT.size
 _LARGEST_BLOB = 256 << 10
 #: Keeps the call numbers of adopted steps apart.
 _CALLS_PER_TRACE = 1 << 40
@@ -56,7 +62,7 @@ def reserve_journal(file: Path) -> None:
     # Written out, not sparse: on a full disk a hole in a mapping is a SIGBUS.
     with file.open("wb") as opened:
         try:
-            os.posix_fallocate(opened.fileno(), 0, _CAPACITY)
+            system.allocate(opened, _CAPACITY)
         except OSError as error:
             error.filename = str(file)
             raise
@@ -72,6 +78,9 @@ class Recorder:
         else:
             self._journal = mmap.mmap(-1, _CAPACITY)
         self._lock = threading.RLock()
+        self._slots = 0
+        #: Set in a process that may be repeated under a debugger.
+        self.watcher: Watcher | None = None
         self.start()
 
     def start(self) -> None:
@@ -105,7 +114,7 @@ class Recorder:
     def add(self, step: RawStep) -> None:
         record = marshal.dumps(step)
         with self._lock:
-            if self._end + len(record) + 2 * _LENGTH.size > _CAPACITY:
+            if self._end + len(record) + 2 * _LENGTH.size > _STEPS_END:
                 self._rewind(0)
                 for kept in [{"op": "opaque", "why": "the trace overflowed"}, *self.failures[:100]]:
                     self.add(kept)
@@ -133,6 +142,14 @@ class Recorder:
         self.last_function, self.unreturned = function, ""
         self.called.setdefault(function, set()).add(code)
         self.add({"op": "return", "id": call, "result": code, "outputs": outputs})
+
+    def slot_for(self, function: str) -> memoryview:
+        """A number that a tight loop sets during each call, and clears, so that a death is put down to it."""
+        with self._lock:
+            self._slots += 1
+            start = _STEPS_END + self._slots % _SLOTS * _SLOT.size
+        _SLOT.pack_into(self._journal, start, 0, function.encode())
+        return memoryview(self._journal)[start : start + 8].cast("Q")
 
     def opaque(self, why: str) -> None:
         """Note something that a C reproducer cannot repeat."""
@@ -186,6 +203,8 @@ class Recorder:
         self.add_failure(step)
 
     def add_failure(self, step: RawStep) -> None:
+        if self.watcher:
+            step.setdefault("watch", self.watcher.note())
         with self._lock:
             self.add(step)
             self.failures.append(step)
@@ -212,10 +231,10 @@ class Recorder:
         return _read(self._journal)
 
 
-def _read(journal: bytes | mmap.mmap) -> list[RawStep]:
+def _read(journal: mmap.mmap) -> list[RawStep]:
     steps = []
     position = 0
-    while position + _LENGTH.size <= len(journal) and (size := _LENGTH.unpack_from(journal, position)[0]):
+    while position + _LENGTH.size <= _STEPS_END and (size := _LENGTH.unpack_from(journal, position)[0]):
         position += _LENGTH.size
         try:
             steps.append(marshal.loads(journal[position : position + size]))
@@ -226,5 +245,15 @@ def _read(journal: bytes | mmap.mmap) -> list[RawStep]:
 
 
 def read_journal(file: Path) -> list[RawStep]:
-    """What a process had recorded when it ended."""
-    return _read(file.read_bytes()) if file.is_file() else []
+    """What a process has recorded, and then the prepared calls that it is in."""
+    with file.open("rb") as opened, mmap.mmap(opened.fileno(), _CAPACITY, access=mmap.ACCESS_READ) as journal:
+        slots = list(_SLOT.iter_unpack(journal[_STEPS_END:]))
+        steps = _read(journal)
+    for index, (number, name) in enumerate(slots):
+        if number:
+            function = name.rstrip(b"\0").decode(errors="replace")
+            steps += [
+                {"op": "opaque", "why": f"the case repeats {function} in a tight loop", "repeats": True},
+                {"op": "call", "id": -(number * _SLOTS + index), "fn": function, "args": []},
+            ]
+    return steps

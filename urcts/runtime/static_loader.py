@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,8 @@ from pathlib import Path
 from urcts.cache import cache_folder, digest_of, is_built, mark_built
 from urcts.errors import NoRuntimeError
 from urcts.paths import write_atomically
-from urcts.runtime.build_tree import cmake_cache
+from urcts.runtime import sanitizers
+from urcts.runtime.build_tree import cmake_cache, compiler_of
 
 #: What a loader and the adapters inside it are built on. An intel/llvm build keeps all of LLVM beside them.
 _ARCHIVES = ("ur_*", "umf*", "ze_loader", "level_zero_utils", "hwloc", "xpti", "hdr_histogram*", "backtrace")
@@ -40,16 +40,17 @@ def _system_libraries(name: str) -> list[Path]:
     return [Path(folder, name) for folder in folders]
 
 
-def linked(archive: Path, needed: list[Path], prefix: Path) -> Path:
+def linked(archive: Path, needed: list[Path], prefix: Path, checkers: list[str]) -> Path:
     """The shared library, linked again if any input has changed. A build tree keeps one, in the cache."""
     variables = cmake_cache(prefix)
     # Objects with link-time optimisation or coverage need the compiler and the flags that made them.
-    compiler = shutil.which(variables.get("CMAKE_CXX_COMPILER", "")) or os.environ.get("CXX", "c++")
+    compiler = compiler_of(prefix)
     flags = " ".join(variables.get(name, "") for name in ("CMAKE_CXX_FLAGS", "CMAKE_SHARED_LINKER_FLAGS"))
     folder = cache_folder() / "linked" / hashlib.sha256(bytes(archive)).hexdigest()[:16]
     library = folder / "libur_loader.so.0"
     command = [
-        *(compiler, *shlex.split(flags), "-shared", "-pthread", "-Wl,-z,defs,--version-script=exports"),
+        *(compiler, *shlex.split(flags), "-shared", "-pthread", "-Wl,--version-script=exports"),
+        *(sanitizers.flags(checkers) or ["-Wl,-z,defs"]),  # clang leaves a sanitizer's symbols undefined
         *(f"-Wl,-soname,{library.name}", "-Wl,--whole-archive", str(archive), "-Wl,--no-whole-archive"),
         *("-Wl,--as-needed,--start-group", *map(str, needed), "-Wl,--end-group", "-ldl"),
     ]

@@ -184,8 +184,7 @@ def name_steps(raw_steps: list[RawStep]) -> tuple[list[dict[str, Any]], dict[str
     return namer.steps, namer.blobs
 
 
-def call_in_progress(raw_steps: list[RawStep]) -> str | None:
-    """The latest function that was entered and did not return."""
+def calls_in_progress(raw_steps: list[RawStep]) -> list[str]:
+    """The functions that were entered and did not return. The latest is last."""
     returned = {step["id"] for step in raw_steps if step["op"] == "return"}
-    pending = [step["fn"] for step in raw_steps if step["op"] == "call" and step["id"] not in returned]
-    return pending[-1] if pending else None
+    return [step["fn"] for step in raw_steps if step["op"] == "call" and step["id"] not in returned]

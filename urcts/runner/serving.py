@@ -1,0 +1,119 @@
+"""The inside of a child process: it calls the functions that its supervisor names, and answers."""
+
+import contextlib
+import importlib
+import importlib.util
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NoReturn
+
+import msgspec
+
+from urcts import system
+from urcts.runtime.recorder import Recorder
+from urcts.runtime.watching import Stop, Watcher
+
+
+class Start(msgspec.Struct):
+    """The child's one argument, as JSON."""
+
+    #: Has its journal and its output.
+    folder: str
+    #: What the variables that were only for its start had been, so that its own children do not get them.
+    restored: dict[str, str | None] = {}
+    #: Descriptors: for requests and answers, for announcing a crash, and for showing output to the user.
+    connection: int | None = None
+    crashes: int | None = None
+    echo: int | None = None
+    supervisor: int = 0
+    #: It notes for each failure what a debugger needs in order to get there.
+    watched: bool = False
+    #: Under a debugger there is no supervisor. This file has the one request.
+    replay: str = ""
+    stop: Stop | None = None
+
+
+def encoded(function: Callable[..., Any], *arguments: Any) -> bytes:
+    """A request. The module's file goes with it, since a user's own test may lie anywhere."""
+    module = sys.modules[function.__module__]
+    return pickle.dumps((module.__name__, module.__file__, pickle.dumps((function, arguments))))
+
+
+def _load(name: str, file: str) -> None:
+    with contextlib.suppress(ModuleNotFoundError):
+        importlib.import_module(name)
+        return
+    parts = name.split(".")
+    for parent in (".".join(parts[:count]) for count in range(1, len(parts))):
+        sys.modules.setdefault(parent, ModuleType(parent))
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+
+
+def called(request: bytes, *first: Any) -> Any:
+    """The answer to a request, with these arguments before its own."""
+    name, file, call = pickle.loads(request)
+    _load(name, file)
+    function, arguments = pickle.loads(call)
+    return function(*first, *arguments)
+
+
+@dataclass
+class Child:
+    start: Start
+    recorder: Recorder
+    connection: Connection | None
+
+    def keep_alive(self) -> None:
+        """Have the supervisor start this request's timeout anew."""
+        if self.connection:
+            self.connection.send_bytes(b"")
+
+    @property
+    def output(self) -> Path:
+        return Path(self.start.folder, "output")
+
+
+#: Holds this process, if it is a child.
+this_child: list[Child] = []
+
+
+def serve() -> NoReturn:
+    start = msgspec.json.decode(sys.argv[1], type=Start)
+    for variable, value in start.restored.items():
+        os.environ.pop(variable, None)
+        os.environ.update({} if value is None else {variable: value})
+    os.chdir(start.folder)  # some drivers write files where they stand
+    recorder = Recorder(Path(start.folder, "journal"))
+    watcher = recorder.watcher = Watcher(start.stop) if start.watched else None
+    connection = None if start.connection is None else Connection(start.connection)
+    this_child.append(Child(start, recorder, connection))
+    if connection is None:
+        called(Path(start.replay).read_bytes())
+        for failure in recorder.failures:
+            print(f"urcts: {failure['symptom']}\n{failure['detail']}".strip())
+        system.exit_as_c_does()
+
+    system.die_with_parent()
+    for descriptor in filter(None, (start.connection, start.crashes, start.echo)):
+        os.set_inheritable(descriptor, False)
+    if start.crashes is not None:
+        system.let_inspect(start.supervisor)
+        system.wait_at_crashes(start.crashes)
+    connection.send(None)
+    while True:
+        try:
+            request, saved_as = connection.recv()
+        except EOFError:
+            system.exit_as_c_does()
+        if watcher:
+            watcher.request = saved_as
+        connection.send(called(request))
