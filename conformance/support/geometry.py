@@ -21,21 +21,21 @@ class Layout:
     slack: int = 67
     total: int = 0
 
-    def _strides(self, region: Triple) -> Triple:
+    def strides(self, region: Triple) -> Triple:
         row = self.row or region[0]
         return 1, row, self.slice or row * region[1]
 
     def start(self, region: Triple) -> int:
-        return int(np.dot(self.origin, self._strides(region)))
+        return int(np.dot(self.origin, self.strides(region)))
 
     def size(self, region: Triple) -> int:
         """Of the whole allocation."""
-        last = int(np.dot(np.subtract(region, 1), self._strides(region)))
+        last = int(np.dot(np.subtract(region, 1), self.strides(region)))
         return self.total or self.start(region) + last + 1 + self.slack
 
     def window(self, data: Bytes, region: Triple) -> Bytes:
         """A view of the region in `data`. numpy refuses one that does not fit."""
-        return np.ndarray(region[::-1], np.uint8, data.data, self.start(region), self._strides(region)[::-1])
+        return np.ndarray(region[::-1], np.uint8, data.data, self.start(region), self.strides(region)[::-1])
 
 
 @dataclass(frozen=True)

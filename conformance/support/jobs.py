@@ -25,6 +25,7 @@ from conformance.support.objects import Objects
 from conformance.support.operands import Operand, blank, content
 from conformance.support.shapes import MARGIN, SIZE
 from fixtures import OUT, Bytes, Handle, needs
+from fixtures.differences import Target
 from fixtures.features import promise_for
 from fixtures.memory import USM_GUARD
 
@@ -170,11 +171,18 @@ class Job:
         if not self.target:
             assert source is not None
             return source
-        shape = replace(self.shape, target=Layout()) if self.target.kind == "mapping" else self.shape
-        return self.command.result(source, self.target.data, shape)
+        return self.command.result(source, self.target.data, self._shape_in(self.target))
+
+    def _shape_in(self, target: Operand) -> Shape:
+        return replace(self.shape, target=Layout()) if target.kind == "mapping" else self.shape
 
     def expect_done(self, symptom: str) -> bool:
-        return not self.target or self.target.expect(self.expected, symptom)
+        if not self.target:
+            return True
+        shape = self._shape_in(self.target)
+        pitches = shape.target.strides(shape.region)[1:]
+        known = Target(self.target.data, shape.target_start, shape.region, pitches)
+        return self.target.snapshot().expect(self.expected, symptom, known)
 
     def handles(self) -> list[Handle]:
         """The memory objects, kernels and programs that it uses."""

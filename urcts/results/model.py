@@ -12,6 +12,8 @@ DEFAULT_MODE = "default"
 FAILING_DRIVER = "/test_failing_driver.py"
 #: Starts the symptom of a test that does not fit the header, which is no fault of an adapter.
 OUT_OF_DATE = "the test does not fit the header: "
+#: Starts the line of a failure's detail that says what the pattern of wrong bytes means.
+MEANING = "pattern: "
 
 Status = Literal["passed", "failed", "crashed", "timed_out", "unsupported", "skipped", "not_run"]
 Level = Literal["must", "should"]
@@ -64,6 +66,11 @@ class Failure(Struct, omit_defaults=True):
         """The symptom, with the values that it needs."""
         values = ", ".join(f"{name}={value}" for name, value in sorted((self.when or {}).items()))
         return f"{self.symptom}, when {values}" if values else self.symptom
+
+    @property
+    def meaning(self) -> str:
+        """What the pattern of wrong bytes means, if the detail says so."""
+        return f"\n{self.detail}".partition(f"\n{MEANING}")[2].partition("\n")[0]
 
 
 class Statement(Struct, omit_defaults=True):

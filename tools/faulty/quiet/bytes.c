@@ -9,6 +9,9 @@ BEFORE(odd_tail_lost, urEnqueueMemBufferRead, urEnqueueMemBufferWrite, urEnqueue
   SET(a->size, a->size & ~(size_t)1);
 }
 
+/// One byte too many is copied.
+BEFORE(one_byte_more, urEnqueueMemBufferCopy, urEnqueueUSMMemcpy) { SET(a->size, a->size + 1); }
+
 /// The size is rounded up to a whole word.
 BEFORE(size_rounded_up, urEnqueueMemBufferRead, urEnqueueMemBufferCopy, urEnqueueUSMMemcpy) {
   SET(a->size, (a->size + 3) & ~(size_t)3);
