@@ -8,6 +8,7 @@ import pytest
 from tools import made_up_reports as samples
 from tools.made_up_results import SYMPTOM, case, case_id, expectations, results
 from urcts.report import outputs, page, runs
+from urcts.results.causes import causes
 from urcts.results.text import printable
 
 playwright = pytest.importorskip(
@@ -92,9 +93,10 @@ def test_a_cause_is_one_line_that_opens_into_the_evidence(tab, show):
     for text in [samples.LINK_FAILS.text, "observed UNKNOWN", call, "undefined symbol: f"]:
         expect(body).to_contain_text(text)
     name = case_id("link", "cuda")
+    [cause] = causes(each for each in samples.matrix().cases if each.id == name)
     assert [shlex.split(text) for text in body.locator(".command pre").all_inner_texts()] == [
         ["urcts", "run", "--case", name, "--device", "cuda-gpu", "--out", "reports/rerun"],
-        ["urcts", "repro", name, "--device", "cuda-gpu", "--results", "my results.json"],
+        ["urcts", "repro", cause.key, "--device", "cuda-gpu", "--results", "my results.json"],
     ]
 
 

@@ -12,7 +12,6 @@ from tools.made_up_results import CRASH, case, deviation, device, expectations, 
 from urcts.cli import main
 from urcts.report import outputs, page, rerun, runs
 from urcts.report.calls import trace_text
-from urcts.report.causes import normalised
 from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.page_data import row_name
 from urcts.results import store
@@ -143,13 +142,6 @@ def test_the_rerun_command_names_another_runtime(loader, options):
 )
 def test_a_row_is_the_id_without_its_backend(name, row):
     assert row_name(case(id=name)) == row
-
-
-def test_symptoms_of_one_cause_are_the_same_but_for_numbers_and_queries():
-    assert normalised("UR_DEVICE_INFO_NAME wrote 4 bytes") == normalised(
-        "UR_DEVICE_INFO_TYPE wrote 0x10 bytes"
-    )
-    assert normalised("urEnqueueUSMFill2D failed") == "urEnqueueUSMFill2D failed"
 
 
 def test_calls_read_by_name():

@@ -1,13 +1,13 @@
-"""Failures grouped by root cause, and the evidence that the page shows for each."""
+"""The page's table of causes, and the evidence that it shows for each failure."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from urcts.report.calls import trace_text
 from urcts.report.strings import Strings
 from urcts.results.acceptance import gating
+from urcts.results.causes import Cause, causes
 from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Failure
 from urcts.results.text import printable
@@ -17,15 +17,7 @@ BUDGET = 6_000_000
 _MOST_CHARACTERS = 6_000
 _MOST_STEPS = 200
 
-_NUMBER = re.compile(r"\b(0x[0-9a-fA-F]+|\d+)\b")
-_QUERY = re.compile(r"\b(UR_[A-Z_]+?_INFO_)\w+")
-
 Json = dict[str, Any]
-
-
-def normalised(symptom: str) -> str:
-    """A symptom without what differs between cases of one cause: numbers, and which query was asked."""
-    return _QUERY.sub(r"\1*", _NUMBER.sub("N", symptom))
 
 
 def clipped(text: str, limit: int = _MOST_CHARACTERS) -> str:
@@ -52,24 +44,29 @@ class Causes:
         self.table: list[Json] = []
         self._deviations = {entry.id: entry for entry in expectations.deviations}
         self._strings = strings
+        self._causes: dict[int, Cause] = {}
         self._indices: dict[str, int] = {}
         self._examples: Counter[tuple[int, str]] = Counter()
         self._pending: list[tuple[int, bool, Case, Json]] = []
 
+    def group(self, cases: Iterable[Case]) -> None:
+        """Take the judged cases of a column, before `evidence` is asked for any of them."""
+        self._causes = {id(each.failure): cause for cause in causes(cases) for each in cause.findings}
+
     def _cause(self, failure: Failure, should: bool) -> int:
-        entry = self._deviations.get(failure.deviation or "")
-        key = entry.id if entry else f"{'should' if should else 'must'}: {normalised(failure.symptom)}"
+        """A complaint has no cause, and stands for itself."""
+        cause = self._causes.get(id(failure))
+        key = cause.key if cause else failure.symptom
         if key not in self._indices:
             self._indices[key] = len(self.table)
-            cause: Json = {"key": key, "title": failure.symptom, "should": should, "untriaged": not should}
-            if entry:
-                cause |= {"title": entry.title, "known": entry.id, "untriaged": entry.untriaged}
+            row: Json = {"key": key, "title": failure.symptom, "should": should, "untriaged": not should}
+            if cause:
+                row |= {"title": cause.caption, "reproducible": True}
+            if entry := self._deviations.get(failure.deviation or ""):
+                row |= {"title": entry.title, "known": entry.id, "untriaged": entry.untriaged}
                 reason = f"{entry.reason} {entry.intended}".strip()
-                cause |= {"kind": entry.kind, "reason": reason, "spec": entry.spec, "link": entry.link}
-            self.table.append({name: printable(v) if isinstance(v, str) else v for name, v in cause.items()})
-        cause = self.table[self._indices[key]]
-        if not entry and cause["title"] != printable(failure.symptom):
-            cause["title"] = printable(normalised(failure.symptom))
+                row |= {"kind": entry.kind, "reason": reason, "spec": entry.spec, "link": entry.link}
+            self.table.append({name: printable(v) if isinstance(v, str) else v for name, v in row.items()})
         return self._indices[key]
 
     def evidence(self, case: Case, column: str, complaints: Sequence[str]) -> Json | None:
@@ -84,6 +81,7 @@ class Causes:
                     "cause": self._cause(failure, should),
                     "symptom": self._strings(failure.text),
                     "where": self._strings(failure.where),
+                    "stack": self._strings(clipped("\n".join(frame.text for frame in failure.stack))),
                     "should": should,
                     "inferred": failure.inferred,
                 }

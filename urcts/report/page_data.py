@@ -95,6 +95,7 @@ class _Packer:
                     if not unexcused(case):
                         complaints[case.id].append(problem.text)
         text = self.strings
+        self.causes.group(placed.column.cases.values())
         for case in placed.column.cases.values():
             evidence = None
             if case.failures or not case.expected:

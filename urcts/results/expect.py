@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
-from urcts.results.acceptance import UNSTEADY, accept, status_of, unexcused
+from urcts.results.acceptance import UNSTEADY, accept, status_of
+from urcts.results.blame import Finding, unlabelled
+from urcts.results.causes import Cause, causes
 from urcts.results.columns import Column, columns
 from urcts.results.expectations import Deviation, Expectations, Mishap
-from urcts.results.model import DEFAULT_MODE, OUT_OF_DATE, Case, Results
+from urcts.results.model import DEFAULT_MODE, OUT_OF_DATE, Results
 from urcts.results.narrowing import confirmed, release_name, without
 from urcts.results.staleness import Evidence, examine
 from urcts.results.text import line
@@ -20,14 +22,19 @@ from urcts.results.text import line
 _HEADROOM = {"bytes": 1.5, "count": 1}
 
 
-class _Finding(NamedTuple):
+class _Scope(NamedTuple):
     """What the cases of one new entry have in common."""
 
     adapter: str
     emulated: bool
-    status: str
-    symptom: str
+    cause: str
     unsteady: bool
+
+
+class _Sighting(NamedTuple):
+    column: Column
+    cause: Cause
+    finding: Finding
 
 
 def revised(expectations: Expectations, runs: Sequence[Results]) -> list[Deviation]:
@@ -70,57 +77,57 @@ def _narrowed(entry: Deviation, evidence: list[Evidence], expectations: Expectat
 
 
 def _new_entries(expectations: Expectations, matrix: list[Column]) -> list[Deviation]:
-    findings = defaultdict(list)
+    seen = defaultdict(list)
     for column in matrix:
         device = column.device
         for case in column.cases.values():
             accept(case, device, column.runtime, expectations)
-            if case.status == "not_run":
-                continue
-            for failure in unexcused(case):
-                status, unsteady = status_of(case, failure), case.stability in UNSTEADY
-                finding = _Finding(device.adapter, device.emulated, status, failure.symptom, unsteady)
-                if failure.symptom.strip():
-                    findings[finding].append((column, case))
+        for cause in causes(case for case in column.cases.values() if case.status != "not_run"):
+            for finding in cause.findings if cause.is_new else []:
+                scope = _Scope(device.adapter, device.emulated, cause.key, finding.case.stability in UNSTEADY)
+                if finding.failure.symptom.strip():
+                    seen[scope].append(_Sighting(column, cause, finding))
     taken = {entry.id for entry in expectations.deviations}
-    return [_entry(finding, findings[finding], taken) for finding in sorted(findings)]
+    scopes = sorted(seen, key=lambda scope: (scope[:2], seen[scope][0].cause.title, scope))
+    return [_entry(scope, seen[scope], taken) for scope in scopes]
 
 
-def _entry(finding: _Finding, seen: list[tuple[Column, Case]], taken: set[str]) -> Deviation:
-    releases = {column.runtime.release if column.runtime else "" for column, _ in seen}
-    modes = {column.device.mode for column, _ in seen}
+def _entry(scope: _Scope, seen: list[_Sighting], taken: set[str]) -> Deviation:
+    releases = {column.runtime.release if column.runtime else "" for column, _, _ in seen}
+    modes = {each.column.device.mode for each in seen}
     at_most: dict[Any, float] = {}
-    failures = [each for _, case in seen for each in case.failures if each.symptom == finding.symptom]
-    settings = {
-        tuple(sorted(each.when.items())) for each in failures if each.when is not None and not each.deviation
-    }
+    failures = [each.finding.failure for each in seen]
+    settings = {tuple(sorted(each.when.items())) for each in failures if each.when is not None}
     for failure in failures:
         for unit, amount in failure.size.items():
             at_most[unit] = max(at_most.get(unit, 0), math.ceil(amount * _HEADROOM[unit]))
     return Deviation(
-        id=_fresh_id(finding, taken),
-        adapters=[finding.adapter],
-        kind="suite" if finding.symptom.startswith(OUT_OF_DATE) else "adapter",
-        title=line(finding.symptom, 100),
-        cases=sorted({case.id for _, case in seen}),
-        symptoms=[finding.symptom],
-        status=[cast(Mishap, finding.status)],
+        id=_fresh_id(scope, seen[0].cause, taken),
+        adapters=[scope.adapter],
+        kind="suite" if failures[0].symptom.startswith(OUT_OF_DATE) else "adapter",
+        title=line(seen[0].cause.caption, 100),
+        cases=sorted({each.finding.case.id for each in seen}),
+        symptoms=sorted({failure.symptom for failure in failures}),
+        status=sorted({cast(Mishap, status_of(each.finding.case, each.finding.failure)) for each in seen}),
         # The id of a development build changes with its header, and the bug would outlive it.
         releases=sorted(releases) if all(releases) else [],
         modes=[] if DEFAULT_MODE in modes else sorted(modes),
-        emulated=finding.emulated,
+        emulated=scope.emulated,
         when=[dict(each) for each in sorted(settings)] if all(settings) else [],
         at_most=at_most,
-        may_pass="It did not fail again when it was retried alone." if finding.unsteady else "",
+        may_pass="It did not fail again when it was retried alone." if scope.unsteady else "",
         untriaged=True,
     )
 
 
-def _fresh_id(finding: _Finding, taken: set[str]) -> str:
+def _fresh_id(scope: _Scope, cause: Cause, taken: set[str]) -> str:
     """Spelt like the ids that people write, so that new entries sort among those and not all in one gap."""
-    symptom = re.sub(r"\bur(?=[A-Z])|(?<=[a-z])(?=[A-Z])", " ", finding.symptom.partition(",")[0])
-    stem = re.sub("[^a-z0-9]+", "-", f"{finding.adapter} {symptom}".lower())[:70].strip("-")
-    stem += "-emulated" if finding.emulated else ""
+    words = unlabelled(cause.title).partition(",")[0]
+    if len(cause.calls) == 1 and cause.calls[0] not in words:
+        words = f"{cause.calls[0]} {words}"
+    symptom = re.sub(r"\bur(?=[A-Z])|(?<=[a-z])(?=[A-Z])", " ", words)
+    stem = re.sub("[^a-z0-9]+", "-", f"{scope.adapter} {symptom}".lower())[:70].strip("-")
+    stem += "-emulated" if scope.emulated else ""
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     name = next(name for name in names if name and name not in taken)
     taken.add(name)

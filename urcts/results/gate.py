@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from urcts.results.acceptance import UNSTEADY, accept, describing, is_larger, unexcused
+from urcts.results.acceptance import accept
 from urcts.results.columns import LOADER, Column, columns, in_shards, is_whole, missing_shards, pair
 from urcts.results.expectations import Expectations
-from urcts.results.losses import losses, requirements
-from urcts.results.model import OUT_OF_DATE, Case, Failure, Results
+from urcts.results.losses import requirements
+from urcts.results.model import Case, Results
 from urcts.results.patterns import matches
 from urcts.results.staleness import Evidence, examine
 from urcts.results.text import counted
+from urcts.results.unexpected import unexpected
 from urcts.results.verdict import AdapterVerdict, Counts, DeviceVerdict, Problem, Stale, Verdict, outcome
 
 __all__ = ["accept", "judge"]
@@ -26,7 +27,7 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
     for column in matrix:
         for case in column.cases.values():
             accept(case, column.device, column.runtime, expectations)
-        problems += _unexpected(column, expectations)
+        problems += unexpected(column, expectations)
         if column.discovered:
             problems += _device_problems(column, expectations, whole)
         elif column.device in results.devices and column.device.backend != LOADER:
@@ -85,36 +86,6 @@ def _run_problems(results: Results) -> Iterator[Problem]:
         yield Problem("", "missing_shards", f"shards are missing: {', '.join(missing)}")
     if not results.complete:
         yield Problem("", "incomplete", "the results are incomplete")
-
-
-def _unexpected(column: Column, expectations: Expectations) -> Iterator[Problem]:
-    by_symptom = defaultdict(list)
-    for case in column.cases.values():
-        if not case.expected:
-            for symptom in _complaints(case, column, expectations):
-                by_symptom[symptom].append(case)
-    for symptom, cases in sorted(by_symptom.items(), key=lambda item: (-len(item[1]), item[0])):
-        cases.sort(key=lambda case: case.id)
-        yield Problem(column.device.adapter, "unexpected", symptom, column.device.slug, cases)
-
-
-def _complaints(case: Case, column: Column, expectations: Expectations) -> set[str]:
-    if case.status == "not_run":
-        return {"not run"}
-    suffix = f" ({case.stability.replace('_', ' ')})" if case.stability in UNSTEADY else ""
-    symptoms = [_symptom(case, failure, column, expectations) + suffix for failure in unexcused(case)]
-    symptoms += losses(case, column.device, column.runtime, expectations)
-    return set(symptoms or [f"{case.status} with no recorded symptom{suffix}"])
-
-
-def _symptom(case: Case, failure: Failure, column: Column, expectations: Expectations) -> str:
-    if failure.symptom.startswith(OUT_OF_DATE):
-        return f"{failure.where}: {failure.symptom}. {failure.detail}".strip()
-    for entry in describing(case, failure, column, expectations):
-        if is_larger(failure, entry, column, expectations):
-            size = ", ".join(f"{amount:g} {unit}" for unit, amount in failure.size.items())
-            return f"{failure.symptom}: {size} a turn is more than the entry {entry.id!r} allows"
-    return failure.text
 
 
 def _device_problems(column: Column, expectations: Expectations, whole: bool) -> Iterator[Problem]:

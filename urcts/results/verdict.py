@@ -4,6 +4,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 from urcts.results.acceptance import gating
+from urcts.results.causes import Cause
 from urcts.results.model import Case, Device
 
 ProblemKind = Literal[
@@ -24,6 +25,8 @@ class Problem:
     device: str = ""
     #: The cases that show it.
     cases: list[Case] = field(default_factory=list)
+    #: For failures that no entry accepts. Its example is in the first case.
+    cause: Cause | None = None
 
 
 @dataclass

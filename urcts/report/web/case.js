@@ -14,12 +14,13 @@ function command(label, words) {
   return el("div.command", block, el("button", { type: "button", onclick: copy, title: label }, "Copy"));
 }
 
-function commands(result) {
+function commands(result, cause) {
   const { column } = result;
   const layers = result.layers && !column.defaultLayers ? ["--layers", result.layers] : [];
   const devices = [column.slug, ...result.peers.split(" ").filter(Boolean)].flatMap((slug) => ["--device", slug]);
   const rerun = [...column.command, "--case", result.id, ...devices, ...layers, ...column.options];
-  const repro = ["urcts", "repro", result.id, "--device", column.slug, "--results", column.run.source];
+  const subject = cause?.reproducible ? cause.key : result.id;
+  const repro = ["urcts", "repro", subject, "--device", column.slug, "--results", column.run.source];
   return [
     el("h3", result.failing ? "Run it again, or get it as a C program" : "Run it again"),
     command("Rerun command", rerun),
@@ -61,6 +62,7 @@ function failureBlock(failure) {
       failure.inferred && inferredTag(),
       el("span.quiet.mono", strings[failure.where])),
     strings[failure.detail] && el("pre", { tabindex: 0 }, strings[failure.detail]),
+    strings[failure.stack] && el("pre", { tabindex: 0, "aria-label": "Stack" }, strings[failure.stack]),
   ];
 }
 
@@ -86,7 +88,7 @@ function caseDetails(result, cause) {
     evidence?.calls?.length > 0 && [el("h3", "Calls"), callsBlock(texts(evidence.calls))],
     evidence && strings[evidence.log] && [el("h3", "Log"), el("pre.log", { tabindex: 0 }, strings[evidence.log])],
     evidence?.trimmed && el("p.quiet", "Some details are left out to keep this page small; results.json has them."),
-    commands(result),
+    commands(result, cause),
   ];
 }
 
