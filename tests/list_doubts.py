@@ -8,5 +8,6 @@ from fixtures.doubts import doubts_of
 
 
 def pytest_collection_finish(session):
-    marks = {item.nodeid.rpartition("opencl@")[0]: doubts_of(item) for item in session.items}
+    starts = {item: item.nodeid.rpartition("opencl@")[0] for item in session.items}
+    marks = {start: [d for d in doubts_of(item) if d.covers(start)] for item, start in starts.items()}
     Path(os.environ["DOUBTS"]).write_bytes(pickle.dumps(marks))

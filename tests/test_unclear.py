@@ -6,8 +6,10 @@ import pytest
 
 from fixtures.doubts import mark_unclear
 from tests.running import run_tests, urcts
+from tools import made_up_results as made_up
 from urcts.paths import EXPECTATIONS, SUITE
 from urcts.results import expectations, store
+from urcts.results.model import Failure
 from urcts.results.patterns import Index, matches, matches_any
 
 ENTRIES = {entry.id: entry for entry in expectations.load(EXPECTATIONS).deviations}
@@ -49,6 +51,17 @@ def test_a_mark_reaches_its_own_failures_and_a_crash_and_no_others(tmp_path):
     assert run.exit_code == 1
 
 
+def test_only_results_that_predate_the_marks_get_them_when_they_are_read(tmp_path):
+    symptom = "urUSMPoolCreate returned UNINITIALIZED, expected SUCCESS"
+    case = made_up.case("one", "failed", Failure(symptom), Failure(symptom, unclear=""))
+    store.save(made_up.results(case), tmp_path / "r")
+
+    old, recorded = store.load(tmp_path / "r").cases[0].failures
+
+    assert "not implemented" in old.unclear
+    assert recorded.unclear == ""
+
+
 def test_each_entry_that_blames_the_spec_has_a_mark(doubts):
     index = Index(
         f"{name}{backend}]"
@@ -72,11 +85,14 @@ def test_each_entry_that_blames_the_spec_has_a_mark(doubts):
 
 
 @pytest.mark.parametrize("name", ["opencl", "cuda", "hip-stand-in"])
-def test_stored_failures_are_marked_where_an_entry_blames_the_spec_and_nowhere_else(doubts, name):
+@pytest.mark.parametrize("by_todays_tests", [False, True])
+def test_stored_failures_are_marked_where_an_entry_blames_the_spec_and_nowhere_else(
+    doubts, name, by_todays_tests
+):
     """A mark knows no backend, so the entry that blames the spec may be another adapter's."""
     cases = store.load(SUITE / "reports" / "reference" / f"{name}.json.xz").cases
-    for case in cases:
-        mark_unclear(case.failures, doubts.get(case.id.removesuffix(f"{case.backend}]"), []))
+    for case in cases if by_todays_tests else ():
+        mark_unclear(case, doubts.get(case.id.removesuffix(f"{case.backend}]"), []))
     failures = [(case.id, each) for case in cases for each in case.failures if each.deviation in ENTRIES]
     blaming = {entry.id: entry for entry in ENTRIES.values() if entry.kind == "spec"}
 

@@ -30,7 +30,8 @@ def _width(text: str) -> int:
 def _box(text: str, colour: str, x: int, y: int, width: int) -> str:
     return (
         f'<rect x="{x}" y="{y}" width="{width}" height="{_ROW}" fill="{colour}"/>'
-        f'<text x="{x + _PADDING}" y="{y + 14}" textLength="{_width(text) - 2 * _PADDING}">{escape(text)}</text>'
+        f'<text x="{x + _PADDING}" y="{y + 14}" textLength="{_width(text) - 2 * _PADDING}">'
+        f"{escape(text)}</text>"
     )
 
 

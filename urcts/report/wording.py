@@ -31,7 +31,8 @@ def explain(case: Case) -> str:
     paragraphs = []
     for failure in case.failures:
         lines = [f"{failure.level}: {failure.text}", failure.detail, failure.where]
-        lines.append(failure.unclear and f"unclear, so not in the verdict: {failure.unclear}")
+        if failure.unclear:
+            lines.append(f"unclear, so not in the verdict: {failure.unclear}")
         paragraphs.append("\n".join(line for line in lines if line))
     paragraphs += [f"not checked: {why}" for why in case.unchecked]
     paragraphs += [f"goes without: {what}" for what in case.lacks]

@@ -61,7 +61,8 @@ class Failure(Struct, omit_defaults=True):
     #: For a crash, a hang or a sanitizer's report: the native stack, from the innermost frame to the UR call.
     stack: list[Frame] = []
     #: Why the spec is unclear on this check, as its test says. It then stays out of the verdict.
-    unclear: str = ""
+    #: Empty if the spec is clear, and None if no test was asked.
+    unclear: str | None = None
 
     @property
     def text(self) -> str:

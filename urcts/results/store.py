@@ -14,7 +14,7 @@ import msgspec
 
 from urcts.errors import UsageError
 from urcts.paths import write_atomically
-from urcts.results import old_traces, text
+from urcts.results import doubts, old_traces, text
 from urcts.results.model import FORMAT, Results
 
 #: The most bytes of JSON that are read, after decompression.
@@ -49,6 +49,7 @@ def load(path: Path | str) -> Results:
         raise UsageError(f"{file}: {text.line(str(error), 400)}") from None
     for case in results.cases:
         old_traces.migrate(case)
+        doubts.migrate(case)
     return results
 
 
