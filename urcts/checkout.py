@@ -20,7 +20,11 @@ def _around(path: Path) -> Path | None:
 
 def hand_over(words: Sequence[str]) -> None:
     """Replace this process, if the tests that it is given, or else its folder, lie in another checkout."""
-    named = [Path(word.partition("::")[0]) for word in words if words[0] == "run" and "conformance" in word]
+    named = [
+        Path(word.partition("::")[0])
+        for word in words
+        if words[0] in ("run", "debug") and "conformance" in word
+    ]
     places = [*(path.resolve() for path in named if os.path.exists(path)), Path.cwd()]
     checkout = next(filter(None, map(_around, places)), SUITE)
     if checkout != SUITE:

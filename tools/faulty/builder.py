@@ -13,7 +13,15 @@ from urcts.spec import parse
 _HERE = Path(__file__).parent
 _LIBRARY = "libur_loader.so.0"
 # Exit handlers must run at exit, so the library is never unloaded.
-_FLAGS = ["-std=gnu11", "-shared", "-fPIC", "-pthread", "-fvisibility=hidden", "-Wl,-z,nodelete,-z,defs"]
+_FLAGS = [
+    "-std=gnu11",
+    "-g",
+    "-shared",
+    "-fPIC",
+    "-pthread",
+    "-fvisibility=hidden",
+    "-Wl,-z,nodelete,-z,defs",
+]
 _MESSAGE_LIMIT = 3000
 
 

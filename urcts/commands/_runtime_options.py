@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from urcts import paths, system
+from urcts import system
+from urcts.commands import _stored
 from urcts.errors import NoRuntimeError, UsageError
 from urcts.results import expectations
 from urcts.results.text import line
 from urcts.runner.modes import Choice
-from urcts.runner.plan import DEFAULT_TIMEOUT
+from urcts.runner.plan import DEFAULT_TIMEOUT, Tools
 from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
 from urcts.runtime.locate import locate
@@ -56,20 +57,13 @@ def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="go without the backend's own API and compiler; the cases that need them are skipped",
     )
-    add(
-        "--expectations",
-        type=Path,
-        default=paths.EXPECTATIONS,
-        metavar="FILE",
-        help="default: the shipped ones",
-    )
+    _stored.add_expectations(parser)
     add("--emulated", action="append", default=[], metavar="BACKEND", help="label its devices as not real")
     add(
         "--timeout",
         type=_seconds,
-        default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
-        help="for each case (default: 60)",
+        help="for each case (default: 60, and 600 under a wrapper)",
     )
 
 
@@ -93,17 +87,18 @@ def require_devices(survey: Survey) -> None:
 @contextmanager
 def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
     """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block."""
-    expected = expectations.load(arguments.expectations)
+    expected = _stored.load_expectations(arguments)
     choice = Choice(arguments.mode, arguments.device)
     choice.check(expected.adapters)
     installation = locate(arguments.runtime, arguments.loader, arguments.header)
     _check_backends(arguments.backend + arguments.emulated, installation.header, expected)
+    timeout = arguments.timeout or DEFAULT_TIMEOUT * Tools(getattr(arguments, "wrapper", [])).slowness
     with (
         system.termination_interrupts(),
         tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,
     ):
         asked = arguments.backend, arguments.emulated, choice, line(arguments.label, 100)
-        survey = Survey(installation, expected, Path(folder), arguments.timeout, *asked)
+        survey = Survey(installation, expected, Path(folder), timeout, *asked)
         for note in survey.notes:
             print(f"urcts: {line(note)}", file=sys.stderr, flush=True)
         yield survey

@@ -2,10 +2,9 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-from urcts import paths
 from urcts.errors import UsageError
+from urcts.results import expectations
 from urcts.results.model import Results
 from urcts.results.toml_source import nearest
 
@@ -16,11 +15,24 @@ _BACKENDS = ["opencl", "level_zero", "cuda", "hip", "native_cpu"]
 def add_expectations(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--expectations",
-        type=Path,
-        default=paths.EXPECTATIONS,
+        type=expectations.path_of,
+        action="append",
+        default=[],
         metavar="FILE",
-        help="the known deviations (default: the suite's adapters.toml)",
+        help="the known deviations, or `shipped` for the suite's own, which are the default; may be repeated",
     )
+
+
+def add_no_untriaged(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-untriaged", action="store_true", help="fail the gate while an entry is still untriaged"
+    )
+
+
+def load_expectations(arguments: argparse.Namespace) -> expectations.Expectations:
+    known = expectations.load(*arguments.expectations)
+    known.allows_untriaged = not getattr(arguments, "no_untriaged", False)
+    return known
 
 
 def add_backend(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 
 from urcts.commands import _stored
-from urcts.results import compare_text, expectations, store
+from urcts.results import compare_text, store
 from urcts.results.compare import compare
 from urcts.results.model import Case
 from urcts.results.patterns import matches_any
@@ -43,6 +43,6 @@ def main(arguments: argparse.Namespace) -> int:
         ]
         return all(any(matches_any(asked, value) for value in values) for asked, values in filters if asked)
 
-    comparison = compare(before, after, expectations.load(arguments.expectations), wanted)
+    comparison = compare(before, after, _stored.load_expectations(arguments), wanted)
     print(_FORMATS[arguments.format](comparison))
     return comparison.exit_code

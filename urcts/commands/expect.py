@@ -2,7 +2,8 @@
 
 New failures become untriaged entries, and an inferred entry that the results show is confirmed. A fixed
 entry is narrowed by what the results cover, and removed if nothing is left of it. Exits with 1 if the
-gate would still fail, for a reason that no entry can accept.
+gate would still fail, for a reason that no entry can accept. Of several --expectations, only the last
+is changed.
 """
 
 import argparse
@@ -29,14 +30,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    path = arguments.expectations
+    *others, path = arguments.expectations or [paths.EXPECTATIONS]
     if path == paths.EXPECTATIONS and paths.SUITE.match("urcts/suite") and not arguments.dry_run:
-        raise UsageError(f"{path} is part of the installed package; copy it and pass --expectations")
+        raise UsageError(
+            f"{path} is part of the installed package; pass --expectations shipped --expectations FILE"
+        )
     source = Source.read(path)
-    old = expectations.parse(source)
+    earlier = expectations.load(*others) if others else None
+    old = expectations.parse(source, earlier)
     runs = [store.load(each) for each in arguments.results]
-    edited = rewritten(source, revised(old, runs))
-    new = expectations.parse(edited)
+    own = [entry for entry in revised(old, runs) if old.files.get(entry.id, path) == path]
+    edited = rewritten(source, own, earlier)
+    new = expectations.parse(edited, earlier)
 
     if new.deviations == old.deviations:
         print(f"{path} is unchanged")

@@ -18,6 +18,7 @@ from urcts.results.model import Absence, Results
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, metavar="RESULTS", help=_stored.RESULTS_HELP)
     _stored.add_expectations(parser)
+    _stored.add_no_untriaged(parser)
     parser.add_argument(
         "--baseline",
         type=Path,
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    known = expectations.load(arguments.expectations)
+    known = _stored.load_expectations(arguments)
     results = store.load(arguments.results)
     baseline = store.load(arguments.baseline) if arguments.baseline else None
     if arguments.backend:

@@ -11,7 +11,7 @@ from urcts.commands import _stored
 from urcts.errors import UsageError
 from urcts.report.folder import claimed
 from urcts.report.summary import summary
-from urcts.results import expectations, store
+from urcts.results import store
 from urcts.results.merge import merge
 
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS", help=_stored.RESULTS_HELP)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the outputs")
     _stored.add_expectations(parser)
+    _stored.add_no_untriaged(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -26,7 +27,7 @@ def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
     try:
-        known = expectations.load(arguments.expectations)
+        known = _stored.load_expectations(arguments)
         results = merge([store.load(path) for path in arguments.results])
     except UsageError:
         # An earlier merge's files must not pass for this one's. A part that lies there stays.

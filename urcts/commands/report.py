@@ -12,7 +12,7 @@ from urcts.paths import write_atomically
 from urcts.report import page
 from urcts.report.folder import refuse_foreign
 from urcts.report.runs import judge_all
-from urcts.results import expectations, store
+from urcts.results import store
 from urcts.results.text import line
 
 
@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--baseline", type=Path, metavar="RESULTS", help="show what is new or fixed since these"
     )
     _stored.add_expectations(parser)
+    _stored.add_no_untriaged(parser)
     parser.add_argument(
         "--out",
         type=Path,
@@ -37,7 +38,7 @@ def main(arguments: argparse.Namespace) -> int:
     if target.parent.is_file():
         raise UsageError(f"--out {out}: name a folder, or a file that ends in .html")
     refuse_foreign(target, "index.html")
-    known = expectations.load(arguments.expectations)
+    known = _stored.load_expectations(arguments)
     sources = {str(path): store.load(path) for path in arguments.results}
     baseline = store.load(arguments.baseline) if arguments.baseline else None
     content = page.render(judge_all(sources, known, baseline), known)

@@ -4,8 +4,6 @@ Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conforman
 """
 
 import argparse
-import difflib
-import os
 import re
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -13,23 +11,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from urcts import system
+from urcts.commands import _stored, debug
+from urcts.commands._run_options import add_case_arguments, command_line, entry_points, options_for
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
-from urcts.paths import SUITE, file_id
 from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.summary import summary
 from urcts.results import store
 from urcts.results.columns import only_backends
 from urcts.results.model import Results
-from urcts.results.text import line
+from urcts.results.text import counted, line
 from urcts.runner.modes import Choice
-from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection
+from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection, Tools
 from urcts.runner.run import Options, run
 from urcts.runner.survey import Survey
-from urcts.runtime.binding import read_header
-from urcts.runtime.releases import spelled
 
-_CASE_ID = re.compile(r"[^-].*\.py::\w+\[.*\]")
 _ONLY_COLLECTING = {"--collect-only", "--collectonly", "--co"}
 _OUT = Path("reports")
 
@@ -47,19 +43,18 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _layers(text: str) -> list[str]:
-    names = [name.strip().upper() for name in text.split(",") if name.strip().lower() not in ("", "none")]
-    return [name if name.startswith("UR_LAYER_") else f"UR_LAYER_{name}" for name in names]
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_runtime_arguments(parser)
+    add_case_arguments(parser)
+    _stored.add_no_untriaged(parser)
     add = parser.add_argument
-    add("--entry-point", action="append", default=[], metavar="NAME", help="keep the cases that check it")
+    add(
+        "--entry-point", action="append", default=[], metavar="NAME",
+        help="keep the cases that check this function; * is a wildcard",
+    )  # fmt: skip
     add("--case", action="append", default=[], metavar="ID", help="keep this case; * is a wildcard")
     add("--cases-from", type=Path, metavar="FILE", help="keep the cases that the file lists, one a line")
-    add("--layers", type=_layers, metavar="A,B", help="run everything under these layers, or under `none`")
-    add("--thorough", action="store_true", help="try every triple of values, and move whole gigabytes")
+    add("--last-failed", action="store_true", help="keep the cases that failed the last run into --out")
     add("--shard", type=_shard, metavar="I/N", help="run one share of the cases; see `urcts merge`")
     add("--shuffle", type=_count, metavar="SEED", help="run the cases in a random order")
     add(
@@ -73,60 +68,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-crashes", type=_count, default=DEFAULT_MAX_CRASHES, metavar="N",
         help="give up on a device after so many unexpected crashes; 0 for never (default: %(default)s)",
     )  # fmt: skip
-    add(
-        "--no-execution",
-        action="store_true",
-        help="for an --emulated driver that runs no command: skip those",
-    )
     add("--baseline", type=Path, metavar="RESULTS", help="also fail cases that passed there and are lost now")
     add("--out", type=Path, default=_OUT, metavar="DIR", help="default: reports")
+    add("-s", "--show-output", action="store_true", help="show what the libraries print, as it comes")
+    add("--wrapper", type=command_line, default=[], metavar="COMMAND", help="run the cases under this tool")
+    add("--debug", action="store_true", help="do what `urcts debug` does, with the one --case")
+    debug.add_debugger_arguments(parser)
     parser.set_defaults(pytest_arguments=[])
 
 
-def _entry_points(names: list[str], header: str) -> list[str]:
-    spec, _ = read_header(header)
-    for name in names:
-        if not spelled(spec, name):
-            close = difflib.get_close_matches(name, spec.functions, n=1)
-            hint = f" Did you mean {close[0]}?" if close else ""
-            raise UsageError(f"--entry-point: this runtime has no {line(name)}.{hint}")
-    return [spelled(spec, name) or name for name in names]
+def _listed(file: Path) -> list[str]:
+    listed = file.read_text(encoding="utf-8-sig", errors="replace").split()
+    if not listed:
+        raise UsageError(f"--cases-from {file}: the file lists no case")
+    return listed
 
 
-def _as_id(case: str) -> str:
-    """The file of a case may be given by any path that the shell would follow."""
-    file, colons, rest = case.partition("::")
-    return file_id(Path(file).resolve()) + colons + rest if colons and os.path.isfile(file) else case
+def _last_failed(out: Path, survey: Survey, selection: Selection) -> list[str]:
+    """Those of the selection that were unexpected last time, on the backends of this run."""
+    if not (out / PREVIOUS).is_file():
+        raise UsageError(f"--last-failed: {out} holds no results of an earlier run")
+    backends, keeps = {target.device.backend for target in survey.targets}, selection.sieve()
+    failed = {
+        case.id
+        for case in store.load(out / PREVIOUS).cases
+        if not case.expected and case.area != "process"
+        if case.backend in backends and keeps(case.id, case.entry_points)
+    }
+    print(
+        f"Running the {counted(len(failed), 'case')} that failed" if failed else "No case failed, so all run"
+    )
+    return sorted(failed)
 
 
 def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
-    cases = arguments.case + [word for word in arguments.pytest_arguments if _CASE_ID.fullmatch(word)]
-    rest = [word for word in arguments.pytest_arguments if word not in cases]
-    if arguments.cases_from:
-        listed = arguments.cases_from.read_text(encoding="utf-8-sig", errors="replace").split()
-        if not listed:
-            raise UsageError(f"--cases-from {arguments.cases_from}: the file lists no case")
-        cases += listed
-    cases = list(map(_as_id, cases))
-    files = {Path(case.partition("::")[0]) for case in cases if "::" in case}
-    if outside := [
-        str(file) for file in files if os.path.isfile(file) and not file.resolve().is_relative_to(SUITE)
-    ]:
-        rest += [*sorted(outside), str(SUITE / "conformance")]
-    if arguments.no_execution and not all(target.device.emulated for target in survey.targets):
-        raise UsageError("--no-execution is for --emulated drivers: on hardware it would hide bugs")
-    entry_points = _entry_points(arguments.entry_point, survey.installation.header)
-    selection = Selection(entry_points, cases, arguments.shard, arguments.shuffle)
-    return Options(
-        selection,
-        arguments.layers,
-        arguments.max_crashes,
-        arguments.retries,
-        rest,
-        arguments.without_oracle,
-        not arguments.no_execution,
-        arguments.thorough,
-    )
+    cases = arguments.case + (_listed(arguments.cases_from) if arguments.cases_from else [])
+    options = options_for(arguments, survey, cases, arguments.pytest_arguments)
+    selection = options.selection
+    selection.entry_points = entry_points(arguments.entry_point, survey)
+    selection.shard, selection.shuffle = arguments.shard, arguments.shuffle
+    if arguments.last_failed and (failed := _last_failed(arguments.out, survey, selection)):
+        options = options_for(arguments, survey, failed, options.pytest_arguments)
+        options.selection = replace(selection, cases=options.selection.cases)
+    options.max_crashes, options.retries = arguments.max_crashes, arguments.retries
+    shows_output = arguments.show_output or bool(arguments.wrapper)
+    options.tools = Tools(arguments.wrapper, shows_output, str(arguments.out.absolute() / "cores"))
+    return options
 
 
 def _asked_of(baseline: Results, arguments: argparse.Namespace, selection: Selection) -> Results:
@@ -155,7 +142,7 @@ def retire_outputs(words: list[str]) -> None:
     parser.add_argument("--out", type=Path, nargs="?", default=_OUT)
     parser.add_argument("--baseline", type=Path, nargs="?")
     known = parser.parse_known_args([word for word in words if word != "--"])[0]
-    if known.out:
+    if known.out and "--debug" not in words:
         _retire(known.out, known.baseline)
 
 
@@ -168,6 +155,8 @@ def _retire(out: Path, baseline: Path | None) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from urcts.report.outputs import write_all
 
+    if arguments.debug:
+        return debug.main(arguments)
     if _is_replaced(arguments.baseline, arguments.out):
         _retire(arguments.out, arguments.baseline)
         raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")

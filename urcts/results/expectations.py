@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from urcts.paths import EXPECTATIONS
 from urcts.results import patterns
 from urcts.results.columns import Column
 from urcts.results.model import DEFAULT_MODE, STAND_IN, Case, Device, Runtime
@@ -124,6 +125,12 @@ class Deviation(Scope, kw_only=True):
     def varies(self) -> bool:
         return bool(self.may_pass or self.undefined)
 
+    def is_due_with(self, runtime: Runtime | None) -> bool:
+        """What only a sanitizer reports needs that one. Any tool may hide or change the rest."""
+        tools = runtime.tools if runtime else []
+        reporters = {symptom.partition(":")[0].replace("LeakSan", "AddressSan") for symptom in self.symptoms}
+        return reporters <= set(tools) if all(name.endswith("Sanitizer") for name in reporters) else not tools
+
     def applies_to(self, device: Device, runtime: Runtime | None) -> bool:
         return Scope.applies_to(self, device, runtime) and not any(
             not each.cases and each.applies_to(device, runtime) for each in self.not_on
@@ -165,14 +172,21 @@ class Deviation(Scope, kw_only=True):
 class Expectations:
     adapters: dict[str, Adapter] = field(default_factory=dict)
     deviations: list[Deviation] = field(default_factory=list)
-    path: Path = Path("adapters.toml")
-    #: The file as it was read.
-    text: str = field(default="", repr=False, compare=False)
     profiles: dict[str, Profile] = field(default_factory=dict)
+    #: The files as they were read.
+    sources: list[Source] = field(default_factory=list, repr=False, compare=False)
+    #: By an entry's id, the file that it comes from.
+    files: dict[str, Path] = field(default_factory=dict, repr=False, compare=False)
+    allows_untriaged: bool = True
 
     def __post_init__(self) -> None:
         self._by_symptom: dict[str, list[Deviation]] = {}
         self._by_test: dict[tuple[str, str], list[tuple[Deviation, set[str], list[str]]]] = {}
+
+    def file_of(self, entry: Deviation) -> str:
+        """A name that tells it from the other files."""
+        path = self.files.get(entry.id, EXPECTATIONS)
+        return str(path) if len(self.sources) > 1 else path.name
 
     def profile_of(self, device: Device, runtime: Runtime | None) -> str | None:
         """A profile describes its adapter in the modes that it names, with no other switch."""
@@ -184,7 +198,7 @@ class Expectations:
         return max(names, key=lambda name: self.profiles[name].describes_mode(device), default=None)
 
     def switches(self, profile: str, device: Device, runtime: Runtime | None) -> list[str]:
-        """The mode, layers and variables that made the adapter behave otherwise than the profile says."""
+        """The mode, layers, variables and tools that made the adapter depart from the profile."""
         table = self.adapters.get(device.adapter)
         of_mode = table.modes.get(device.mode, {}) if table else {}
         word = "(L0|LEVEL_ZERO)" if device.backend == "level_zero" else re.escape(device.backend.upper())
@@ -194,7 +208,8 @@ class Expectations:
             if re.match(f"(UR|SYCL_PI|SYCL_UR)_{word}_", name) and of_mode.get(name) != value
         ]
         mode = [] if self.profiles[profile].describes_mode(device) else [f"the mode {device.mode}"]
-        return [*mode, *(device.layers[0] if device.layers else []), *variables]
+        tools = runtime.tools if runtime else []
+        return [*mode, *(device.layers[0] if device.layers else []), *variables, *tools]
 
     def naming(self, case_id: str, symptom: str) -> Iterator[Deviation]:
         """The entries whose `cases` and `symptoms` match: first those that list fewer cases, then by id.
@@ -220,11 +235,22 @@ class Expectations:
                 yield entry, set(near), [pattern for pattern in near if "*" in pattern]
 
 
-def load(path: Path | str) -> Expectations:
-    return parse(Source.read(Path(path)))
+def path_of(word: str) -> Path:
+    """What an argument of `--expectations` names."""
+    return EXPECTATIONS if word == "shipped" else Path(word)
 
 
-def parse(source: Source) -> Expectations:
+def load(*paths: Path | str) -> Expectations:
+    """With no path, the shipped ones."""
+    known = Expectations()
+    for path in paths or [EXPECTATIONS]:
+        known = parse(Source.read(Path(path)), known)
+    return known
+
+
+def parse(source: Source, earlier: Expectations | None = None) -> Expectations:
+    """The file on top of the earlier ones. A table or an entry takes the place of one of its name."""
+    earlier = earlier or Expectations()
     document = source.parse()
     version = document.get("format")
     if type(version) is int and version > FORMAT:
@@ -244,7 +270,7 @@ def parse(source: Source) -> Expectations:
     for name, adapter in adapters.items():
         for keys, message in _mistakes_of_table(name, adapter):
             raise source.error(("adapters", name, *keys), message)
-    profiles = {}
+    adapters, profiles = earlier.adapters | adapters, dict(earlier.profiles)
     for name, table in document.get("profiles", {}).items():
         profiles[name] = source.convert(("profiles", name), table, Profile)
         for key, message in _mistakes_of_scope(profiles[name], adapters):
@@ -257,7 +283,9 @@ def parse(source: Source) -> Expectations:
         for key, message in _mistakes(entry, adapters):
             raise source.error(("deviation", position, key), message)
         deviations[entry.id] = entry
-    return Expectations(adapters, list(deviations.values()), source.path, source.text, profiles)
+    joined = {entry.id: entry for entry in earlier.deviations} | deviations
+    files = earlier.files | dict.fromkeys(deviations, source.path)
+    return Expectations(adapters, list(joined.values()), profiles, [*earlier.sources, source], files)
 
 
 def _mistakes_of_table(name: str, adapter: Adapter) -> Iterator[tuple[tuple[str, ...], str]]:

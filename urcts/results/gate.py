@@ -47,7 +47,7 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
         for column, cases in evidence.fixed_cases.items():
             advice = (
                 f"the deviation {evidence.entry.id!r} is fixed in these cases on {column.device.slug}: "
-                f"take them out of its entry in {expectations.path.name}"
+                f"take them out of its entry in {expectations.file_of(evidence.entry)}"
             )
             problems.append(Problem(column.device.adapter, "fixed", advice, column.device.slug, cases))
             stale.append(Stale(evidence.entry.id, "fixed", advice))
@@ -55,6 +55,8 @@ def judge(results: Results, expectations: Expectations, baseline: Results | None
         unshown += evidence.unshown
         if evidence.entry.untriaged and evidence.shown:
             untriaged.append(evidence.entry.id)
+        if evidence.entry.untriaged and not expectations.allows_untriaged:
+            problems += _untriaged(evidence, expectations)
     for column in matrix:
         profile = expectations.profile_by_default(column.device, column.runtime)
         if profile and (changes := expectations.switches(profile, column.device, column.runtime)):
@@ -130,10 +132,18 @@ def _regressions(
 
 def _advice_on_fixed(evidence: Evidence, column: Column, expectations: Expectations) -> str:
     fact = f"the deviation {evidence.entry.id!r} is fixed on {column.device.slug}"
+    file = expectations.file_of(evidence.entry)
     if evidence.shown:
         still = evidence.shown[0].device.slug
-        return f"{fact} but not on {still}: narrow its entry in {expectations.path.name}"
-    return f"{fact}: remove its entry from {expectations.path.name}, or narrow it to where it still holds"
+        return f"{fact} but not on {still}: narrow its entry in {file}"
+    return f"{fact}: remove its entry from {file}, or narrow it to where it still holds"
+
+
+def _untriaged(evidence: Evidence, expectations: Expectations) -> Iterator[Problem]:
+    entry = evidence.entry
+    message = f"the entry {entry.id!r} is untriaged: complete it in {expectations.file_of(entry)}"
+    for column in [*evidence.shown, *evidence.unproven]:
+        yield Problem(column.device.adapter, "untriaged", message, column.device.slug)
 
 
 def _unmatched(evidence: Evidence) -> Iterator[Stale]:

@@ -196,6 +196,11 @@ class Runtime(Struct, omit_defaults=True):
     codes: dict[str, list[str]] = {}
 
     @property
+    def tools(self) -> list[str]:
+        """What watched the cases, and so changed their heap and their timing."""
+        return [*self.sanitizers, *filter(None, [self.wrapper])]
+
+    @property
     def name(self) -> str:
         """Short, for a column's heading."""
         if self.commit:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from tomlkit.items import Array
 
 from urcts.errors import UsageError
-from urcts.results.expectations import Deviation, parse
+from urcts.results.expectations import Deviation, Expectations, parse
 from urcts.results.text import toml_string
 from urcts.results.toml_source import Source
 
@@ -17,9 +17,13 @@ _WIDTH = 100
 _FIRST_KEYS = ("id", "adapters", "kind", "title", "spec", "reason", "link", "cases", "symptoms", "status")
 
 
-def rewritten(source: Source, wanted: list[Deviation]) -> Source:
-    """The file with these deviations. Those that are not in it yet go where their ids sort."""
-    present = parse(source).deviations
+def rewritten(source: Source, wanted: list[Deviation], earlier: Expectations | None = None) -> Source:
+    """The file with these deviations. Those that are not in it yet go where their ids sort.
+
+    Of the `earlier` files it may need the adapters' tables.
+    """
+    tables = Expectations(earlier.adapters if earlier else {})
+    present = parse(source, tables).deviations
     by_id = {entry.id: entry for entry in wanted}
     newline = "\r\n" if "\r\n" in source.text else "\n"
     lines = [content + "\n" for content in source.text.split("\n")]
@@ -48,7 +52,7 @@ def rewritten(source: Source, wanted: list[Deviation]) -> Source:
 
     try:
         result = Source(source.path, "".join(lines).encode(source.encoding))
-        if {entry.id: entry for entry in parse(result).deviations} == by_id:
+        if {entry.id: entry for entry in parse(result, tables).deviations} == by_id:
             return result
         reason = "it would not read back as intended"
     except UsageError as error:

@@ -56,9 +56,8 @@ def examine(results: Results, columns: list[Column], expectations: Expectations)
             hits.update({pattern: len(each) for pattern, each in cases.items() if each or column.discovered})
             named = {c.id: c for each in cases.values() for c in each if entry.applies_to_case(c, column)}
             shown = showing[entry.id, column]
-            due = (
-                not entry.varies and entry.is_confirmed(column.device) and entry.describes_mode(column.device)
-            )
+            due = not entry.varies and entry.is_confirmed(column.device)
+            due = due and entry.describes_mode(column.device) and entry.is_due_with(column.runtime)
             complete = whole or all(_is_all_there(*each, left_out) for each in cases.items())
             clean = [case for case in named.values() if case.id not in shown and _ran_to_its_end(case)]
             if due and not shown and complete and _is_fixed(list(named.values())):

@@ -8,7 +8,15 @@ from urcts.results.causes import Cause
 from urcts.results.model import Case, Device
 
 ProblemKind = Literal[
-    "unexpected", "empty", "incomplete", "missing_shards", "missing_feature", "fixed", "regressed", "absent"
+    "unexpected",
+    "empty",
+    "incomplete",
+    "missing_shards",
+    "missing_feature",
+    "fixed",
+    "regressed",
+    "absent",
+    "untriaged",
 ]
 StaleKind = Literal["fixed", "unmatched_entry", "unmatched_pattern", "not_applied"]
 

@@ -101,5 +101,6 @@ def with_evidence(case: Case, status: Status, steps: list[RawStep], output: str)
     case.called = case.called or called(steps)
     case.output = output
     case.trace, blobs = name_steps(steps)
-    requests = [step["watch"]["request"] for step in steps if "watch" in step]
+    failed = enumerate(step for step in steps if step["op"] == "failure")
+    requests = {str(index): step["watch"]["request"] for index, step in failed if "watch" in step}
     return Outcome(case, blobs, requests=requests)

@@ -98,7 +98,7 @@ class Plan(Struct):
     #: For the tests marked `validation`.
     validation_layers: list[str]
     selection: Selection
-    expectations: str
+    expectations: list[str]
     #: The session's own scratch folder.
     folder: str = ""
     timeout: float = DEFAULT_TIMEOUT
@@ -185,5 +185,6 @@ class Outcome(Struct):
     last_of_its_process: bool = False
     #: What went wrong when the device was tried after the case had failed.
     aftermath: "Outcome | None" = None
-    #: For `urcts debug`: for each failure, the file with the request in which it happened.
-    requests: list[str] = []
+    #: For `urcts debug`: by a failure's index, the file with the request in which it happened.
+    #: The case's own request has the empty key.
+    requests: dict[str, str] = {}

@@ -17,7 +17,8 @@ _BLOCKED_BY_CHANCE = 20
 
 def _rerun(session: Session, sequence: list[Case], scratch: Path) -> list[Outcome]:
     """Run the cases in one fresh worker. If that cannot be done, the first results stand."""
-    plan = replace(session.plan, selection=Selection(sequence=[case.key for case in sequence]))
+    tools = replace(session.plan.tools, shows_output=False, cores="")  # the first run has given those
+    plan = replace(session.plan, selection=Selection(sequence=[case.key for case in sequence]), tools=tools)
     rerun = Session(plan, [*session.pytest_arguments, "-n", "1", "--maxfail=0"])
     try:
         rerun.run(scratch, quiet=True)

@@ -15,7 +15,7 @@ from urcts.paths import write_atomically
 from urcts.results import gate
 from urcts.results.merge import worse
 from urcts.results.model import FORMAT, Case, Results
-from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection
+from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection, Tools
 from urcts.runner.retry import recheck, retry
 from urcts.runner.session import Session
 from urcts.runner.survey import Survey
@@ -33,6 +33,7 @@ class Options:
     without_oracle: bool = False
     executes: bool = True
     thorough: bool = False
+    tools: Tools = field(default_factory=Tools)
 
 
 def _inherited_layers() -> list[str]:
@@ -56,9 +57,12 @@ def make_plan(survey: Survey, options: Options) -> Plan:
     if survey.targets:  # or discovery may have died before it listed the layers
         _check_layers("--layers", options.layers or [], survey.layers)
         _check_layers("UR_ENABLE_LAYERS", _inherited_layers(), survey.layers)
-    # The workers get a copy: the user's file may be a pipe, or be edited while they run.
-    expectations = survey.folder / "adapters.toml"
-    write_atomically(expectations, survey.expectations.text.encode())
+    # The workers get copies: a user's file may be a pipe, or be edited while they run.
+    sources = survey.expectations.sources
+    expectations = [survey.folder / f"adapters-{number}.toml" for number in range(len(sources))]
+    for copy, source in zip(expectations, sources, strict=True):
+        write_atomically(copy, source.text.encode())
+    survey.runtime.wrapper = os.path.basename("".join(options.tools.wrapper[:1]))
     validation = [name for name in VALIDATION_LAYERS if name in survey.layers]
     layers = [
         _with_inherited(options.layers or []),
@@ -74,11 +78,12 @@ def make_plan(survey: Survey, options: Options) -> Plan:
         layers[0],
         layers[1],
         options.selection,
-        str(expectations),
+        list(map(str, expectations)),
         timeout=survey.timeout,
         max_crashes=options.max_crashes,
         executes=options.executes,
         workers=default_workers(survey.targets),
+        tools=options.tools,
     )
 
 

@@ -40,12 +40,18 @@ START_SECONDS = 120.0
 PATIENCE = 10.0
 #: How long a child must stand still in the call in which it is known to hang.
 STANDSTILL = 1.5
+#: The user who waits for a debugger is spared the whole timeout, in any call.
+_STANDSTILL_FOR_DEBUGGING = 5.0
 #: A core file may have gigabytes.
 _CORE_SECONDS = 300.0
 _ECHO_SECONDS = 0.05
 
 #: Takes the symptom that a hang would have, and says whether that one is expected.
 IsExpected = Callable[[str], bool]
+
+
+def _is_in_a_call(symptom: str) -> bool:
+    return " in ur" in symptom
 
 
 @dataclass
@@ -92,7 +98,8 @@ class Supervisor:
         self._echoed = 0
         #: What it is working on, for the user who sees its output or gets its core file.
         self.subject = ""
-        self._saved_as = ""
+        #: The file with its latest request, if requests are saved.
+        self.saved_as = ""
         self._announcement = b""
         self._start()
 
@@ -162,11 +169,12 @@ class Supervisor:
         os.truncate(self._output, 0)
         self._echoed = 0
         if self._tools.requests:
-            self._saved_as = os.path.join(self._tools.requests, f"{time.time_ns()}-{os.getpid()}")
+            self.saved_as = os.path.join(self._tools.requests, f"{time.time_ns()}-{os.getpid()}")
             saved = Saved(self._module, self._environment, request)
-            Path(self._saved_as).write_bytes(pickle.dumps(saved))
+            Path(self.saved_as).write_bytes(pickle.dumps(saved))
+            is_expected, standstill = _is_in_a_call, _STANDSTILL_FOR_DEBUGGING
         with contextlib.suppress(ConnectionError):
-            self._connection.send((request, self._saved_as))
+            self._connection.send((request, self.saved_as))
         return self._answer(seconds, phase, is_expected, standstill * self._tools.slowness)
 
     def _answer(
@@ -262,7 +270,7 @@ class Supervisor:
             status = "failed" if phase == "exiting" else status
         else:
             late.append(failure)
-        watch = {"watch": {"request": self._saved_as, "calls": {}}} if self._saved_as else {}
+        watch = {"watch": {"request": self.saved_as, "calls": {}}} if self.saved_as else {}
         death = Death(status, [*steps, *(step | watch for step in late)], self.output)
         self._remove()
         return death

@@ -31,6 +31,8 @@ class Watcher:
         self._inside: dict[int, int] = {}
         #: The file with the request that the process is serving.
         self.request = ""
+        if stop:  # an earlier run in the same debugger may have been killed in that call
+            Path(stop.signal).unlink(missing_ok=True)
         if stop and not stop.number:
             threading.Thread(target=self._await_hang, daemon=True).start()
 

@@ -1,0 +1,38 @@
+"""Run one case under gdb, and stop at its crash or hang, or in the call whose check fails.
+
+The case runs once without the debugger, to find that call. Under the debugger nothing times out.
+"""
+
+import argparse
+
+from urcts.commands._run_options import add_case_arguments, command_line, options_for
+from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
+from urcts.errors import UsageError
+from urcts.runner.debugging import debug
+
+
+def add_debugger_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--symptom", default="", metavar="TEXT", help="debug the failure whose symptom has these words")
+    add("--debugger", default="gdb", metavar="COMMAND", help="gdb or one like it, with its own arguments")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("case", nargs=1, metavar="CASE", help="an id, or its end from the test's name on")
+    add_debugger_arguments(parser)
+    add_runtime_arguments(parser)
+    add_case_arguments(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    try:
+        debugger = command_line(arguments.debugger)
+    except argparse.ArgumentTypeError as error:
+        raise UsageError(f"--debugger: {error}") from None
+    cases = [case if "::" in case else f"*::{case}" for case in arguments.case]
+    with surveyed(arguments) as survey:
+        options = options_for(arguments, survey, cases, getattr(arguments, "pytest_arguments", []))
+        if len(options.selection.cases) != 1:
+            raise UsageError("--debug needs one --case")
+        require_devices(survey)
+        return debug(survey, options, arguments.symptom, debugger)
