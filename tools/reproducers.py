@@ -15,7 +15,7 @@ from pathlib import Path
 from standins.run import prepare
 from urcts import paths
 from urcts.errors import UrctsError
-from urcts.report.repro import reproducer
+from urcts.report.repro import first_with_a_program
 from urcts.results import expectations, gate, store
 from urcts.results.model import STAND_IN
 from urcts.results.text import line
@@ -49,12 +49,6 @@ def by_deviation(results, untriaged):
             elif untriaged:
                 found[case.id.partition("[")[0].removeprefix("conformance/")].append((case, index))
     return dict(sorted(found.items()))
-
-
-def first_with_a_program(results, failures):
-    attempts = ((case, reproducer(results, case, index)) for case, index in failures)
-    first = next(attempts)
-    return next((each for each in attempts if not each[1].obstacle), first) if first[1].obstacle else first
 
 
 def stand_in_environment(device, runtime):

@@ -55,7 +55,7 @@ def main(arguments: argparse.Namespace) -> int:
         verdict = judge(run, new)
         if not verdict.passed:
             failing = True
-            print(f"\n{name} still fails the gate:\n{summary(run, verdict)}")
+            print(f"\n{name} still fails the gate:\n{summary(run, verdict, name)}")
     return int(failing)
 
 

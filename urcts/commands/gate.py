@@ -43,7 +43,7 @@ def main(arguments: argparse.Namespace) -> int:
         results.absent = _absences(results, arguments.backend, known)
         baseline = baseline and only_backends(baseline, arguments.backend)
     verdict = judge(results, known, baseline)
-    print(summary(results, verdict))
+    print(summary(results, verdict, arguments.results))
     if arguments.summary:
         with arguments.summary.open("a", encoding="utf-8") as stream:
             stream.write(markdown_summary(results, verdict) + "\n")

@@ -37,5 +37,5 @@ def main(arguments: argparse.Namespace) -> int:
         raise
     with claimed(arguments.out):
         verdict = write_all(results, known, arguments.out)
-    print(summary(results, verdict))
+    print(summary(results, verdict, arguments.out))
     return verdict.exit_code

@@ -70,3 +70,14 @@ def whole_command(case: Case, device: Device | None, runtime: Runtime | None) ->
         *(options(device, runtime) if device else []),
         *OUT,
     ]
+
+
+def debug_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
+    """Empty for a mishap outside any test, which is no case that can be run."""
+    if case.area == "process":
+        return []
+    launcher, selection = command(case.emulated, case.id), _selection(case, device)
+    start = (
+        ["urcts", "debug", *selection[1:]] if launcher[0] == "urcts" else [*launcher, "--debug", *selection]
+    )
+    return [*start, *(options(device, runtime) if device else [])]

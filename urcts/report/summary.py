@@ -1,9 +1,10 @@
 """A verdict in a few lines, for a terminal or a GitHub job summary."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from typing import NamedTuple
 
-from urcts.report import rerun
+from urcts.report import cause_text, rerun
 from urcts.results.columns import missing_shards
 from urcts.results.model import Device, Results
 from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, shell
@@ -27,7 +28,17 @@ LABELS = [
 ]
 
 
-def summary(results: Results, verdict: Verdict) -> str:
+class _Listed(NamedTuple):
+    """A problem, in raw text."""
+
+    message: str
+    facts: Sequence[str] = ()
+    #: Those that show it, ready for a shell.
+    commands: Sequence[str] = ()
+
+
+def summary(results: Results, verdict: Verdict, source: object = "") -> str:
+    """`source` is the path of the stored results, for the commands that read them."""
     lines = []
     for adapter in verdict.adapters.values():
         lines.append(_heading(adapter))
@@ -36,12 +47,12 @@ def summary(results: Results, verdict: Verdict) -> str:
             lines.append(f"    core: {_counts(each.core)}")
             if each.experimental.total:
                 lines.append(f"    experimental: {_counts(each.experimental)}")
-        for message, command in _problems(results, verdict, adapter.name):
+        for message, facts, commands in _problems(results, verdict, adapter.name, str(source)):
             lines.append(f"  ! {line(message, WIDTH)}")
-            if command:
-                lines.append(f"      {command}")
+            lines += [f"    {line(fact, WIDTH)}" for fact in facts]
+            lines += [f"      {command}" for command in commands]
     lines += [f"note: {line(note, WIDTH)}" for note in _notes(results, verdict)]
-    lines += [f"! {line(message, WIDTH)}" for message, _ in _problems(results, verdict, "")]
+    lines += [f"! {line(each.message, WIDTH)}" for each in _problems(results, verdict, "")]
     lines.append(_conclusion(results, verdict))
     return "\n".join(map(line, lines))
 
@@ -70,10 +81,10 @@ def markdown_summary(results: Results, verdict: Verdict) -> str:
 
 
 def _markdown_problems(results: Results, verdict: Verdict, adapter: str) -> Iterator[str]:
-    for message, command in _problems(results, verdict, adapter):
+    for message, facts, commands in _problems(results, verdict, adapter):
         yield f"- {markdown(message, WIDTH)}"
-        if command:
-            yield f"  - {markdown_code(command)}"
+        yield from (f"  - {markdown(fact, WIDTH)}" for fact in facts)
+        yield from (f"  - {markdown_code(command)}" for command in commands)
 
 
 def _heading(adapter: AdapterVerdict) -> str:
@@ -98,8 +109,8 @@ def _counts(counts: Counts) -> str:
     return ", ".join(parts) or "no cases"
 
 
-def _problems(results: Results, verdict: Verdict, adapter: str) -> Iterator[tuple[str, str]]:
-    """Each as a message and the command that shows it. A flood of one kind hides no other kind."""
+def _problems(results: Results, verdict: Verdict, adapter: str, source: str = "") -> Iterator[_Listed]:
+    """A flood of one kind hides no other kind."""
     by_kind: dict[str, list[Problem]] = {}
     for problem in verdict.problems:
         if problem.adapter == adapter:
@@ -107,19 +118,25 @@ def _problems(results: Results, verdict: Verdict, adapter: str) -> Iterator[tupl
     for kind, problems in by_kind.items():
         for problem in problems[:LISTED]:
             if problem.cases:
-                command = _command(results, verdict.devices[problem.device].device, problem)
-                yield f"{counted(len(problem.cases), 'case')}: {problem.text}", command
+                yield _with_cases(results, verdict.devices[problem.device].device, problem, source)
             elif problem.device and kind != "fixed":
-                yield f"{problem.device}: {problem.text}", ""
+                yield _Listed(f"{problem.device}: {problem.text}")
             else:
-                yield problem.text, ""
+                yield _Listed(problem.text)
         if len(problems) > LISTED:
-            yield f"and {len(problems) - LISTED:,} more ({kind.replace('_', ' ')})", ""
+            yield _Listed(f"and {len(problems) - LISTED:,} more ({kind.replace('_', ' ')})")
 
 
-def _command(results: Results, device: Device, problem: Problem) -> str:
+def _with_cases(results: Results, device: Device, problem: Problem, source: str) -> _Listed:
     runtime = next((each for each in results.runtimes if each.id == device.runtime), None)
-    return " ".join(map(shell, rerun.whole_command(problem.cases[0], device, runtime)))
+    commands = [rerun.whole_command(problem.cases[0], device, runtime)]
+    if problem.cause:
+        commands += cause_text.commands(problem.cause, device, runtime, source)
+    return _Listed(
+        f"{counted(len(problem.cases), 'case')}: {problem.text}",
+        cause_text.facts(problem.cause) if problem.cause else [],
+        [" ".join(map(shell, words)) for words in commands],
+    )
 
 
 def _notes(results: Results, verdict: Verdict) -> list[str]:

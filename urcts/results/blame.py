@@ -16,7 +16,8 @@ EITHER = " or "
 COMMAND = re.compile("urEnqueue|urCommandBufferAppend")
 
 _TOP_FRAMES = 2
-_OURS = ("the test raised ", OUT_OF_DATE)
+_TEST_ERROR = "the test raised "
+_OURS = (_TEST_ERROR, OUT_OF_DATE)
 _FUNCTION = re.compile(r"\bur[A-Z]\w+")
 _RETURNED = re.compile(r"(ur\w+) returned ([A-Z0-9_]+)(?: for (\w+))?(?:, expected (.*))?")
 _IN_TEARDOWN = " in teardown"
@@ -61,6 +62,11 @@ class Finding:
     @property
     def failure(self) -> Failure:
         return self.case.failures[self.index]
+
+    @property
+    def is_test_error(self) -> bool:
+        """The test's own Python raised an exception."""
+        return self.failure.symptom.startswith(_TEST_ERROR)
 
 
 def unlabelled(symptom: str) -> str:

@@ -84,7 +84,7 @@ def causes(cases: Iterable[Case]) -> list[Cause]:
     It is cheap enough to call on each case as it ends. The other cases of its device may later join that
     case's causes to others, and `named` still finds them by the keys that they had.
     """
-    by_device = defaultdict(list)
+    by_device: dict[str, list[Finding]] = defaultdict(list)
     for case in cases:
         if case.failures:
             by_device[case.device] += findings(case)

@@ -1,7 +1,9 @@
 """Turns a failure into a C program and a bug report; docs/repro.md describes them."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from urcts.errors import UsageError
@@ -15,12 +17,16 @@ from urcts.report.repro.pruning import prune
 from urcts.report.repro.replay import plan
 from urcts.report.repro.script import shell_script
 from urcts.results.acceptance import status_of
+from urcts.results.causes import Cause
+from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Results, Step
 from urcts.results.text import line
 
-__all__ = ["Reproducer", "reproducer", "write"]
+__all__ = ["Reproducer", "first_with_a_program", "for_cause", "reproducer", "write"]
 
 _FILES = ("repro.c", "repro.sh", "trace.txt", "report.md")
+#: So many examples of a cause are tried for one that has a program.
+_MOST_EXAMPLES = 25
 #: What reading a trace of the wrong shape raises.
 _DAMAGE = (
     LookupError,
@@ -36,12 +42,18 @@ _DAMAGE = (
 
 @dataclass
 class Reproducer:
+    case: Case
     #: The index of the failure that it shows.
     failure: int
     #: Texts by file name.
     files: dict[str, str] = field(default_factory=dict)
     #: Why it has no program, as a clause that follows "because"; empty if it has one.
     obstacle: str = ""
+
+    @property
+    def report(self) -> str:
+        """The bug report, in Markdown."""
+        return self.files["report.md"]
 
     def save(self, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
@@ -64,10 +76,10 @@ def _attempt(origin: Origin, index: int, whole: bool) -> Reproducer:
             prune(replay)
         files = {"repro.c": c_program(origin, replay), "repro.sh": shell_script(origin, replay)}
     except Unreplayable as reason:
-        return Reproducer(index, obstacle=line(str(reason), 300))
+        return Reproducer(origin.case, index, obstacle=line(str(reason), 300))
     except _DAMAGE as error:
-        return Reproducer(index, obstacle=f"the trace is damaged ({line(repr(error), 100)})")
-    return Reproducer(index, files)
+        return Reproducer(origin.case, index, obstacle=f"the trace is damaged ({line(repr(error), 100)})")
+    return Reproducer(origin.case, index, files)
 
 
 def _urgency(case: Case, index: int) -> tuple[bool, ...]:
@@ -82,32 +94,56 @@ def _step_line(step: Step, case: Case) -> str:
         return "// a damaged step"
 
 
-def reproducer(results: Results, case: Case, failure: int | None = None, whole: bool = False) -> Reproducer:
-    """For the failure of that index; by default, for the first of the most urgent ones that has a program.
+def first_with_a_program(
+    results: Results,
+    failures: Iterable[tuple[Case, int]],
+    known: Expectations | None = None,
+    whole: bool = False,
+) -> Reproducer:
+    """For the first of these failures, each a case and an index, that has a program; or else for the first.
 
-    `whole` keeps every recorded call.
+    `known` has the entries that the failures name. `whole` keeps every recorded call.
     """
-    if not case.failures:
-        raise UsageError(f"{line(case.id)} has no failure to reproduce")
-    origin = Origin(results, case)
-    candidates = list(range(len(case.failures))) if failure is None else [failure]
-    most_urgent = min(_urgency(case, index) for index in candidates)
-    candidates = [index for index in candidates if _urgency(case, index)[:2] == most_urgent[:2]]
-    attempts = (
-        _attempt(origin, index, whole) for index in sorted(candidates, key=lambda i: _urgency(case, i))
-    )
+    attempts = (_attempt(Origin(results, case), index, whole) for case, index in failures)
     made = next(attempts)
     if made.obstacle:
         made = next((other for other in attempts if not other.obstacle), made)
+    case, failure = made.case, made.case.failures[made.failure]
     calls = [_step_line(step, case) for step in case.trace] if made.obstacle else []
     if made.obstacle:
         made.files["trace.txt"] = "".join(f"{call}\n" for call in calls)
     ends = (at + 1 for at, step in enumerate(case.trace) if step.get("index") == made.failure)
     leading = calls[: next(ends, len(calls))]
+    entry = next((each for each in known.deviations if each.id == failure.deviation), None) if known else None
     made.files["report.md"] = bug_report(
-        origin, case.failures[made.failure], made.files, made.obstacle, leading
+        Origin(results, case), failure, entry, made.files, made.obstacle, leading
     )
     return made
+
+
+def for_cause(
+    results: Results, cause: Cause, known: Expectations | None = None, whole: bool = False
+) -> Reproducer:
+    """For its smallest example that has a program. A failure that only follows from it is no example."""
+    examples = ((each.case, each.index) for each in cause.findings if each not in cause.consequences)
+    return first_with_a_program(results, islice(examples, _MOST_EXAMPLES), known, whole)
+
+
+def reproducer(
+    results: Results,
+    case: Case,
+    failure: int | None = None,
+    whole: bool = False,
+    known: Expectations | None = None,
+) -> Reproducer:
+    """For the failure of that index; by default, for the first of the most urgent ones that has a program."""
+    if not case.failures:
+        raise UsageError(f"{line(case.id)} has no failure to reproduce")
+    indices = sorted(
+        range(len(case.failures)) if failure is None else [failure], key=lambda i: _urgency(case, i)
+    )
+    urgent = [index for index in indices if _urgency(case, index)[:2] == _urgency(case, indices[0])[:2]]
+    return first_with_a_program(results, [(case, index) for index in urgent], known, whole)
 
 
 def write(results: Results, case: Case, folder: Path) -> list[Path]:

@@ -5,6 +5,8 @@ import shlex
 
 from urcts.report import rerun
 from urcts.report.repro.origin import Origin
+from urcts.results.blame import Finding, findings
+from urcts.results.expectations import Deviation
 from urcts.results.model import Failure
 from urcts.results.text import line, markdown, markdown_code, printable
 
@@ -12,6 +14,7 @@ from urcts.results.text import line, markdown, markdown_code, printable
 _LONGEST_PROGRAM = 45_000
 _LONGEST_LOG = 4000
 _MOST_CALLS = 40
+_MOST_FRAMES = 30
 _MOST_OTHERS = 10
 
 
@@ -43,18 +46,39 @@ def _program(program: str, script: str) -> list[str]:
     return [*parts, _folded("repro.sh", _fenced(script, "sh"))]
 
 
+def _broken(origin: Origin, finding: Finding, entry: Deviation | None) -> list[str]:
+    """The statement that was broken first. A case's own say nothing of a call that failed in its set-up."""
+    statements = origin.statements(finding.failure)
+    call = finding.signature.call
+    if call not in origin.case.entry_points and not any(call in each.key for each in origin.case.statements):
+        header = origin.runtime.statements if origin.runtime else []
+        own = [each.text for each in header if each.key.startswith(f"{call}/") and each.kind == "brief"]
+        statements = [f"{call}: {text}" for text in own] or statements
+    return list(dict.fromkeys(filter(None, [entry.spec if entry else "", *statements])))
+
+
+def _diagnosis(entry: Deviation) -> list[str]:
+    paragraphs = [markdown(" ".join(text.split())) for text in (entry.reason, entry.intended, entry.link)]
+    return ["## Diagnosis", *filter(None, paragraphs)] if entry.reason else []
+
+
 def bug_report(
-    origin: Origin, failure: Failure, files: dict[str, str], obstacle: str, calls: list[str]
+    origin: Origin,
+    failure: Failure,
+    entry: Deviation | None,
+    files: dict[str, str],
+    obstacle: str,
+    calls: list[str],
 ) -> str:
-    """`calls` are the lines of the trace up to the failure. `obstacle` says why there is no program."""
+    """`entry` accepts the failure. `obstacle` says why there is no program; `calls` then lead up to it."""
     case = origin.case
-    parts = [
-        f"# {markdown(f'{origin.device.adapter if origin.device else case.backend}: {failure.text}', 200)}"
-    ]
+    finding = next(each for each in findings(case) if each.failure is failure)
+    title = entry.title if entry else ": ".join(filter(None, [failure.text, failure.meaning]))
+    parts = [f"# {markdown(f'{origin.device.adapter if origin.device else case.backend}: {title}', 200)}"]
     parts.append(
         "\n".join(f"- **{label}:** {markdown_code(line(text, 500))}" for label, text in origin.facts())
     )
-    if statements := origin.statements(failure):
+    if statements := _broken(origin, finding, entry):
         parts += ["## The spec says", *(f"> {markdown(text, 600)}" for text in statements[:4])]
     parts += [
         "## What happens",
@@ -62,6 +86,9 @@ def bug_report(
     ]
     if failure.level == "should":
         parts.append("This is a recommendation of the spec, not a requirement.")
+    if failure.stack:
+        frames = (line(f"#{at} {frame.text}", 400) for at, frame in enumerate(failure.stack[:_MOST_FRAMES]))
+        parts += ["The stack:", _fenced("\n".join(frames))]
     if failure.deviation:
         parts.append(f"The suite knows this as {markdown_code(failure.deviation)}.")
     if others := [other for other in case.failures if other is not failure]:
@@ -70,7 +97,7 @@ def bug_report(
         parts += ["Other checks of the case that failed:", "\n".join(listed)]
     if case.output.strip():
         parts.append(_folded("What the libraries printed", _fenced(case.output[-_LONGEST_LOG:])))
-    parts.append("## To reproduce")
+    parts += [*(_diagnosis(entry) if entry else []), "## To reproduce"]
     if obstacle:
         parts.append(f"No C program can replay this, because {markdown(obstacle, 300)}.")
         if calls:
