@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from urcts.errors import UsageError
 from urcts.results import expectations
@@ -33,6 +34,20 @@ def load_expectations(arguments: argparse.Namespace) -> expectations.Expectation
     known = expectations.load(*arguments.expectations)
     known.allows_untriaged = not getattr(arguments, "no_untriaged", False)
     return known
+
+
+def add_summary(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--summary",
+        type=Path,
+        metavar="FILE",
+        help="append Markdown to this file, such as $GITHUB_STEP_SUMMARY",
+    )
+
+
+def append_summary(file: Path, markdown: str) -> None:
+    with file.open("a", encoding="utf-8") as stream:
+        stream.write(markdown + "\n")
 
 
 def add_backend(parser: argparse.ArgumentParser) -> None:

@@ -26,12 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="also fail cases that passed there and are now unsupported, skipped or missing",
     )
     _stored.add_backend(parser)
-    parser.add_argument(
-        "--summary",
-        type=Path,
-        metavar="FILE",
-        help="append Markdown to this file, such as $GITHUB_STEP_SUMMARY",
-    )
+    _stored.add_summary(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -46,8 +41,7 @@ def main(arguments: argparse.Namespace) -> int:
     verdict = judge(results, known, baseline)
     print(summary(results, verdict, arguments.results))
     if arguments.summary:
-        with arguments.summary.open("a", encoding="utf-8") as stream:
-            stream.write(markdown_summary(results, verdict) + "\n")
+        _stored.append_summary(arguments.summary, markdown_summary(results, verdict))
     return verdict.exit_code
 
 

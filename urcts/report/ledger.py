@@ -24,6 +24,15 @@ STATE_LABELS: dict[State, str] = {
     "untestable": "untestable",
     "untested": "untested",
 }
+STATE_MEANINGS: dict[State, str] = {
+    "run": "A case names it, and really called its function. The case may have failed.",
+    "never_worked": "The same, but no call of that function succeeded.",
+    "layer_only": "The device lacks the feature, and only the validation layer answered.",
+    "unsupported": "A case names it, but the device lacks the feature.",
+    "skipped": "A case names it, but was skipped, was not run, or failed before it reached the function.",
+    "untestable": "No case names it, and a reason is on file.",
+    "untested": "No case of these results names it.",
+}
 #: The kinds that the ledger accounts for. A function's brief stands for the function.
 KIND_LABELS = {
     "brief": "entry point",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from urcts.paths import write_atomically
 from urcts.report import badge, junit, page, pytest_page, scores
+from urcts.report.matrix import Matrix
 from urcts.report.runs import Run
 from urcts.results import gate, store
 from urcts.results.expectations import Expectations
@@ -20,10 +21,11 @@ def write_all(
     verdict = gate.judge(results, expectations, baseline)
     run = Run(str(folder / "results.json"), results, verdict, expectations, baseline)
     store.save(results, run.source)
-    devices = scores.of_results(results)
+    matrix = Matrix([run], expectations)
+    devices = [each.scored for each in matrix.placed]
     renderers: dict[str, Callable[[], bytes]] = {
         "junit.xml": lambda: junit.render(results, run.problems()),
-        "index.html": lambda: page.render([run], expectations),
+        "index.html": lambda: page.render(matrix),
         "pytest.html": lambda: pytest_page.render(results, run.problems()),
         "scores.json": lambda: scores.as_json(devices).encode(),
         "badge.svg": lambda: badge.render(devices).encode(),

@@ -9,13 +9,14 @@ import jinja2
 import msgspec
 
 from urcts import __version__
-from urcts.report import page_data, untestable
-from urcts.report.runs import Run, place
-from urcts.results.expectations import Expectations
+from urcts.report import page_data
+from urcts.report.matrix import Matrix
 
 _WEB = Path(__file__).with_name("web")
 #: They become one module, in this order.
-_SCRIPTS = ["dom", "data", "state", "case", "failures", "summary", "matrix", "ledger", "slowest", "main"]
+_SCRIPTS = (
+    "dom data state search selection copy case failures scores summary matrix ledger slowest controls main"
+)
 
 
 def _source(name: str) -> str:
@@ -26,17 +27,16 @@ def _allow(code: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
 
 
-def render(runs: list[Run], expectations: Expectations) -> bytes:
-    placed = place(runs)
-    data = page_data.pack(runs, placed, expectations, untestable.load())
+def render(matrix: Matrix) -> bytes:
+    data = page_data.pack(matrix)
     packed = gzip.compress(msgspec.json.encode(data), compresslevel=6, mtime=0)
     style = _source("style.css")
-    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
+    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS.split())
     page: str = jinja2.Template(_source("index.html"), autoescape=True).render(
         policy=f"default-src 'none'; img-src data:; style-src {_allow(style)}; script-src {_allow(script)}",
-        passed=data["passed"],
-        devices=len(placed),
-        emulated=sum(each.column.device.emulated for each in placed),
+        passed=matrix.passed,
+        devices=len(matrix.placed),
+        emulated=sum(each.column.device.emulated for each in matrix.placed),
         version=__version__,
         style=style,
         script=script,

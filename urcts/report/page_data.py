@@ -1,19 +1,22 @@
 """Judged runs as the compact data of the page. web/data.js reads it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any
 
-from urcts.report import ledger, rerun
-from urcts.report.causes import Causes, Json, clipped
+import msgspec
+
+from urcts.report import page_coverage, rerun
+from urcts.report.matrix import Matrix
+from urcts.report.page_causes import CauseTable
+from urcts.report.page_evidence import Evidence, Json, clipped
 from urcts.report.runs import Placed, Run
 from urcts.report.strings import Strings
-from urcts.report.untestable import Reasons
-from urcts.report.wording import row_name
+from urcts.report.wording import plain, row_name
 from urcts.results.acceptance import unexcused
 from urcts.results.columns import is_whole
-from urcts.results.expectations import Expectations
-from urcts.results.model import Case, Statement
+from urcts.results.history import point_of
+from urcts.results.model import Case, Failure
+from urcts.results.severity import Severity
 from urcts.results.text import line
 from urcts.results.verdict import outcome
 
@@ -42,7 +45,14 @@ def _run(run: Run, tested: set[str]) -> Json:
     }
 
 
-def _column(placed: Placed, run: int, several_releases: bool) -> Json:
+def _standing(placed: Placed) -> Json:
+    packed: Json = msgspec.to_builtins(placed.scored.standing)
+    for part in (packed["core"], packed["experimental"]):
+        part["areas"] = [[line(area), score] for area, score in part["areas"].items()]
+    return packed
+
+
+def _column(placed: Placed, matrix: Matrix) -> Json:
     device, runtime = placed.column.device, placed.column.runtime
     release = f"UR {runtime.description}" if runtime else ""
     facts = [device.name, device.platform, device.driver and f"driver {device.driver}", release]
@@ -50,43 +60,64 @@ def _column(placed: Placed, run: int, several_releases: bool) -> Json:
     texts = {
         "label": placed.label,
         "detail": detail.replace(f" {placed.release}", "", bool(placed.release)).lstrip("- "),
-        "release": placed.release if several_releases else "",
+        "release": placed.release if len({each.release for each in matrix.placed}) > 1 else "",
         "slug": device.slug,
         "adapter": device.adapter,
         "description": ", ".join(fact for fact in facts if fact),
+        "runtimeNote": rerun.runtime_note(runtime),
     }
+    now = point_of(line(placed.run.results.started), line(placed.release), placed.scored.standing, "")
     return {name: line(text) for name, text in texts.items()} | {
-        "run": run,
+        "run": matrix.runs.index(placed.run),
         "emulated": device.emulated,
-        "defaultLayers": bool(device.layers) and not device.layers[0],
         "withoutOracle": device.without_oracle,
         "passed": placed.run.verdict.devices[device.slug].passed,
-        "command": [
-            line(word) for word in rerun.command(device.emulated, min(placed.column.cases, default=""))
-        ],
-        "options": [line(word) for word in [*rerun.options(device, runtime), *rerun.OUT]],
+        "standing": _standing(placed),
+        "rank": sorted(matrix.placed, key=lambda each: each.scored.standing.rank).index(placed),
+        "history": [*matrix.earlier(placed), now],
     }
 
 
-class _Packer:
-    def __init__(self, expectations: Expectations, reasons: Reasons) -> None:
-        self.strings = Strings()
-        self.causes = Causes(expectations, self.strings)
+class _Results:
+    def __init__(self, strings: Strings, causes: CauseTable) -> None:
         self.rows: list[list[Any]] = []
         self.results: list[list[Any]] = []
-        self.headers: list[list[list[Any]]] = []
-        self._reasons = reasons
+        #: To run a case again and to debug it, with None for its id.
+        self.commands: list[list[list[str | None]]] = []
+        self.evidence = Evidence(strings)
+        self._strings = strings
+        self._causes = causes
         self._row_indices: dict[str, int] = {}
+        self._command_indices: dict[object, int] = {}
 
     def _row(self, case: Case) -> int:
         name = row_name(case)
         if name not in self._row_indices:
             self._row_indices[name] = len(self.rows)
-            entry_points = self.strings.each(case.entry_points)
-            self.rows.append([line(name), self.strings(case.area), case.experimental, entry_points])
+            entry_points = self._strings.each(case.entry_points)
+            self.rows.append([line(name), self._strings(case.area), case.experimental, entry_points])
         return self._row_indices[name]
 
-    def add_results(self, placed: Placed, column: int) -> None:
+    def _commands(self, case: Case, placed: Placed) -> int:
+        key = placed, rerun.variant(case)
+        if key not in self._command_indices:
+            self._command_indices[key] = len(self.commands)
+            where = placed.column.device, placed.column.runtime
+            commands = [rerun.whole_command(case, *where), rerun.debug_command(case, *where)]
+            self.commands.append([[None if w == case.id else line(w) for w in words] for words in commands])
+        return self._command_indices[key]
+
+    def _evidence(self, case: Case, column: int, complaints: list[str]) -> Json | None:
+        """`complaints` say what is wrong with a case that is unexpected with no failure of its own."""
+        if not case.failures and not complaints:
+            return None
+        failures = list(zip(case.failures, self._causes.of_failures(case), strict=True))
+        failures += [
+            (Failure(text, case.message), self._causes.of_complaint(text, column)) for text in complaints
+        ]
+        return self.evidence.add(case, column, failures, self._causes.examples_in(case))
+
+    def add(self, placed: Placed, column: int) -> None:
         changes = placed.run.changes
         complaints = defaultdict(list)
         for problem in placed.run.verdict.problems:
@@ -94,12 +125,9 @@ class _Packer:
                 for case in problem.cases:
                     if not unexcused(case):
                         complaints[case.id].append(problem.text)
-        text = self.strings
-        self.causes.group(placed.column.cases.values())
+        text = self._strings
         for case in placed.column.cases.values():
-            evidence = None
-            if case.failures or not case.expected:
-                evidence = self.causes.evidence(case, placed.label, complaints.get(case.id, []))
+            evidence = self._evidence(case, column, complaints.get(case.id, []))
             counted_as = outcome(case)
             self.results.append(
                 [
@@ -113,60 +141,32 @@ class _Packer:
                     text("" if evidence else clipped(case.message, 500)),
                     text(",".join(case.layers)),
                     case.layer_only,
-                    [text(statement.text) for statement in case.statements],
+                    [text(plain(statement.text)) for statement in case.statements],
                     evidence,
-                    text(" ".join(case.peers)),
+                    self._commands(case, placed),
                     text("; ".join(case.unchecked)),
                 ]
             )
 
-    def ledger(self, statements: Sequence[Statement], cases: list[Case]) -> Json:
-        """The columns of one release share its header, and differ in their states."""
-        entries = ledger.entries(statements, cases, self._reasons)
-        header = []
-        for entry in entries:
-            reason = next((r.reason for r in self._reasons.matching(entry.function, entry.text)), "")
-            texts = [entry.function, ledger.KIND_LABELS[entry.kind], entry.text, reason]
-            header.append([*self.strings.each(texts), entry.experimental])
-        if header not in self.headers:
-            self.headers.append(header)
-        return {
-            "header": self.headers.index(header),
-            "states": [ledger.STATES.index(e.state) for e in entries],
-        }
 
-
-def _unlisted(placed: Sequence[Placed]) -> list[Json]:
-    found = defaultdict(list)
-    for index, each in enumerate(placed):
-        if runtime := each.column.runtime:
-            for code in ledger.unlisted_codes([(runtime.codes, each.column.cases.values())]):
-                found[line(code.function), line(code.code)].append(index)
-    return [{"function": name, "code": code, "columns": found[name, code]} for name, code in sorted(found)]
-
-
-def pack(runs: list[Run], placed: list[Placed], expectations: Expectations, reasons: Reasons) -> Json:
-    packer = _Packer(expectations, reasons)
-    several_releases = len({each.release for each in placed}) > 1
-    columns = []
-    for index, each in enumerate(placed):
-        packer.add_results(each, index)
-        statements = each.column.runtime.statements if each.column.runtime else []
-        own_ledger = packer.ledger(statements, list(each.column.cases.values()))
-        columns.append(_column(each, runs.index(each.run), several_releases) | {"ledger": own_ledger})
-    packer.causes.add_details()
-    newest = ledger.fullest(runtime for run in runs for runtime in run.results.runtimes)
+def pack(matrix: Matrix) -> Json:
+    strings = Strings()
+    causes = CauseTable(matrix, strings)
+    packed = _Results(strings, causes)
+    for index, each in enumerate(matrix.placed):
+        packed.add(each, index)
+    packed.evidence.add_details()
     return {
-        "passed": all(run.verdict.passed for run in runs),
-        "baseline": any(run.baseline is not None for run in runs),
-        "runs": [_run(run, {each.column.device.adapter for each in placed}) for run in runs],
-        "columns": columns,
-        "rows": packer.rows,
-        "results": packer.results,
-        "causes": packer.causes.table,
-        "ledger": packer.ledger(newest, [case for run in runs for case in run.results.cases]),
-        "headers": packer.headers,
-        "states": list(ledger.STATE_LABELS.items()),
-        "unlisted": _unlisted(placed),
-        "strings": packer.strings.texts,
+        "passed": matrix.passed,
+        "missing": matrix.missing,
+        "baseline": any(run.baseline is not None for run in matrix.runs),
+        "runs": [_run(run, {each.column.device.adapter for each in matrix.placed}) for run in matrix.runs],
+        "columns": [_column(each, matrix) for each in matrix.placed],
+        "rows": packed.rows,
+        "results": packed.results,
+        "commands": packed.commands,
+        "causes": causes.rows,
+        "severities": [[each.name.lower(), each.label] for each in Severity],
+        "coverage": page_coverage.pack(matrix.placed, strings),
+        "strings": strings.texts,
     }

@@ -83,6 +83,11 @@ def _selection(case: Case, device: Device | None) -> list[str]:
     return ["--case", case.id, *devices, *(["--layers", named] if (named := layers(case, device)) else [])]
 
 
+def variant(case: Case) -> object:
+    """Two cases of a device that agree in this have the same commands, but for their ids."""
+    return case.area == "process", FAILING_DRIVER in case.id, case.emulated, *case.peers, "", *case.layers
+
+
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
     return [
         *command(case.emulated, case.id),

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from urcts.report import scores
 from urcts.results import gate
 from urcts.results.acceptance import FAILING
+from urcts.results.causes import Cause, causes
 from urcts.results.columns import Column, columns, pair
 from urcts.results.compare import compare
 from urcts.results.expectations import Expectations
@@ -68,6 +69,10 @@ class Placed:
     def release(self) -> str:
         runtime = self.column.runtime
         return runtime.name if runtime else ""
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return causes(self.column.cases.values())
 
     @cached_property
     def scored(self) -> scores.Scored:

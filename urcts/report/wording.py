@@ -1,6 +1,7 @@
 """A case in words, the same in every output."""
 
 import re
+from functools import cache
 
 from urcts.results.acceptance import FAILING
 from urcts.results.model import Case
@@ -21,6 +22,7 @@ def headline(case: Case) -> str:
     return f"{label}: {summary}" if summary else label
 
 
+@cache
 def plain(statement: str) -> str:
     """The header's words without their markup: backquotes, and the `::` that makes a name a link."""
     return re.sub(r"`|(?<![\w>])::", "", statement)

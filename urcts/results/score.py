@@ -57,15 +57,19 @@ class Standing(Struct):
         return self.emulated, bool(self.unscored), -(self.core.score.percent or 0)
 
 
+def returned(cases: Iterable[Case]) -> dict[str, set[str]]:
+    """The codes of each function, but for a layer's answers for a device that lacks the feature."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for case in cases:
+        if not case.layer_only:
+            for function, codes in case.called.items():
+                found[function].update(codes)
+    return found
+
+
 def worked(cases: Iterable[Case]) -> set[str]:
     """The functions that an adapter has answered with SUCCESS."""
-    return {
-        function
-        for case in cases
-        if not case.layer_only
-        for function, codes in case.called.items()
-        if "SUCCESS" in codes
-    }
+    return {function for function, codes in returned(cases).items() if "SUCCESS" in codes}
 
 
 def standing(column: Column, results: Results) -> Standing:

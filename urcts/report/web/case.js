@@ -1,47 +1,33 @@
 // One case on one device: what the spec says, what happened, and how to see it again.
 
-const shellQuote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
-function command(label, words) {
-  const text = words.map(shellQuote).join(" ");
-  const block = el("pre", { "aria-label": label }, text);
-  async function copy({ target }) {
-    getSelection().selectAllChildren(block);
-    // The clipboard is missing on a page served over plain HTTP; the text is then left selected.
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    target.textContent = copied ? "Copied" : "Selected";
-  }
-  return el("div.command", block, el("button", { type: "button", onclick: copy, title: label }, "Copy"));
-}
-
-function commands(result, cause) {
+/** The reproducer is that of `failure`'s cause, since the case may have failed for others too. */
+function commands(result, failure) {
   const { column } = result;
-  const layers = result.layers && !column.defaultLayers ? ["--layers", result.layers] : [];
-  const devices = [column.slug, ...result.peers.split(" ").filter(Boolean)].flatMap((slug) => ["--device", slug]);
-  const rerun = [...column.command, "--case", result.id, ...devices, ...layers, ...column.options];
-  const subject = cause?.reproducible ? cause.key : result.id;
-  const repro = ["urcts", "repro", subject, "--device", column.slug, "--results", column.run.source];
+  const [rerun, debug] = result.commands.map((words) => words.map((word) => word ?? result.id));
+  const subject = result.failing && failure && causes[failure.cause].key;
   return [
-    el("h3", result.failing ? "Run it again, or get it as a C program" : "Run it again"),
-    command("Rerun command", rerun),
-    result.failing && command("Reproducer command", repro),
+    el("h3", "To see it again"),
+    command("Run", rerun),
+    result.failing && debug.length > 0 && command("Debug", debug),
+    subject && command("As C", ["urcts", "repro", subject, "--device", column.slug, "--results", column.run.source]),
+    el("p.quiet.small", column.runtimeNote, subject && " The last command reads that run's results file."),
   ];
 }
 
-function callLine(line) {
-  if (line.startsWith("// ^")) return el("span.failure", line);
+function callLine(line, isOwn) {
+  if (line.startsWith("// ^")) return el(isOwn ? "span.failure" : "span.other-failure", line);
   const call = /^(\w+)(\(.*\) -> )([\w ]+)$/s.exec(line);
   if (!call) return el("span.quiet", line);
   const [, name, middle, code] = call;
   return el("span", el("b", name), middle, code === "SUCCESS" ? el("span.quiet", code) : el("b.hue.known", code));
 }
 
-function callsBlock(lines) {
-  const block = el("pre.calls", { tabindex: 0 }, lines.map(callLine));
-  // A long trace opens at its first failure, or else at the call that never returned.
+/** It opens at this failure, or else at the end, where a call never returned. */
+function callsBlock(lines, failure) {
+  const block = el("pre.calls", { tabindex: 0 }, lines.map((line, index) => callLine(line, index === failure?.line)));
   requestAnimationFrame(() => {
     const line = block.querySelector(".failure") ?? block.lastChild;
-    block.scrollTop = line.offsetTop - block.offsetTop - block.clientHeight * 0.7;
+    block.scrollTop = line.offsetTop + line.offsetHeight - block.clientHeight * 0.85;
   });
   return block;
 }
@@ -52,7 +38,7 @@ function inferredTag() {
   return label;
 }
 
-function failureBlock(failure) {
+function failureBlock(failure, ...links) {
   const cause = causes[failure.cause];
   return [
     el("p.row",
@@ -60,35 +46,33 @@ function failureBlock(failure) {
       failure.should && tag("should", "should"),
       cause.known ? tag(cause.known, "known") : !failure.should && tag("no known deviation", "unexpected"),
       failure.inferred && inferredTag(),
-      el("span.quiet.mono", strings[failure.where])),
+      el("span.quiet.mono", breakable(strings[failure.where])), links),
+    strings[failure.meaning] && el("p", strings[failure.meaning]),
+    strings[failure.unclear] && el("p.quiet", `It stays out of the verdict. ${strings[failure.unclear]}`),
     strings[failure.detail] && el("pre", { tabindex: 0 }, strings[failure.detail]),
     strings[failure.stack] && el("pre", { tabindex: 0, "aria-label": "Stack" }, strings[failure.stack]),
   ];
 }
 
 function deviationNote(cause) {
-  return [
-    cause.spec && el("blockquote", cause.spec),
-    el("p", cause.reason, " ", cause.link && el("a", { href: cause.link, rel: "noreferrer" }, cause.link)),
-  ];
+  return [cause.spec && el("blockquote", cause.spec), el("p", prose(cause.reason), " ", outward(cause.link, cause.link))];
 }
 
-/** With `cause`, only the checks that failed for that cause. */
-function caseDetails(result, cause) {
+/** `failureBlocks` are those to list, and the calls and commands are for `failure`. */
+function caseDetails(result, failureBlocks, failure) {
   const { evidence } = result;
-  const failures = evidence?.failures.filter((failure) => !cause || causes[failure.cause] === cause) ?? [];
   return [
     result.statements.length > 0 && [
       el("h3", "The spec says"),
       texts(result.statements).map((text) => el("blockquote", text)),
     ],
-    failures.length > 0 && [el("h3", "Expected against observed"), failures.map(failureBlock)],
-    !failures.length && result.message && [el("h3", "Message"), el("pre", result.message)],
+    evidence && [el("h3", "Expected against observed"), failureBlocks],
+    result.message && [el("h3", "Message"), el("pre", result.message)],
     result.unchecked && result.unchecked !== result.message && [el("h3", "Not checked"), el("pre", result.unchecked)],
-    evidence?.calls?.length > 0 && [el("h3", "Calls"), callsBlock(texts(evidence.calls))],
+    evidence?.calls?.length > 0 && [el("h3", "Calls"), callsBlock(texts(evidence.calls), failure)],
     evidence && strings[evidence.log] && [el("h3", "Log"), el("pre.log", { tabindex: 0 }, strings[evidence.log])],
     evidence?.trimmed && el("p.quiet", "Some details are left out to keep this page small; results.json has them."),
-    commands(result, cause),
+    commands(result, failure),
   ];
 }
 
@@ -109,9 +93,16 @@ function sibling(result, shown) {
 
 function caseView(result) {
   const { column, outcome } = result;
+  const failures = result.evidence?.failures ?? [];
+  const chosen = failures[Number(setting("failure")) - 1]
+    ?? failures.find((failure) => causes[failure.cause].outcome === "unexpected") ?? failures[0];
+  const blocks = failures.map((failure, index) => el(failure === chosen && failures.length > 1 ? "div.chosen" : "div",
+    failureBlock(failure,
+      link(only({ view: "failures", cause: causes[failure.cause].key }), "Its cause"),
+      failure !== chosen && link({ ...caseSettings(result), failure: index + 1 }, "Its calls"))));
   return el("div",
     el("button.close", { type: "button", onclick: () => $("dialog").close() }, "Close"),
-    el("h2", result.id),
+    el("h2", breakable(result.id)),
     el("p.row",
       el(`span.pill.${outcome}`, `${OUTCOMES[outcome].glyph} ${statusText(result)}`),
       caseTags(result),
@@ -119,7 +110,7 @@ function caseView(result) {
       el("span.quiet", `${column.description} · ${seconds(result.duration)}`)),
     result.causes.filter((cause) => cause.known).map((cause) =>
       [el("h3", "Known deviation"), el("p", el("b", cause.title)), deviationNote(cause)]),
-    caseDetails(result),
+    caseDetails(result, blocks, chosen),
     result.row.results.length > 1 && [
       el("h3", "On each device"),
       el("p.row", result.row.results.map((other) => sibling(other, result))),

@@ -22,8 +22,23 @@ const data = await unpack();
 const { strings, columns, runs } = data;
 const texts = (indices) => indices.map((index) => strings[index]);
 
+/** Worst first. */
+const SEVERITIES = data.severities.map(([name, label]) => ({ name, label }));
+/** Who is wrong. A cause that has no triaged entry has no answer, unless the spec is unclear on it. */
+const BLAMES = {
+  adapter: "adapter", loader: "loader", driver: "driver", unknown: "not triaged", spec: "unclear spec", suite: "suite",
+};
+
 columns.forEach((column, index) => Object.assign(column, { index, run: runs[column.run] }));
-const causes = data.causes.map((cause) => ({ ...cause, results: [] }));
+/** `on` has what differs from device to device, by the column's index. */
+const causes = data.causes.map((cause) => ({
+  ...cause, outcome: cause.known ? "known" : cause.should ? "should" : "unexpected", results: [],
+}));
+for (const cause of causes) cause.alike = cause.alike.map((index) => causes[index]);
+const columnsOf = (cause) => Object.keys(cause.on).map((index) => columns[index]);
+for (const cause of causes) {
+  cause.adapters = unique([cause, ...cause.alike].flatMap(columnsOf).map((column) => column.adapter));
+}
 
 /** A row is one test with its parameters, on any backend. */
 const rows = data.rows.map(([name, area, experimental, entryPoints]) => ({
@@ -32,11 +47,11 @@ const rows = data.rows.map(([name, area, experimental, entryPoints]) => ({
 
 const results = data.results.map((packed) => {
   const [row, column, id, status, outcome, change, duration, message, layers, layerOnly, statements, evidence,
-    peers, unchecked] = packed;
+    commands, unchecked] = packed;
   const result = {
     row: rows[row], column: columns[column], id: strings[id], status: strings[status], outcome: strings[outcome],
     change: strings[change], duration: duration / 1e4, message: strings[message], layers: strings[layers],
-    layerOnly, statements, evidence, peers: strings[peers], unchecked: strings[unchecked],
+    layerOnly, statements, evidence, commands: data.commands[commands], unchecked: strings[unchecked],
     failing: FAILING.has(strings[status]),
     causes: evidence ? unique(evidence.failures.map((failure) => causes[failure.cause])) : [],
   };
@@ -61,11 +76,19 @@ function tally(someResults) {
 /** The outcome that matters most among those counted. */
 const worst = (counts) => Object.keys(OUTCOMES).find((outcome) => counts[outcome]);
 const glyph = (outcome) => el(`b.hue.${outcome}`, { title: OUTCOMES[outcome].label }, OUTCOMES[outcome].glyph);
-const columnName = (column) => [column.label, columnTags(column)];
+const columnName = (column) => [breakable(column.label), columnTags(column)];
 const columnTags = (column) => [
   column.emulated && [" ", tag("emulated", "emulated")],
   column.withoutOracle && [" ", tag("without the oracle", "emulated")],
 ];
+const severityTag = (severity) => tag(SEVERITIES[severity].label, `severity.${SEVERITIES[severity].name}`);
+const failuresFor = (result, cause) => result.evidence.failures.filter((failure) => causes[failure.cause] === cause);
+
+/** The adapters of these columns, each called emulated unless one of them is hardware. */
+function adapterNames(someColumns) {
+  return [...groupBy(someColumns, (column) => column.adapter)]
+    .map(([adapter, own]) => adapter + (own.every((column) => column.emulated) ? " (emulated)" : ""));
+}
 
 function statusText(result) {
   const status = result.status.replace("_", " ");

@@ -1,72 +1,124 @@
-// Failures by root cause: a line per cause, which opens into one example and all its cases.
+// Failures by cause, worst first: a line per cause, which opens into one example and all its results.
 
-function member(result) {
+function member(result, cause) {
   return el("li.row",
-    glyph(result.outcome),
-    link(caseSettings(result), el("code", result.id)),
+    el("span", glyph(result.outcome), " ", link(caseSettings(result, cause), identifier(result.id))),
     el("span.quiet", columnName(result.column)),
     result.change && tag(result.change, result.change));
 }
 
-function causeBody(cause, members) {
-  const example = members.find((result) => !result.evidence.trimmed) ?? members[0];
+function memberList(members, cause, pageSize) {
   const list = el("ul.members");
-  const more = paged(list, members, member, 12);
-  return el("div.body",
-    cause.known && deviationNote(cause),
-    el("p.row", "For example", el("code", example.id), "on", el("span", columnName(example.column)), caseTags(example)),
-    caseDetails(example, cause),
-    el("h3", plural(members.length, "result")), list, more);
+  return [list, paged(list, members, (result) => member(result, cause), pageSize)];
 }
 
-function reach(members) {
-  const affected = unique(members.map((result) => result.column));
-  const adapters = unique(affected.map((column) => column.adapter + (column.emulated ? " (emulated)" : "")));
+/** On the first device that shows the cause at its worst and has a bug report. Hardware comes first. */
+function exampleOf({ cause, members, affected }) {
+  const on = (column) => cause.on[column.index];
+  const [column] = [...affected].sort((a, b) => on(a).severity - on(b).severity || !on(a).report - !on(b).report);
+  const { example: [id, index] = [], report, program } = on(column);
+  const result = cause.results.find((each) => each.column === column && each.id === strings[id]) ?? members[0];
+  return { result, failure: result.evidence.failures[index] ?? failuresFor(result, cause)[0], report, program };
+}
+
+function causeButtons(cause, { result, report, program }) {
+  const whole = (paragraphs) => () => texts(paragraphs).join("\n\n");
+  return el("p.row.actions",
+    copyButton("Copy link", () => address({ view: "failures", device: setting("device"), cause: cause.key }),
+      "Whoever has another copy of this page can paste the link into its search"),
+    report && copyButton("Copy as bug report", whole(report), `Markdown, for ${result.column.label}`),
+    program && saveButton("repro.c", whole(program), "It is too long for the bug report"),
+    !report && result.failing && el("span.quiet", "This page has no room for its bug report; the last command writes it."));
+}
+
+function sharedNote({ alike }) {
+  return alike.length > 0 && [
+    el("h3", "The same checks fail in the same way on other adapters"),
+    el("ul.members", alike.map((other) => el("li",
+      link(only({ view: "failures", cause: other.key }), other.title), " ", el("span.quiet", reach(columnsOf(other)))))),
+  ];
+}
+
+function causeBody(group) {
+  const { cause, members, since } = group;
+  const example = exampleOf(group);
+  const { result, failure } = example;
+  return el("div.body",
+    causeButtons(cause, example),
+    since && el("p.since", "First seen ", outward(since.url, since.text), "."),
+    cause.known && deviationNote(cause),
+    el("p.row", "For example", identifier(result.id), "on", el("span", columnName(result.column)), caseTags(result)),
+    caseDetails(result, failureBlock(failure), failure),
+    sharedNote(cause),
+    el("h3", plural(members.length, "result")), memberList(members, cause, 12));
+}
+
+function reach(affected) {
+  const adapters = adapterNames(affected);
   return adapters.join(", ") + (affected.length > adapters.length ? ` · ${affected.length} devices` : "");
 }
 
-function causeLine({ cause, members, outcome }) {
+function sharedTag({ adapters }) {
+  const label = tag(`${adapters.length} adapters`, "shared");
+  label.title = `Shared by ${adapters.join(", ")}`;
+  return label;
+}
+
+function causeLine(group) {
+  const { cause, members, affected, severity, since } = group;
   const summary = el("summary",
-    el("span.count", glyph(outcome), ` ${number(members.length)}`),
+    el("span.grade", severityTag(severity)),
     el("span.title", cause.title),
-    members.some((result) => result.change === "new") && tag("new", "new"),
-    cause.known && cause.untriaged && tag("untriaged", "should"),
-    cause.kind && tag(cause.kind),
-    members.some((result) => result.evidence.failures.some((each) => each.inferred && causes[each.cause] === cause))
-      && inferredTag(),
-    el("span.reach", reach(members)));
-  const details = el("details.cause", summary);
+    el("span.facts",
+      members.some((result) => result.change === "new") && tag("new", "new"),
+      since?.now && tag("first seen in this run", "new"),
+      cause.known && cause.untriaged && tag("untriaged", "should"),
+      cause.blame !== "unknown" && tag(BLAMES[cause.blame]),
+      cause.adapters.length > 1 && sharedTag(cause),
+      members.some((result) => failuresFor(result, cause).some((failure) => failure.inferred)) && inferredTag(),
+      el("span.reach", reach(affected))),
+    el("span.count", { title: plural(members.length, "result") }, glyph(cause.outcome), ` ${number(members.length)}`));
+  const details = el("details.cause", { "data-cause": cause.key }, summary);
+  const fillBody = () => details.open && details.children.length === 1 && details.append(causeBody(group));
+  details.open = isOpen(cause);
+  fillBody();
   details.addEventListener("toggle", () => {
-    if (details.open && details.children.length === 1) details.append(causeBody(cause, members));
-    remember(toggled("cause", cause.key, details.open));
+    fillBody();
+    if (details.isConnected && details.open !== isOpen(cause)) remember(toggled("cause", cause.key, details.open));
   });
-  details.open = state.getAll("cause").includes(cause.key);
   return details;
 }
 
-/** The causes of these results, the commonest first. */
-function causeGroups(someResults) {
-  const kept = new Set(someResults.filter((result) => result.evidence));
-  const groups = causes.map((cause) => ({
-    cause,
-    members: cause.results.filter((result) => kept.has(result)),
-    outcome: cause.known ? "known" : cause.should ? "should" : "unexpected",
-  }));
-  return groups.filter((group) => group.members.length).sort((a, b) => b.members.length - a.members.length);
-}
+const isOpen = (cause) => state.getAll("cause").includes(cause.key);
 
+/** As many pages as it takes to show every cause that is open. */
 function causeList(groups, pageSize) {
   const list = el("div");
-  return el("div.card", list, paged(list, groups, causeLine, pageSize));
+  const lastOpen = groups.findLastIndex((group) => isOpen(group.cause));
+  return el("div.card", list, paged(list, groups, causeLine, pageSize, lastOpen));
+}
+
+/** Results that no longer fail have no cause, and are listed as they are. */
+function withoutCauseView() {
+  const selected = selectedResults();
+  if (!selected.length) return nothing("No result matches.");
+  return [
+    el("p.quiet", { id: "total" }, `${plural(selected.length, "result")} changed against the baseline.`),
+    el("div.card.padded", memberList(selected, null, 100)),
+  ];
 }
 
 function failuresView() {
-  const byOutcome = groupBy(causeGroups(selection()), (group) => group.outcome);
+  if (WITHOUT_CAUSE.includes(setting("only"))) return withoutCauseView();
+  const groups = sortedGroups(selectedGroups(), setting("sort"));
+  if (!groups.length) return nothing("No failure matches.");
+  const byOutcome = groupBy(groups, (group) => group.cause.outcome);
   const headings = { unexpected: "Unexpected", known: "Known deviations", should: "Advice not followed" };
-  const sections = Object.entries(headings).filter(([outcome]) => byOutcome.has(outcome));
-  if (!sections.length) return nothing("No failure matches.");
-  return sections.map(([outcome, heading]) => [
-    el("h2", heading, el("span.quiet", ` · ${plural(byOutcome.get(outcome).length, "cause")}`)),
-    causeList(byOutcome.get(outcome), 300),
-  ]);
+  return [
+    el("p.quiet", { id: "total" }, `${plural(resultsIn(groups), "result")} with ${plural(groups.length, "cause")}.`),
+    Object.entries(headings).filter(([outcome]) => byOutcome.has(outcome)).map(([outcome, heading]) => [
+      el("h2", heading, el("span.quiet", ` · ${plural(byOutcome.get(outcome).length, "cause")}`)),
+      causeList(byOutcome.get(outcome), 200),
+    ]),
+  ];
 }

@@ -1,14 +1,13 @@
 // Draws whatever the URL asks for, and keeps the controls in step with it.
 
 const VIEWS = new Map([
-  ["", { label: "Overview", draw: matrixView }],
-  ["failures", { label: "Failures", draw: failuresView }],
-  ["coverage", { label: "Coverage", draw: ledgerView }],
-  ["slowest", { label: "Slowest", draw: slowestView }],
+  ["", { label: "Overview", draw: matrixView, chips: resultChips }],
+  ["scores", { label: "Scores", draw: scoresView }],
+  ["failures", { label: "Failures", draw: failuresView, chips: failureChips, facets: failureFacets }],
+  ["coverage", { label: "Coverage", draw: ledgerView, chips: workedChips, facets: stateFacet }],
+  ["slowest", { label: "Slowest", draw: slowestView, chips: resultChips }],
 ]);
 const viewName = () => (VIEWS.has(setting("view")) ? setting("view") : "");
-const filterCounts = Object.entries(FILTERS)
-  .map(([name, { label, keeps }]) => [name, label, results.filter(keeps).length]);
 
 /** Replaces the content of an element, and keeps the focus and the heat map's scrolling where they were. */
 function redraw(element, content) {
@@ -17,19 +16,6 @@ function redraw(element, content) {
   fill(element, content);
   element.querySelector(".matrix-frame")?.scrollTo(scrollLeft, scrollTop);
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
-}
-
-function chip(settingName, value, label, count) {
-  const pressed = setting(settingName) === value;
-  const onclick = () => (location.hash = href({ [settingName]: pressed ? "" : value }));
-  return el("button", { type: "button", "aria-pressed": pressed, "data-key": value, onclick },
-    label, count != null && el("small", ` ${number(count)}`));
-}
-
-function chips() {
-  if (viewName() === "coverage") return data.states.map(([name, label]) => chip("state", name, label));
-  const always = ["unexpected", "untriaged", setting("only"), ...(data.baseline ? ["new", "fixed"] : [])];
-  return filterCounts.filter(([name, , count]) => count || always.includes(name)).map((each) => chip("only", ...each));
 }
 
 function navigation() {
@@ -41,36 +27,59 @@ function navigation() {
   });
 }
 
+/** A device that the page lacks shows nothing, which no one can take for that device's results. */
 function drawView() {
-  redraw($("#view"), VIEWS.get(viewName()).draw());
+  redraw($("#view"), unknownDevice() ? null : VIEWS.get(viewName()).draw());
+}
+
+function drawSelection() {
+  const { chips, facets } = unknownDevice() ? {} : VIEWS.get(viewName());
+  redraw($("#chips"), chips?.());
+  redraw($("#facets"), facets?.());
+  drawView();
 }
 
 function drawCase() {
   const dialog = $("dialog");
-  const [id, label] = [setting("case"), setting("on")];
-  const result = id && results.find((each) => each.id === id && (!label || each.column.label === label));
+  const result = chosenResult();
   if (!result) return dialog.close();
   fill(dialog, caseView(result));
   if (dialog.open) dialog.querySelector(".close").focus();
   else dialog.showModal();
+  if (setting("failure")) dialog.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
 }
 
 function draw() {
   document.documentElement.dataset.theme = setting("theme");
   $("#search").value = setting("q");
-  $("#column").value = chosenColumn()?.label ?? "";
-  $("#summary").hidden = viewName() !== "";
+  $("#search").hidden = !VIEWS.get(viewName()).chips;
+  $("#column").value = setting("device");
+  fill($("#summary"), viewName() === "" && !unknownDevice() && summaryView());
   redraw($("nav"), navigation());
-  redraw($("#chips"), chips());
-  drawView();
+  drawSelection();
 }
 
-function onHashChange() {
-  const behindTheCase = () => href({ case: "", on: "" });
+/** Scrolls to the cause that was opened last. */
+function revealCause() {
+  const key = state.getAll("cause").at(-1);
+  if (!key || unknownDevice() || !["", "failures"].includes(viewName())) return;
+  const line = $(`.cause[data-cause="${CSS.escape(key)}"]`);
+  if (!line) return $("#notices").append(unlistedCause(key));
+  line.scrollIntoView();
+  line.querySelector("summary").focus({ preventScroll: true });
+}
+
+/** Follows a change of the URL. `isLink` says that it came from a link, and not from a filter or Back. */
+function show(isLink) {
+  const behindTheCase = () => href(NO_CASE);
   const before = behindTheCase();
-  state = new URLSearchParams(location.hash.slice(1));
-  if (behindTheCase() !== before) draw();
+  readUrl();
+  if (isLink || behindTheCase() !== before) draw();
+  fill($("#notices"), unknownDevice(), unknownCase(), unknownSettings());
   drawCase();
+  if (isLink && !$("dialog").open) revealCause();
+  if (isLink && $("#notices").children.length) scrollTo(0, 0);
+  if (!history.state) history.replaceState({}, "");
 }
 
 function switchTheme() {
@@ -81,16 +90,19 @@ function switchTheme() {
 
 let searchTimer;
 $("#search").addEventListener("input", ({ target }) => {
+  // A link to someone else's copy of the page leads to the same place in this one.
+  const pasted = /^\S*(#(?:view|cause|case)=\S+)$/.exec(target.value.trim());
+  if (pasted) return location.assign(pasted[1]);
   remember({ q: target.value });
   clearTimeout(searchTimer);
-  searchTimer = setTimeout(drawView, 120);
+  searchTimer = setTimeout(drawSelection, 120);
 });
-$("#column").addEventListener("change", ({ target }) => (location.hash = href({ device: target.value })));
+$("#column").addEventListener("change", ({ target }) => go({ device: target.value }));
 $("#filters").addEventListener("submit", (event) => event.preventDefault());
 $("#theme").addEventListener("click", switchTheme);
-$("dialog").addEventListener("close", ({ target }) => target.open || remember({ case: "", on: "" }));
+$("dialog").addEventListener("close", ({ target }) => !target.open && chosenResult() && leaveCase());
 $("dialog").addEventListener("click", ({ target }) => target === $("dialog") && target.close());
-addEventListener("hashchange", onHashChange);
+addEventListener("popstate", () => show(!history.state));
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === $("#search")) return;
   event.preventDefault();
@@ -99,8 +111,6 @@ addEventListener("keydown", (event) => {
 
 fill($("#column"), el("option", { value: "" }, "All devices"), columns.map((column) =>
   el("option", { value: column.label }, column.label + (column.emulated ? " (emulated)" : ""))));
-fill($("#summary"), summaryView());
 $("#filters").hidden = false;
-draw();
-drawCase();
+show(true);
 $("#view").setAttribute("aria-busy", "false");

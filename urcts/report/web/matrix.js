@@ -5,8 +5,6 @@ const CASES_A_PAGE = 150;
 const FEW_ROWS = 40;
 const pagesShown = new Map();
 
-const byName = (groups) => [...groups].sort(([a], [b]) => a.localeCompare(b));
-
 function byEntryPoint(someResults) {
   const groups = new Map();
   for (const result of someResults) {
@@ -45,22 +43,22 @@ function heatCell(someResults, key, onclick) {
 function caseCell(result, key) {
   if (!result) return el("td");
   const title = statusText(result);
-  const onclick = () => (location.hash = href(caseSettings(result)));
+  const onclick = () => go(caseSettings(result));
   return el(`td.heat.${result.outcome}`, cellButton(key, title, onclick,
     glyph(result.outcome), result.change && ` ${result.change}`));
 }
 
-/** Without the file, and with a place to break the line before the parameters. */
+/** Without the file. */
 function shortName(row) {
   const [, test, parameters] = /^(?:.*?::(?:test_)?)?([^[]*)(.*)$/s.exec(row.name);
-  return [test, el("wbr"), el("span.quiet", parameters)];
+  return [breakable(test), el("wbr"), el("span.quiet", breakable(parameters))];
 }
 
 /** Shows the row on every device, so that a filter does not hide what the others did. */
 function caseRow(row, matches, parentKey, shownColumns) {
   const key = `${parentKey}/${row.name}`;
   const outcome = worst(tally(matches));
-  const onclick = () => (location.hash = href(caseSettings(matches.find((result) => result.outcome === outcome))));
+  const onclick = () => go(caseSettings(matches.find((result) => result.outcome === outcome)));
   return el("tr.depth-2",
     el("th", { scope: "row" }, matrixButton(key, { title: row.name, onclick }, shortName(row))),
     shownColumns.map((column) => caseCell(row.results.find((r) => r.column === column), `${key}/${column.index}`)));
@@ -94,7 +92,7 @@ function groupRows(label, someResults, key, depth, layout) {
   }
   const byColumn = groupBy(someResults, (result) => result.column);
   const head = el(`tr.depth-${depth}`,
-    el("th", { scope: "row" }, matrixButton(key, { "aria-expanded": open, onclick }, label)),
+    el("th", { scope: "row" }, matrixButton(key, { "aria-expanded": open, onclick }, breakable(label))),
     layout.shownColumns.map((column) => heatCell(byColumn.get(column), `${key}/${column.index}`, onclick)));
   if (!open) return head;
   if (depth === 1) return [head, caseRows(someResults, key, layout)];
@@ -113,24 +111,36 @@ function moveFocus(event) {
   let column = cell.cellIndex + right;
   for (; tableRows[row] && column >= 0 && column < tableRows[0].cells.length; row += down, column += right) {
     const button = tableRows[row].cells[column]?.querySelector("button");
-    if (button) return button.focus();
+    if (!button) continue;
+    button.focus({ preventScroll: true });
+    return button.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
+}
+
+/** The browser does not know that the heading and the first column lie over the cells that scroll. */
+function uncover({ target, currentTarget: frame }) {
+  const cell = target.closest("td, th");
+  if (!cell) return;
+  const corner = frame.querySelector("thead th").getBoundingClientRect();
+  const { top, left } = cell.getBoundingClientRect();
+  frame.scrollBy(cell.cellIndex ? Math.min(0, Math.floor(left - corner.right)) : 0,
+    Math.min(0, Math.floor(top - corner.bottom)));
 }
 
 function columnHeading(column, _, shown) {
   const heading = el("th", { scope: "col", title: `${column.label}\n${column.description}` },
-    el("b", column.adapter), el("div", column.detail), el("b", column.release),
+    el("b", column.adapter), el("div", breakable(column.detail)), el("div", column.release),
     column.emulated && tag("emulated", "emulated"));
   heading.style.width = `${70 / shown.length}%`;
   return heading;
 }
 
 function matrixView() {
-  const selected = selection();
+  const selected = selectedResults();
   if (!selected.length) return nothing("No result matches.");
   const narrowed = Boolean(setting("q") || setting("only"));
   const layout = {
-    shownColumns: chosenColumn() ? [chosenColumn()] : columns,
+    shownColumns: shownColumns(),
     allOpen: narrowed && new Set(selected.map((result) => result.row)).size <= FEW_ROWS,
   };
   const parts = byName(groupBy(selected, (result) => (result.row.experimental ? "experimental" : "core")));
@@ -141,7 +151,8 @@ function matrixView() {
   return [
     el("div.row.legend", Object.entries(OUTCOMES).map(([name, { label }]) => el("span", glyph(name), ` ${label}`)),
       el("span", "Arrow keys move, Enter opens.")),
-    el("div.card.matrix-frame", el("table.matrix", { onkeydown: moveFocus, "aria-label": "Results by area and device" },
+    el("div.card.matrix-frame", { onfocusin: uncover }, el("table.matrix",
+      { onkeydown: moveFocus, "aria-label": "Results by area and device" },
       el("thead", el("tr", el("th"), layout.shownColumns.map(columnHeading))), bodies)),
   ];
 }

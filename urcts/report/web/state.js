@@ -1,7 +1,9 @@
 // What is shown lives in the URL's fragment, so that any view can be sent as a link.
 
-let state = new URLSearchParams(location.hash.slice(1));
+let state;
+const readUrl = () => (state = new URLSearchParams(location.hash.slice(1)));
 const setting = (name) => state.get(name) ?? "";
+readUrl();
 
 /** The URL with some settings changed. An empty value removes one; an array repeats it. */
 function href(changes) {
@@ -15,8 +17,24 @@ function href(changes) {
 
 /** Changes the URL with no step in the history, and leaves drawing to the caller. */
 function remember(changes) {
-  history.replaceState(null, "", href(changes));
-  state = new URLSearchParams(location.hash.slice(1));
+  history.replaceState(history.state, "", href(changes));
+  readUrl();
+}
+
+/** One step in the history. From one case to another is none, so that Back always closes the case. */
+function go(changes) {
+  if (href(changes) === href({})) return;
+  if (changes.case && $("dialog").open) history.replaceState(history.state, "", href(changes));
+  else history.pushState({ opensCase: Boolean(changes.case) }, "", href(changes));
+  show(Boolean(changes.cause));
+}
+
+const NO_CASE = { case: "", on: "", failure: "" };
+
+/** Undoes the step that opened the case, so that Back does not lead to the same view again. */
+function leaveCase() {
+  if (history.state?.opensCase) history.back();
+  else remember(NO_CASE);
 }
 
 function toggled(name, value, on) {
@@ -26,40 +44,31 @@ function toggled(name, value, on) {
 
 /** A link that keeps the other settings as they are when it is followed, not when it was drawn. */
 function link(changes, ...children) {
-  const refresh = (event) => event.currentTarget.setAttribute("href", href(changes));
-  return el("a", { href: href(changes), onclick: refresh }, children);
+  function onclick(event) {
+    event.currentTarget.setAttribute("href", href(changes));
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(changes);
+  }
+  return el("a", { href: href(changes), onclick }, children);
 }
 
-const caseSettings = (result) => ({ case: result.id, on: result.column.label });
+/** These settings and no others, but for the theme. */
+function only(settings) {
+  const names = ["view", "q", "device", "only", "severity", "blame", "shared", "state", "worked", "cause"];
+  return { ...Object.fromEntries(names.map((name) => [name, ""])), ...NO_CASE, ...settings };
+}
 
-const FILTERS = {
-  unexpected: { label: "Unexpected", keeps: (result) => result.outcome === "unexpected" },
-  new: { label: "New", keeps: (result) => result.change === "new" },
-  fixed: { label: "Fixed", keeps: (result) => result.change === "fixed" },
-  lost: { label: "No longer run", keeps: (result) => result.change === "lost" },
-  untriaged: { label: "Untriaged", keeps: (result) => result.causes.some((cause) => cause.untriaged) },
-  known: { label: "Known", keeps: (result) => result.outcome === "known" },
-  disagree: { label: "Adapters disagree", keeps: (result) => result.row.adaptersDisagree },
-  differ: { label: "Devices differ", keeps: (result) => result.row.devicesDiffer },
-};
+/** With a cause, the case opens on its first failure for that cause. */
+function caseSettings(result, cause) {
+  const failure = cause ? result.evidence.failures.indexOf(failuresFor(result, cause)[0]) + 1 : "";
+  return { case: result.id, on: result.column.label, failure };
+}
 
-const filterOf = (name) => (Object.hasOwn(FILTERS, name) ? FILTERS[name] : null);
-const searchWords = () => setting("q").toLowerCase().split(/\s+/).filter(Boolean);
 const chosenColumn = () => columns.find((column) => column.label === setting("device"));
+const shownColumns = () => (chosenColumn() ? [chosenColumn()] : columns);
 
-function searchText(result) {
-  const symptoms = result.evidence?.failures.map((failure) => strings[failure.symptom]);
-  const parts = [result.id, result.row.entryPoints, result.column.label, result.status, result.message, symptoms];
-  return [parts, result.causes.map((cause) => [cause.title, cause.known])].join(" ").toLowerCase();
-}
-
-/** The results that the search, the device and the filter leave. */
-function selection() {
-  const words = searchWords();
-  const column = chosenColumn();
-  const filter = filterOf(setting("only"));
-  return results.filter((result) =>
-    (!column || result.column === column)
-    && (!filter || filter.keeps(result))
-    && words.every((word) => (result.searchText ??= searchText(result)).includes(word)));
+function chosenResult() {
+  const [id, label] = [setting("case"), setting("on") || setting("device")];
+  return id && results.find((each) => each.id === id && (!label || each.column.label === label));
 }

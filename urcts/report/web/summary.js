@@ -1,63 +1,35 @@
-// The top of the overview: can I merge, and what changed?
+// The top of the overview: can I merge, how well does each device conform, and what should be fixed first?
 
 const TOTALS = ["passed", "layer", "unexpected", "known", "should", "unsupported", "skipped"];
-
-function verdictPill(passed) {
-  return passed ? el("span.pill.passed", "✓ pass") : el("span.pill.unexpected", "✗ fail");
-}
 
 /** A link that narrows the heat map, which may be out of sight. */
 function linkToMatrix(changes, ...children) {
   const anchor = link(changes, children);
-  anchor.addEventListener("click", () => requestAnimationFrame(() => $("#filters").scrollIntoView()));
+  anchor.addEventListener("click", () => $("#filters").scrollIntoView());
   return anchor;
-}
-
-function adapterPills() {
-  return el("p.row", [...groupBy(columns, (column) => column.adapter)].map(([adapter, own]) => {
-    const outcome = own.every((column) => column.passed) ? "passed" : "unexpected";
-    const emulated = own.every((column) => column.emulated) && " (emulated)";
-    return el(`span.pill.${outcome}`, `${OUTCOMES[outcome].glyph} ${adapter}`, emulated);
-  }));
 }
 
 function totalCells(someResults) {
   const counts = tally(someResults);
-  const cells = TOTALS.map((outcome) =>
-    numberCell(counts[outcome], outcome));
+  const cells = TOTALS.map((outcome) => numberCell(counts[outcome], outcome));
   cells[0].classList.add("divide");
   return cells;
 }
 
-const shortLabel = (column) => `${column.detail} ${column.release}`.trim() || column.label;
-
-function verdictRows(adapter, itsColumns, byColumn) {
-  return itsColumns.map((column, index) => {
-    const own = byColumn.get(column) ?? [];
-    return el("tr",
-      index === 0 && el("th", { rowspan: itsColumns.length, scope: "rowgroup" },
-        verdictPill(itsColumns.every((each) => each.passed)), " ", adapter),
-      el("td.device", { title: `${column.label}\n${column.description}` },
-        itsColumns.length > 1 && [glyph(column.passed ? "passed" : "unexpected"), " "],
-        linkToMatrix({ device: column.label },
-          shortLabel(column), columnTags(column))),
-      totalCells(own.filter((result) => !result.row.experimental)),
-      totalCells(own.filter((result) => result.row.experimental)));
-  });
-}
-
-function verdictTable() {
+function totalsTable() {
   const byColumn = groupBy(results, (result) => result.column);
   const totals = () => TOTALS.map((name, index) =>
-    el(index ? "th.number" : "th.number.divide", { title: OUTCOMES[name].label },
-      name.replace("unsupported", "unsupp.")));
-  return el("div.card.scroll", el("table.list", { id: "verdicts" },
+    el(index ? "th.number" : "th.number.divide", { title: OUTCOMES[name].label }, name.replace("unsupported", "unsupp.")));
+  const row = (column) => el("tr",
+    el("td.device", { title: column.description }, linkToMatrix({ device: column.label }, columnName(column))),
+    [false, true].map((experimental) =>
+      totalCells((byColumn.get(column) ?? []).filter((result) => result.row.experimental === experimental))));
+  return el("div.card.scroll", el("table.list", { id: "totals" },
     el("thead",
-      el("tr", el("th", { rowspan: 2 }, "Adapter"), el("th", { rowspan: 2 }, "Device"),
-        ["Core", "Experimental"].map((part) => el("th.divide", { colspan: TOTALS.length }, el("b", part)))),
+      el("tr", el("th", { rowspan: 2 }, "Device"),
+        ["Core", "Experimental"].map((part) => el("th.divide", { colspan: TOTALS.length }, part))),
       el("tr", totals(), totals())),
-    [...groupBy(columns, (column) => column.adapter)].map(([adapter, itsColumns]) =>
-      el("tbody", verdictRows(adapter, itsColumns, byColumn)))));
+    el("tbody", columns.map(row))));
 }
 
 function changesLine() {
@@ -81,22 +53,36 @@ function notes() {
     runLines("notes", (text) => el("li", text)));
 }
 
+const groupsOf = (keeps) => sortedGroups(causes
+  .map((cause) => causeGroup(cause, cause.results.filter((result) => keeps(result, cause))))
+  .filter((group) => group.members.length), "");
+
+function worstKnown() {
+  const groups = groupsOf((_, cause) => cause.known);
+  return groups.length > 0 && [
+    el("h2", "To fix first", el("span.quiet", " · ", link(only({ view: "failures" }), `all ${plural(causes.length, "cause")}`))),
+    causeList(groups.slice(0, 5), 5),
+  ];
+}
+
 function summaryView() {
-  const groups = causeGroups(results.filter((result) => result.outcome === "unexpected" || result.change === "new"))
-    .filter((group) => group.outcome === "unexpected" || group.members.some((result) => result.change === "new"));
-  const started = runs.map((run) => run.started).sort().at(-1)?.slice(0, 16).replace("T", " ");
-  const facts = [plural(results.length, "result"), plural(columns.length, "device"), started && `${started} UTC`];
+  const groups = groupsOf((result, cause) => cause.outcome === "unexpected" || result.change === "new");
+  const started = runs.map((run) => run.started).sort().at(-1);
+  const facts = [plural(results.length, "result"), plural(columns.length, "device"), started && minute(started)];
   if (!runs.every((run) => run.whole)) facts.push("not the whole suite");
   const heading = data.passed && !groups.length ? "Nothing unexpected" : "To look at";
+  const problem = (text) => el("li", glyph("unexpected"), " ", text);
   return [
     el("h2", heading, groups.length > 0 && `: ${plural(groups.length, "cause")}`,
       el("span.quiet", ` · ${facts.filter(Boolean).join(" · ")}`)),
-    adapterPills(),
     changesLine(),
-    runLines("problems", (text) => el("li", glyph("unexpected"), " ", text)),
+    data.missing.length > 0 && el("ul.members", data.missing.map(problem)),
+    runLines("problems", problem),
     groups.length > 0 && causeList(groups, 8),
-    el("h2", "Verdicts"),
-    columns.length ? verdictTable() : nothing("No device was tested."),
+    el("h2", "Conformance", el("span.quiet", " · whatever the gate accepts · ", link(only({ view: "scores" }), "by area"))),
+    columns.length ? standingsTable(columns) : nothing("No device was tested."),
+    columns.length > 0 && el("details.notes", el("summary", "Results by outcome"), totalsTable()),
     notes(),
+    !groups.length && worstKnown(),
   ];
 }
