@@ -12,7 +12,7 @@ from pathlib import Path
 from urcts.commands import _stored
 from urcts.errors import UsageError
 from urcts.report.repro import Reproducer, for_cause, reproducer
-from urcts.results import expectations, store
+from urcts.results import store
 from urcts.results.acceptance import accept
 from urcts.results.causes import Cause, named
 from urcts.results.columns import columns
@@ -106,7 +106,7 @@ def _numbered(case: Case) -> list[str]:
 
 
 def _reproducer(arguments: argparse.Namespace) -> tuple[Reproducer, Cause | None]:
-    results, known = store.load(arguments.results), expectations.load(arguments.expectations)
+    results, known = store.load(arguments.results), _stored.load_expectations(arguments)
     wanted: str = arguments.subject
     number: int | None = arguments.failure
     cases = _cases_on(results, arguments.device)

@@ -172,6 +172,6 @@ def main(arguments: argparse.Namespace) -> int:
             with system.uninterrupted():
                 baseline = baseline and _asked_of(baseline, arguments, options.selection)
                 verdict = write_all(results, survey.expectations, arguments.out, baseline)
-    print(f"\n{summary(results, verdict)}")
+    print(f"\n{summary(results, verdict, arguments.out)}")
     print(line(f"Report: {arguments.out / 'index.html'}"))
     return verdict.exit_code

@@ -5,7 +5,7 @@ import sys
 from pathlib import PurePosixPath
 
 from urcts.results.columns import LOADER
-from urcts.results.model import FAILING_DRIVER, STAND_IN, Case, Device, Runtime
+from urcts.results.model import FAILING_DRIVER, STAND_IN, Case, Device, Failure, Runtime
 
 #: A rerun must not replace the run that it is looking into.
 OUT = ["--out", "reports/rerun"]
@@ -72,12 +72,14 @@ def whole_command(case: Case, device: Device | None, runtime: Runtime | None) ->
     ]
 
 
-def debug_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
+def debug_command(case: Case, failure: Failure, device: Device | None, runtime: Runtime | None) -> list[str]:
     """Empty for a mishap outside any test, which is no case that can be run."""
     if case.area == "process":
         return []
     launcher, selection = command(case.emulated, case.id), _selection(case, device)
-    start = (
-        ["urcts", "debug", *selection[1:]] if launcher[0] == "urcts" else [*launcher, "--debug", *selection]
-    )
-    return [*start, *(options(device, runtime) if device else [])]
+    is_plain = launcher[0] == "urcts"
+    return [
+        *(["urcts", "debug", *selection[1:]] if is_plain else [*launcher, "--debug", *selection]),
+        *(["--symptom", failure.text] if len(case.failures) > 1 else []),
+        *(options(device, runtime) if device else []),
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
+from pathlib import Path
 from typing import NamedTuple
 
 from urcts.report import cause_text, rerun
@@ -37,7 +38,7 @@ class _Listed(NamedTuple):
     commands: Sequence[str] = ()
 
 
-def summary(results: Results, verdict: Verdict, source: object = "") -> str:
+def summary(results: Results, verdict: Verdict, source: Path | str = "") -> str:
     """`source` is the path of the stored results, for the commands that read them."""
     lines = []
     for adapter in verdict.adapters.values():
