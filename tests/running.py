@@ -18,11 +18,11 @@ URCTS = [sys.executable, "-m", "urcts"]
 
 
 @cache
-def faulty_loader():
+def faulty_loader(sanitizer=""):
     """The arguments that put the faulty loader in front of the embedded one."""
     embedded = locate()
     folder = cache_folder() / "faulty"
-    library = build(Path(embedded.header), Path(embedded.loader), folder)
+    library = build(Path(embedded.header), Path(embedded.loader), folder, sanitizer)
     return ["--loader", str(library), "--header", embedded.header]
 
 

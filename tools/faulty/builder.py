@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from tools.faulty import forwarders, hooks
+from tools.faulty.faults import catalogue
 from urcts.errors import UsageError
 from urcts.spec import parse
 
@@ -25,7 +26,7 @@ _FLAGS = [
 _MESSAGE_LIMIT = 3000
 
 
-def _sources(header: Path, real_loader: Path) -> dict[str, str]:
+def _sources(header: Path, real_loader: Path, quiet: bool) -> dict[str, str]:
     text = header.read_text(encoding="utf-8")
     spec = parse(text, str(header))
     return {
@@ -33,15 +34,15 @@ def _sources(header: Path, real_loader: Path) -> dict[str, str]:
         "ur_api.h": text,
         "entry_points.h": forwarders.declarations(spec),
         "entry_points.c": forwarders.definitions(spec, real_loader),
-        **hooks.sources(spec),
+        **hooks.sources(spec, catalogue(spec) if quiet else []),
     }
 
 
-def _compile(sources: dict[str, str], folder: Path) -> None:
+def _compile(sources: dict[str, str], flags: list[str], folder: Path) -> None:
     for name, text in sources.items():
         (folder / name).write_text(text, encoding="utf-8")
     units = [name for name in sources if name.endswith(".c")]
-    command = [os.environ.get("CC", "cc"), *_FLAGS, *units, "-o", _LIBRARY, "-ldl"]
+    command = [os.environ.get("CC", "cc"), *flags, *units, "-o", _LIBRARY, "-ldl"]
     try:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     except FileNotFoundError as error:
@@ -50,17 +51,19 @@ def _compile(sources: dict[str, str], folder: Path) -> None:
         raise UsageError(f"the faulty loader does not compile:\n{done.stderr[:_MESSAGE_LIMIT]}")
 
 
-def build(header: Path, real_loader: Path, out: Path) -> Path:
+def build(header: Path, real_loader: Path, out: Path, sanitizer: str = "") -> Path:
     """The path of a faulty loader in front of `real_loader`, built under the folder `out` unless it is there.
 
-    Several processes may build into one folder at once.
+    Several processes may build into one folder at once. With a sanitizer, such as `address`, it has only
+    the mishaps.
     """
-    sources = _sources(header, real_loader.absolute())
-    digest = hashlib.sha256(repr((sources, _FLAGS)).encode()).hexdigest()[:12]
+    sources = _sources(header, real_loader.absolute(), quiet=not sanitizer)
+    flags = [*_FLAGS, f"-fsanitize={sanitizer}"] if sanitizer else _FLAGS
+    digest = hashlib.sha256(repr((sources, flags)).encode()).hexdigest()[:12]
     library = out.absolute() / f"faulty-{digest}" / _LIBRARY
     if not library.exists():
         library.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
-            _compile(sources, Path(scratch))
+            _compile(sources, flags, Path(scratch))
             Path(scratch, _LIBRARY).replace(library)
     return library

@@ -3,7 +3,7 @@
 import re
 from string import Template
 
-from tools.faulty.faults import FOLDER, Hook, catalogue, plain_c, topics
+from tools.faulty.faults import FOLDER, Fault, Hook, plain_c, topics
 from tools.faulty.forwarders import table
 from tools.faulty.targets import roles
 from urcts.spec import Function, Spec
@@ -40,9 +40,8 @@ static ur_result_t {symbol}(struct call *call) {{
 }}"""
 
 
-def sources(spec: Spec) -> dict[str, str]:
+def sources(spec: Spec, faults: list[Fault]) -> dict[str, str]:
     """The files that define `quiet_hooks`, by name."""
-    faults = catalogue(spec)
     if not faults:
         return {"quiet.c": '#include "faulty.h"\n' + table("quiet_hook quiet_hooks", [])}
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 
 static void announce(struct call *call, const char *what) {
@@ -38,6 +39,28 @@ static ur_result_t exit0(struct call *call) {
 static ur_result_t hang(struct call *call) {
   announce(call, "hang");
   wait_for_ever();
+}
+
+static ur_result_t use_after_free(struct call *call) {
+  announce(call, "use_after_free");
+  volatile char *block = malloc(16);
+  free((void *)block);
+  (void)block[1];
+  return forward(call);
+}
+
+static ur_result_t lose_memory(struct call *call) {
+  announce(call, "lose_memory");
+  for (int block = 0; block < 8; block++) // a stale register may still point to one
+    *(volatile char *)malloc(100) = 0;
+  return forward(call);
+}
+
+static ur_result_t overflow(struct call *call) {
+  announce(call, "overflow");
+  volatile int most = INT_MAX;
+  most += 1;
+  return forward(call);
 }
 
 static ur_result_t result(struct call *call) {
@@ -152,6 +175,9 @@ static const struct mishap {
     {"abort", abort_call},
     {"exit0", exit0},
     {"hang", hang},
+    {"use_after_free", use_after_free},
+    {"lose_memory", lose_memory},
+    {"overflow", overflow},
     {"result", result},
     {"lost", lost},
     {"sticky", sticky},
