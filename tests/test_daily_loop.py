@@ -109,9 +109,7 @@ def test_last_failed_reruns_what_failed_and_then_all(tmp_path):
 
 def test_a_conftests_fixture_serves_each_file_of_its_folder(tmp_path):
     (tmp_path / "conftest.py").write_text("import pytest\n@pytest.fixture\ndef mine():\n    return 7\n")
-    test = (
-        "@checks('urAdapterRetain')\ndef test_it(ur, adapter, mine):\n    ur.urAdapterRetain(adapter)\n"
-    )
+    test = "@checks('urAdapterRetain')\ndef test_it(ur, adapter, mine):\n    ur.urAdapterRetain(adapter)\n"
     (tmp_path / "test_other.py").write_text(f"from fixtures import *\n{test}")
 
     assert run_tests(tmp_path, test, "test_other.py").statuses() == ["passed"] * 2
