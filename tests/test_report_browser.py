@@ -8,6 +8,7 @@ import pytest
 from tools import made_up_reports as samples
 from tools.made_up_results import SYMPTOM, case, case_id, expectations, results
 from urcts.report import outputs, page, runs
+from urcts.report.matrix import Matrix
 from urcts.results.causes import causes
 from urcts.results.text import printable
 
@@ -46,7 +47,7 @@ def show(tab, tmp_path):
     def show(made, fragment="", baseline=None):
         judged = runs.judge_all({"my results.json": made}, samples.KNOWN, baseline)
         path = tmp_path / "index.html"
-        path.write_bytes(page.render(judged, samples.KNOWN))
+        path.write_bytes(page.render(Matrix(judged, samples.KNOWN)))
         tab.goto(f"{path.as_uri()}#{fragment}")
         tab.wait_for_selector("#view[aria-busy=false]")
         return path

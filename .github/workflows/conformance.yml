@@ -90,10 +90,11 @@ jobs:
       - name: Join the results of every job that ran
         env:
           JOBS: ${{ toJSON(needs) }}
+          RUN_URL: ${{ github.server_url }}/${{ github.repository }}/actions/runs/${{ github.run_id }}
         run: |
           mapfile -t ran < <(jq -r 'to_entries[] | select(.value.result != "skipped") | "jobs/" + .key' <<< "$JOBS")
-          urcts report "${ran[@]}" --allow-missing --out reports/matrix --history reports/matrix/history.json \
-            --summary "$GITHUB_STEP_SUMMARY" --annotate
+          urcts report "${ran[@]}" --allow-missing --no-untriaged --out reports/matrix \
+            --history reports/matrix/history.json --run-url "$RUN_URL" --summary "$GITHUB_STEP_SUMMARY" --annotate
       # Only the main branch makes history. A pull request reads it.
       - if: github.ref == 'refs/heads/main'
         uses: actions/cache/save@v4

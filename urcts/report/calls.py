@@ -110,6 +110,8 @@ def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
             return f"// wait {seconds} s"
         case {"op": "failure", "index": int(index)}:
             return "// ^ failed" + (f": {failures[index].text}" if 0 <= index < len(failures) else "")
+        case {"op": "repeats", "times": times}:  # only in what the page makes of a trace
+            return f"// the same {times} more times"
         case {"op": "opaque", "why": why}:
             return f"// not recorded: {why}"
     return f"// {step}"

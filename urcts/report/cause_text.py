@@ -4,6 +4,7 @@ from urcts.report import rerun
 from urcts.results.blame import own_frames
 from urcts.results.causes import Cause
 from urcts.results.model import Device, Runtime
+from urcts.results.severity import severity
 
 _MOST_FRAMES = 4
 
@@ -17,7 +18,12 @@ def _exception(traceback: str) -> str:
 def facts(cause: Cause) -> list[str]:
     """Lines of raw text about its example."""
     failure = cause.example.failure
-    heading = [f"cause {cause.key}", cause.place, failure.where and f"at {failure.where}"]
+    heading = [
+        f"cause {cause.key}",
+        severity(cause).label,
+        cause.place,
+        failure.where and f"at {failure.where}",
+    ]
     frames = own_frames(failure.stack)
     first = len(failure.stack) - len(frames)
     lines = [

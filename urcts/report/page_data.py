@@ -82,8 +82,8 @@ class _Results:
     def __init__(self, strings: Strings, causes: CauseTable) -> None:
         self.rows: list[list[Any]] = []
         self.results: list[list[Any]] = []
-        #: To run a case again and to debug it, with None for its id.
-        self.commands: list[list[list[str | None]]] = []
+        #: To run a case again, with None for its id.
+        self.commands: list[list[str | None]] = []
         self.evidence = Evidence(strings)
         self._strings = strings
         self._causes = causes
@@ -98,16 +98,15 @@ class _Results:
             self.rows.append([line(name), self._strings(case.area), case.experimental, entry_points])
         return self._row_indices[name]
 
-    def _commands(self, case: Case, placed: Placed) -> int:
+    def _command(self, case: Case, placed: Placed) -> int:
         key = placed, rerun.variant(case)
         if key not in self._command_indices:
             self._command_indices[key] = len(self.commands)
-            where = placed.column.device, placed.column.runtime
-            commands = [rerun.whole_command(case, *where), rerun.debug_command(case, *where)]
-            self.commands.append([[None if w == case.id else line(w) for w in words] for words in commands])
+            words = rerun.whole_command(case, placed.column.device, placed.column.runtime)
+            self.commands.append([None if word == case.id else line(word) for word in words])
         return self._command_indices[key]
 
-    def _evidence(self, case: Case, column: int, complaints: list[str]) -> Json | None:
+    def _evidence(self, case: Case, placed: Placed, column: int, complaints: list[str]) -> Json | None:
         """`complaints` say what is wrong with a case that is unexpected with no failure of its own."""
         if not case.failures and not complaints:
             return None
@@ -115,7 +114,11 @@ class _Results:
         failures += [
             (Failure(text, case.message), self._causes.of_complaint(text, column)) for text in complaints
         ]
-        return self.evidence.add(case, column, failures, self._causes.examples_in(case))
+        evidence = self.evidence.add(case, column, failures, self._causes.examples_in(case))
+        for failure, packed in zip(case.failures, evidence["failures"], strict=False):
+            words = rerun.debug_command(case, failure, placed.column.device, placed.column.runtime)
+            packed["debug"] = self._strings.each(map(line, words))
+        return evidence
 
     def add(self, placed: Placed, column: int) -> None:
         changes = placed.run.changes
@@ -127,7 +130,7 @@ class _Results:
                         complaints[case.id].append(problem.text)
         text = self._strings
         for case in placed.column.cases.values():
-            evidence = self._evidence(case, column, complaints.get(case.id, []))
+            evidence = self._evidence(case, placed, column, complaints.get(case.id, []))
             counted_as = outcome(case)
             self.results.append(
                 [
@@ -143,7 +146,7 @@ class _Results:
                     case.layer_only,
                     [text(plain(statement.text)) for statement in case.statements],
                     evidence,
-                    self._commands(case, placed),
+                    self._command(case, placed),
                     text("; ".join(case.unchecked)),
                 ]
             )

@@ -1,13 +1,14 @@
 """What the page shows for each failure: its words, its calls and its log, within a budget."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from urcts.report.calls import trace_text
 from urcts.report.strings import Strings
 from urcts.results.acceptance import gating
-from urcts.results.model import Case, Failure
+from urcts.results.model import Case, Failure, Step
 
 #: The characters of details, traces and logs that a page holds. Compressed, they take a fraction of that.
 BUDGET = 6_000_000
@@ -26,9 +27,16 @@ def clipped(text: str, limit: int = _MOST_CHARACTERS) -> str:
     return f"{text[: limit // 2]}\n[{len(text) - limit:,} characters left out]\n{text[-limit // 2 :]}"
 
 
+def _without_repeats(trace: list[Step]) -> Iterator[Step]:
+    """A test that polls would otherwise push all else out of sight."""
+    for step, same in groupby(trace):
+        repeats = sum(1 for _ in same) - 1
+        yield from [step, {"op": "repeats", "times": repeats}] if repeats > 1 else [step] * (1 + repeats)
+
+
 def _calls(case: Case, wanted: Collection[int]) -> tuple[list[str], dict[int, int]]:
     """The steps around the failures with these indices, and the line of each failure among them."""
-    trace = case.trace
+    trace = list(_without_repeats(case.trace))
     failures = {
         at: index
         for at, step in enumerate(trace)

@@ -84,7 +84,7 @@ def _selection(case: Case, device: Device | None) -> list[str]:
 
 
 def variant(case: Case) -> object:
-    """Two cases of a device that agree in this have the same commands, but for their ids."""
+    """Two cases of a device that agree in this have the same command, but for their ids."""
     return case.area == "process", FAILING_DRIVER in case.id, case.emulated, *case.peers, "", *case.layers
 
 

@@ -63,13 +63,14 @@ def _parts(device: Scored) -> Iterator[tuple[str, Part]]:
 def as_text(devices: Iterable[Scored], areas: bool = False) -> list[str]:
     lines = []
     for device in ranked(devices):
-        lines.append(f"  {device.name}")
         unscored = device.standing.unscored
+        lines.append(f"  {device.name}" + f": no score, as {unscored}" * bool(unscored))
         for name, part in _parts(device):
-            figures = f"score {percent(part.score)}, supports {_support(part.score)}"
-            if unscored:
-                figures = "no score" + f", as {unscored}" * (unscored != part.reason)
-            lines.append(f"    {name} {_verdict(part)}; {figures}")
+            if not unscored:
+                figures = f"score {percent(part.score)}, supports {_support(part.score)}"
+                lines.append(f"    {name} {_verdict(part)}; {figures}")
+            elif part.failing_cases:
+                lines.append(f"    {name} {_verdict(part)}")
             if areas and not unscored:
                 lines += [
                     f"      {line(area, 40):18}{percent(score):>7}  {_support(score)}"

@@ -1,5 +1,6 @@
 """A verdict in a few lines, for a terminal or a GitHub job summary."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from urcts.report import cause_text, rerun, scores
 from urcts.results.columns import missing_shards
 from urcts.results.model import Device, Results
+from urcts.results.severity import Severity, severity
 from urcts.results.text import counted, line, markdown, markdown_code, markdown_table, shell
 from urcts.results.verdict import AdapterVerdict, Counts, Problem, Verdict
 
@@ -113,12 +115,13 @@ def _counts(counts: Counts) -> str:
 
 
 def _problems(results: Results, verdict: Verdict, adapter: str, source: str = "") -> Iterator[_Listed]:
-    """A flood of one kind hides no other kind."""
+    """The worst causes come first. A flood of one kind hides no other kind."""
     by_kind: dict[str, list[Problem]] = {}
     for problem in verdict.problems:
         if problem.adapter == adapter:
             by_kind.setdefault(problem.kind, []).append(problem)
     for kind, problems in by_kind.items():
+        problems.sort(key=lambda problem: severity(problem.cause) if problem.cause else Severity.OTHER)
         for problem in problems[:LISTED]:
             if problem.cases:
                 yield _with_cases(results, verdict.devices[problem.device].device, problem, source)
@@ -160,10 +163,12 @@ def _notes(results: Results, verdict: Verdict) -> list[str]:
         notes.append(
             f"in {counted(unchecked, 'case')}, none of which is counted as passed, a check could not be made"
         )
+    if any(problem.cases for problem in verdict.problems):
+        notes += [rerun.runtime_note(each) for each in results.runtimes if not os.path.exists(each.loader)]
     for absence in results.absent:
         if not absence.requested and not absence.broken:
             notes.append(f"{absence.adapter} was not tested: {absence.reason}")
-    return notes
+    return list(filter(None, notes))
 
 
 def _conclusion(results: Results, verdict: Verdict) -> str:

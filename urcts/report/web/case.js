@@ -3,12 +3,11 @@
 /** The reproducer is that of `failure`'s cause, since the case may have failed for others too. */
 function commands(result, failure) {
   const { column } = result;
-  const [rerun, debug] = result.commands.map((words) => words.map((word) => word ?? result.id));
   const subject = result.failing && failure && causes[failure.cause].key;
   return [
     el("h3", "To see it again"),
-    command("Run", rerun),
-    result.failing && debug.length > 0 && command("Debug", debug),
+    command("Run", result.command.map((word) => word ?? result.id)),
+    failure?.debug?.length > 0 && command("Debug", texts(failure.debug)),
     subject && command("As C", ["urcts", "repro", subject, "--device", column.slug, "--results", column.run.source]),
     el("p.quiet.small", column.runtimeNote, subject && " The last command reads that run's results file."),
   ];

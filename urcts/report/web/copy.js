@@ -39,7 +39,8 @@ function address(settings) {
 const shellQuote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 function command(label, words) {
-  const text = words.map(shellQuote).join(" ");
-  return el("div.command", el("span.quiet", label), el("pre", { "aria-label": label }, text),
-    copyButton("Copy", () => text, label));
+  const quoted = words.map(shellQuote);
+  const shown = quoted.map((word, index) => [index > 0 && " ", /^--[\w-]+$/.test(word) ? el("span.option", word) : breakable(word)]);
+  return el("div.command", el("span.quiet", label), el("pre", { "aria-label": label }, shown),
+    copyButton("Copy", () => quoted.join(" "), label));
 }

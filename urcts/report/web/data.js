@@ -26,7 +26,7 @@ const texts = (indices) => indices.map((index) => strings[index]);
 const SEVERITIES = data.severities.map(([name, label]) => ({ name, label }));
 /** Who is wrong. A cause that has no triaged entry has no answer, unless the spec is unclear on it. */
 const BLAMES = {
-  adapter: "adapter", loader: "loader", driver: "driver", unknown: "not triaged", spec: "unclear spec", suite: "suite",
+  adapter: "adapter", loader: "loader", driver: "driver", unknown: "undiagnosed", spec: "unclear spec", suite: "suite",
 };
 
 columns.forEach((column, index) => Object.assign(column, { index, run: runs[column.run] }));
@@ -47,11 +47,11 @@ const rows = data.rows.map(([name, area, experimental, entryPoints]) => ({
 
 const results = data.results.map((packed) => {
   const [row, column, id, status, outcome, change, duration, message, layers, layerOnly, statements, evidence,
-    commands, unchecked] = packed;
+    command, unchecked] = packed;
   const result = {
     row: rows[row], column: columns[column], id: strings[id], status: strings[status], outcome: strings[outcome],
     change: strings[change], duration: duration / 1e4, message: strings[message], layers: strings[layers],
-    layerOnly, statements, evidence, commands: data.commands[commands], unchecked: strings[unchecked],
+    layerOnly, statements, evidence, command: data.commands[command], unchecked: strings[unchecked],
     failing: FAILING.has(strings[status]),
     causes: evidence ? unique(evidence.failures.map((failure) => causes[failure.cause])) : [],
   };

@@ -58,6 +58,13 @@ function reach(affected) {
   return adapters.join(", ") + (affected.length > adapters.length ? ` · ${affected.length} devices` : "");
 }
 
+/** A long list of adapters is left to the tooltip. */
+function reachOf(affected) {
+  const emulated = affected.filter((column) => column.emulated).length;
+  const brief = `${affected.length} devices${emulated ? `, ${emulated} emulated` : ""}`;
+  return el("span.reach", { title: reach(affected) }, adapterNames(affected).length > 2 ? brief : reach(affected));
+}
+
 function sharedTag({ adapters }) {
   const label = tag(`${adapters.length} adapters`, "shared");
   label.title = `Shared by ${adapters.join(", ")}`;
@@ -76,7 +83,7 @@ function causeLine(group) {
       cause.blame !== "unknown" && tag(BLAMES[cause.blame]),
       cause.adapters.length > 1 && sharedTag(cause),
       members.some((result) => failuresFor(result, cause).some((failure) => failure.inferred)) && inferredTag(),
-      el("span.reach", reach(affected))),
+      reachOf(affected)),
     el("span.count", { title: plural(members.length, "result") }, glyph(cause.outcome), ` ${number(members.length)}`));
   const details = el("details.cause", { "data-cause": cause.key }, summary);
   const fillBody = () => details.open && details.children.length === 1 && details.append(causeBody(group));

@@ -72,7 +72,7 @@ function devicesLine(verb, on) {
 function ledgerRow(entry) {
   const { name, state: own, on, codes } = entry;
   return el("tr", { "data-name": name },
-    el("td", link(only({ q: name, device: setting("device") }), identifier(name))),
+    el("td", linkToMatrix(only({ q: name, device: setting("device") }), identifier(name))),
     el("td.state", el("div.row", tag(own.label, own.name),
       on.length > 0 && on.every((column) => column.emulated) && tag("emulated only", "emulated"),
       entry.worked === "nowhere" && tag("worked on no device", "untested"))),

@@ -77,6 +77,7 @@ function show(isLink) {
   if (isLink || behindTheCase() !== before) draw();
   fill($("#notices"), unknownDevice(), unknownCase(), unknownSettings());
   drawCase();
+  if (isLink && !viewName() && ["q", "only", "open"].some(setting)) $("#filters").scrollIntoView();
   if (isLink && !$("dialog").open) revealCause();
   if (isLink && $("#notices").children.length) scrollTo(0, 0);
   if (!history.state) history.replaceState({}, "");

@@ -22,17 +22,18 @@ function scoreBar(column, value) {
   return bar;
 }
 
-function partCell(column, name) {
+function partCell(column, name, withReason) {
   const { unscored, [name]: { verdict, reason, score } } = column.standing;
   const outcome = { conforms: "passed", "does not conform": "known" }[verdict] ?? "skipped";
   return el("td.standing.divide", { "data-label": name },
     el("div.score",
       score.percent == null
         ? el("span.quiet", unscored ? `No score, as ${unscored}` : "No score")
-        : [el("b", percent(score.percent)), scoreBar(column, score.percent), scoreChange(column, name),
-          el("span.quiet.small", `supports ${score.supported} of ${score.entry_points}`)]),
-    el("div.small", el(`span.hue.verdict.${outcome}`, verdict),
-      reason && reason !== unscored && el("span.quiet", `: ${reason}`)));
+        : [el("b", percent(score.percent)), scoreBar(column, score.percent), scoreChange(column, name)]),
+    el("div.small", el(`span.hue.verdict.${outcome}`, { title: reason }, verdict),
+      score.percent != null && el("span.quiet", { title: "The entry points that worked at all" },
+        ` · supports ${score.supported} of ${score.entry_points}`)),
+    withReason && reason !== unscored && el("div.quiet.small", reason));
 }
 
 function severityCells(column) {
@@ -45,12 +46,12 @@ function severityCells(column) {
   });
 }
 
-function standingRow(column) {
+function standingRow(column, withReasons) {
   return el("tr",
     el("td.device", { title: column.description },
       link(only({ view: "failures", device: column.label }), el("b", column.adapter), " ", breakable(shortLabel(column))),
       columnTags(column)),
-    PARTS.map((name) => partCell(column, name)),
+    PARTS.map((name) => partCell(column, name, withReasons)),
     severityCells(column),
     el("td.divide.gate", { "data-label": "gate" },
       column.passed ? el("span.quiet", "passed") : el("span.pill.unexpected", "✗ failed")));
@@ -58,14 +59,14 @@ function standingRow(column) {
 
 const shortLabel = (column) => `${column.detail} ${column.release}`.trim() || column.label;
 
-function standingsTable(someColumns) {
+function standingsTable(someColumns, withReasons = false) {
   const wide = (text) => el("th.divide", { rowspan: 2 }, text);
   return el("div.card.scroll", el("table.list.stacked.standings",
     el("thead",
-      el("tr", el("th", { rowspan: 2 }, "Device"), wide("Core"), wide("Experimental"),
+      el("tr", el("th.device", { rowspan: 2 }, "Device"), wide("Core"), wide("Experimental"),
         el("th.divide", { colspan: SEVERITIES.length - 1 }, "Causes, worst first"), wide("Gate")),
       el("tr", SEVERITIES.slice(0, -1).map(({ label }, index) => el(index ? "th.number" : "th.number.divide", label)))),
-    el("tbody", ranked(someColumns).map(standingRow))));
+    el("tbody", ranked(someColumns).map((column) => standingRow(column, withReasons)))));
 }
 
 /** The scale spans the scores that occur, and its ends are written beside it. */
@@ -102,7 +103,7 @@ function overTime(someColumns) {
     el("h2", { id: "over-time" }, "Over time", setting("area") && [" · ", link({ area: "" }, "back to the whole API")]),
     listTable(["Device", ...names], known, (column) => el("tr",
       el("td.device", columnName(column)),
-      names.map((name) => el("td.wrap", { "data-label": name }, scoreChart(column, name))))),
+      names.map((name) => el("td.wrap", { "data-label": name }, scoreChart(column, name)))), "stacked.charts"),
   ];
 }
 
@@ -144,12 +145,12 @@ function scoresView() {
   if (!shown.length) return nothing("No device was tested.");
   const scored = shown.filter((column) => !column.standing.unscored);
   return [
-    standingsTable(shown),
+    standingsTable(shown, true),
     el("p.quiet.small", FORMULA),
-    overTime(shown),
     scored.length > 0 && [
       el("h2", "By area", el("span.quiet", " · the score, and how many of the area's entry points worked")),
       areaTable(scored),
     ],
+    overTime(shown),
   ];
 }

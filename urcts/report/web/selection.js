@@ -69,9 +69,9 @@ function selectedGroups(changes = {}) {
 const resultsIn = (groups) => new Set(groups.flatMap((group) => group.members)).size;
 
 const blameRank = (group) => Object.keys(BLAMES).indexOf(group.cause.blame);
-/** Of one severity, a fault of the runtime comes before a doubt about the spec, and then the commonest. */
-const worstFirst = (a, b) => a.severity - b.severity
-  || (a.cause.blame === "spec") - (b.cause.blame === "spec") || b.members.length - a.members.length;
+const doubts = (group) => 2 * (group.cause.blame === "spec") + group.affected.every((column) => column.emulated);
+/** Of one severity, what is only emulated comes later, and an unclear spec last. Then the commonest comes first. */
+const worstFirst = (a, b) => a.severity - b.severity || doubts(a) - doubts(b) || b.members.length - a.members.length;
 const ORDERS = {
   "": { label: "Worst first", compare: () => 0 },
   blame: { label: "By who is wrong", compare: (a, b) => blameRank(a) - blameRank(b) },
