@@ -11,6 +11,8 @@ from urcts.results.model import OUT_OF_DATE, Case, Failure, Frame
 WRONG_BYTES = "wrong bytes"
 WRONG_ANSWER = "a wrong answer"
 TOO_EARLY = "it did not wait for its dependency"
+#: The damage that a command leaves if it has not run.
+NOTHING = "nothing"
 #: Stands between calls of which any may be at fault.
 EITHER = " or "
 COMMAND = re.compile("urEnqueue|urCommandBufferAppend")
@@ -22,6 +24,18 @@ _FUNCTION = re.compile(r"\bur[A-Z]\w+")
 _RETURNED = re.compile(r"(ur\w+) returned ([A-Z0-9_]+)(?: for (\w+))?(?:, expected (.*))?")
 _IN_TEARDOWN = " in teardown"
 _TRANSFER = re.compile("(Enqueue|Append).*(Read|Write|Copy|Fill|Memcpy|Map|Unmap)")
+_CREATES_MEMORY = re.compile("urMem(Buffer|Image)Create$")
+_DIFFERING = re.compile(r"^(\d{1,18}) of \d+ bytes differ", re.MULTILINE)
+#: Up to so many wrong bytes, their number is a mark of the bug. A larger one depends on the test.
+_FEW_BYTES = 8
+#: The words of each sort of pattern. One bug keeps to one sort, whatever the test.
+_DAMAGE = {
+    NOTHING: "nothing was written",
+    "overrun": "past the end|before the start",
+    "missing": "written",
+    "misplaced": "shifted|wrong place",
+    "zeros": "zeros",
+}
 #: Queries through which a test watches what another call did.
 _PROBE = re.compile("EXECUTION_STATUS|REFERENCE_COUNT|QUEUE_INFO_EMPTY|UR_PROFILING_INFO")
 #: Where a process aborts, waits or is checked, whatever the bug.
@@ -40,6 +54,8 @@ class Signature(NamedTuple):
     frames: tuple[str, ...] = ()
     #: It breaks only a recommendation.
     advice: bool = False
+    #: For wrong bytes, the sort of their pattern, if they have one.
+    damage: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +68,8 @@ class Finding:
     signature: Signature
     #: The check and what it saw, in words that leave out the call.
     check: str
+    #: How many bytes are wrong, if they are few; or else 0.
+    few_bytes: int
     #: The functions that could have left such damage, where the trace cannot tell them apart.
     suspects: frozenset[str]
     #: The index of the earlier failure from which it follows, if any.
@@ -174,15 +192,28 @@ def _blame(case: Case, failure: Failure, lead: _Lead) -> tuple[str, str, str]:
         return function, query or subject or "", kind
     if dies:
         return named or _under_test(case, lead.called), "", rest
-    if lead.during_hold or form == "held":
+    if lead.during_hold or form == "held" or "before its dependency" in words:
         return named or _under_test(case, lead.called), "", TOO_EARLY
     if form == "guard" and "ref" in check:
         return _last_to_use(case, _field(check, "ref", str)), "", WRONG_BYTES
     if looked_at and not named and not (_PROBE.search(query) and form in ("value", "answer")):
-        return looked_at, query, WRONG_ANSWER if query and form in ("value", "answer") else rest
+        is_answer = query and form in ("value", "answer") and "pPropSizeRet" not in words
+        return looked_at, query, WRONG_ANSWER if is_answer else rest
     call = named or _under_test(case, lead.called)
-    moves_bytes = (form == "bytes" or failure.meaning) and _TRANSFER.search(call)
-    return call, "", WRONG_BYTES if moves_bytes else rest
+    moves_bytes = (form == "bytes" or failure.meaning) and (
+        _TRANSFER.search(call) or _CREATES_MEMORY.match(call)
+    )
+    return call, "", WRONG_BYTES if moves_bytes or _damage(failure) else rest
+
+
+def _damage(failure: Failure) -> str:
+    """The sort of pattern that its wrong bytes have, if any."""
+    return next((sort for sort, words in _DAMAGE.items() if re.search(words, failure.meaning)), "")
+
+
+def _few_bytes(failure: Failure) -> int:
+    count = int(found[1]) if (found := _DIFFERING.search(failure.detail)) else 0
+    return count if count <= _FEW_BYTES else 0
 
 
 def _labels(failure: Failure) -> tuple[str, object]:
@@ -215,14 +246,18 @@ def findings(case: Case) -> Iterator[Finding]:
         status = status_of(case, failure)
         advice = failure.level == "should" and status not in FATAL
         frames = _top_frames(failure.stack, status == "timed_out")
-        signature = Signature(*_blame(case, failure, lead), frames, advice)
+        call, query, kind = _blame(case, failure, lead)
+        signature = Signature(
+            call, query, kind, frames, advice, _damage(failure) if kind == WRONG_BYTES else ""
+        )
+        few_bytes = _few_bytes(failure)
         suspects: frozenset[str] = frozenset()
-        if failure.meaning:
+        if failure.meaning or few_bytes:
             suspects = frozenset([signature.call, *filter(_TRANSFER.search, lead.called)])
         elif failure.size:
             suspects = lead.called
         before = earlier.get(advice)
         follows = before.index if before and _follows(case, signature, failure, lead, before) else None
         check = re.sub(r" for [A-Z0-9_]+\b", "", _FUNCTION.sub("it", unlabelled(failure.symptom)))
-        earlier[advice] = Finding(case, index, signature, check, suspects, follows, lead.steps)
+        earlier[advice] = Finding(case, index, signature, check, few_bytes, suspects, follows, lead.steps)
         yield earlier[advice]

@@ -11,10 +11,12 @@ from functools import cached_property
 from urcts.results.blame import (
     COMMAND,
     EITHER,
+    NOTHING,
     TOO_EARLY,
     WRONG_ANSWER,
     WRONG_BYTES,
     Finding,
+    Signature,
     findings,
     unlabelled,
 )
@@ -142,7 +144,7 @@ def _roots(found: list[Finding]) -> dict[Finding, Finding]:
     settled = _settled(own)
     roots = {each: settled.get(root, root) for each, root in roots.items()}
     # What also shows alone needs no earlier failure.
-    alone = {each.signature: roots[each] for each in own}
+    alone = {each.signature: roots[each] for each in own if not _is_vague(each.signature)}
     for each in found:
         if each not in roots:
             assert each.follows is not None
@@ -150,45 +152,89 @@ def _roots(found: list[Finding]) -> dict[Finding, Finding]:
     return roots
 
 
+def _is_vague(signature: Signature) -> bool:
+    return signature.kind == WRONG_BYTES and not signature.damage
+
+
+def _may_mean(signature: Signature, other: Signature) -> bool:
+    """The other one says more of the same failure: which of the calls, what pattern, what stack, or why."""
+    if other == signature or other.call not in (signature.call, *signature.call.split(EITHER)):
+        return False
+    if signature.damage == NOTHING and other.kind == TOO_EARLY:
+        return signature.advice == other.advice
+    filled = signature._replace(
+        call=other.call, frames=signature.frames or other.frames, damage=signature.damage or other.damage
+    )
+    return filled == other
+
+
 def _settled(found: list[Finding]) -> dict[Finding, Finding]:
-    """Of several calls that may be at fault, it is the only one that fails in that way by itself."""
-    by_signature = {each.signature: each for each in found}
-    settled = {}
+    """One that leaves something open goes with the only other that it may mean."""
+    shown: dict[str, dict[tuple[Signature, int], Finding]] = defaultdict(dict)
     for each in found:
-        options = (each.signature._replace(call=call) for call in each.signature.call.split(EITHER))
-        shown = [by_signature[option] for option in options if option in by_signature]
-        if EITHER in each.signature.call and len(shown) == 1:
-            settled[each] = shown[0]
+        shown[each.signature.call].setdefault((each.signature, each.few_bytes), each)
+    settled: dict[Finding, Finding] = {}
+    # Those that say most come first, so that the others see where they have gone.
+    for each in sorted(found, key=lambda each: (EITHER in each.signature.call, not each.signature.damage)):
+        calls = {each.signature.call, *each.signature.call.split(EITHER)}
+        near = (other for call in calls for other in shown[call].values())
+        meant = [other for other in near if _may_mean(each.signature, other.signature)]
+        for fitting in meant, [other for other in meant if other.few_bytes == each.few_bytes]:
+            roots = {root.signature: root for root in (settled.get(other, other) for other in fitting)}
+            if len(roots) == 1:
+                [settled[each]] = roots.values()
     return settled
 
 
-def _damage(finding: Finding) -> str:
-    return re.sub(r"[\d,]+| bytes?", "", finding.failure.meaning) or finding.signature.kind
+def _marks(finding: Finding) -> tuple[str, int]:
+    """What it has in common with any other failure that one faulty call leaves."""
+    return finding.signature.kind if finding.failure.size else finding.signature.damage, finding.few_bytes
+
+
+def _explains(witness: Finding, finding: Finding) -> bool:
+    """The witness has the same damage, and does without the call that the finding blames."""
+    (seen, seen_bytes), (damage, few_bytes) = _marks(witness), _marks(finding)
+    if seen_bytes != few_bytes or witness.signature.advice != finding.signature.advice:
+        return False
+    if witness.signature.call == finding.signature.call:
+        return False
+    if witness.signature.call not in witness.suspects & finding.suspects:
+        return False
+    if not damage:
+        # A few wrong bytes in no pattern lie where the command had nothing to do.
+        return bool(seen and few_bytes)
+    return (
+        seen == damage
+        and finding.signature.call not in witness.suspects
+        and witness.suspects < finding.suspects
+    )
 
 
 def _in_set_up(found: list[Finding]) -> dict[Finding, Finding]:
-    """Where a case without the blamed call shows the same damage, a call that both make is at fault."""
-    witnesses: dict[tuple[object, frozenset[str], str], Finding] = {}
+    """A call is innocent if cases without it explain all of its damage. A call that both make is at fault."""
+    witnesses: dict[object, Finding] = {}
     moved: dict[Finding, Finding] = {}
-    for each in sorted(found, key=lambda each: (len(each.suspects), each.signature)):
-        if not each.suspects:
-            continue
-        damage, call = (_damage(each), each.signature.advice), each.signature.call
-        for (seen, suspects, other), witness in witnesses.items():
-            if seen == damage and other in suspects and call not in suspects and suspects < each.suspects:
-                moved[each] = witness
-                break
+    suspected = [each for each in found if each.suspects]
+    for each in sorted(suspected, key=lambda each: (not _marks(each)[0], len(each.suspects), each.signature)):
+        if witness := next((other for other in witnesses.values() if _explains(other, each)), None):
+            moved[each] = witness
         else:
-            witnesses.setdefault((damage, each.suspects, call), each)
-    return moved
+            witnesses.setdefault((each.signature, each.few_bytes, each.suspects), each)
+    guilty = {each.signature.call for each in witnesses.values() if each.signature.damage}
+    return {
+        each: witness
+        for each, witness in moved.items()
+        if each.signature.kind != WRONG_BYTES or each.signature.call not in guilty
+    }
 
 
 def _family(finding: Finding) -> str:
     """The key that it has if enough calls like its own fail the same check in the same way."""
-    call, query, kind, frames, advice = finding.signature
-    # Two bugs that both leave "wrong bytes" of no known pattern have nothing to be told apart by.
-    is_vague = kind == WRONG_BYTES and WRONG_BYTES in finding.check and not finding.failure.meaning
-    if is_vague or kind == WRONG_ANSWER or not (stem := _OBJECT.match(call)):
+    call, query, kind, frames, advice, _ = finding.signature
+    if kind == WRONG_BYTES and finding.case.peers and COMMAND.match(call):
+        return _key(kind, "between devices", advice)
+    # Any bug may leave wrong bytes or a wrong answer, so those say nothing of shared code.
+    if kind in (WRONG_BYTES, WRONG_ANSWER) or not (stem := _OBJECT.match(call)):
         return ""
     if frames:
         return _key(kind, frames)
@@ -197,11 +243,13 @@ def _family(finding: Finding) -> str:
     else:
         family = "command" if COMMAND.match(call) else stem[0]
     size = sorted((unit, round(math.log2(n))) for unit, n in finding.failure.size.items() if 0 < n < math.inf)
-    return _key(family, kind if kind == TOO_EARLY else finding.check, _damage(finding), size, advice)
+    return _key(family, kind if kind == TOO_EARLY else finding.check, kind, size, advice)
 
 
 def _shared(found: list[Finding]) -> dict[Finding, str]:
     """The keys of the findings whose family is large enough."""
-    families = {each: key for each in found if (key := _family(each))}
+    # What shows on one device has nothing to do with the second.
+    alone = {each.signature for each in found if each.signature.kind == WRONG_BYTES and not each.case.peers}
+    families = {each: key for each in found if each.signature not in alone and (key := _family(each))}
     sizes = Counter(key for key, _ in {(key, each.signature) for each, key in families.items()})
     return {each: key for each, key in families.items() if sizes[key] >= _SHARED}
