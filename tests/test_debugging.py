@@ -103,7 +103,7 @@ def test_nothing_expires_while_the_debugger_has_stopped(tmp_path):
         "    print('seconds:', round(clock.now() - before))\n"
     )
 
-    output = debugged("", "test_own.py::test_stopped", "shell sleep 3", "continue", cwd=tmp_path)
+    output = debugged("", "test_own.py::test_stopped", "shell sleep 3", "delete", "continue", cwd=tmp_path)
 
     assert "It ends as passed" in output and "seconds: 0\n" in output and "exited normally" in output
 

@@ -26,6 +26,8 @@ class _Thread(msgspec.Struct):
     id: int
     #: Innermost first: the address, library, function, file and line.
     native: list[tuple[int, str, str, str, int]]
+    #: The right function for an address if it is one to return to, where that is another.
+    callers: dict[int, str]
     python: list[tuple[str, int]]
 
 
@@ -56,8 +58,15 @@ def outermost(frames: list[Frame], functions: Collection[str]) -> str | None:
     return next((name for name in names if name in functions), None)
 
 
-def _frames(thread: _Thread) -> list[Frame]:
-    return [frame(*each[1:]) for each in thread.native]
+def _frames(thread: _Thread, depth: int = 0) -> list[Frame]:
+    """From that depth on. All addresses but the first are those to return to."""
+    frames = []
+    for address, library, function, file, line in thread.native[depth:]:
+        is_caller = address != thread.native[depth][0] and not function.endswith("(inlined)")
+        frames.append(
+            frame(library, thread.callers.get(address, function) if is_caller else function, file, line)
+        )
+    return frames
 
 
 def _handler_depth(thread: _Thread) -> int:
@@ -96,7 +105,7 @@ def take(pid: int, crashed: bool, calls: Collection[str]) -> Stack:
     for thread in threads:
         depth = _handler_depth(thread)
         if depth or not crashed:
-            frames = _frames(thread)[depth:]
+            frames = _frames(thread, depth)
             where = place_in_test(iter(thread.python))
             return Stack(below_python(frames) or frames[:4], where, thread.id)
     return Stack(lack="the thread that crashed was not found")

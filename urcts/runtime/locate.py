@@ -121,7 +121,7 @@ def locate(
     return Installation(
         str(loader),
         str(header.absolute()),
-        search_path.environment(own.parent, prefix),
+        search_path.environment(own.parent, prefix) | (sanitizers.NO_DEEP_BINDING if checkers else {}),
         str(own),
         list(map(str, needed)),
         sanitizers=checkers,

@@ -30,7 +30,7 @@ _OPTIONS = {
     UNDEFINED: ("UBSAN_OPTIONS", "print_stacktrace=1:report_error_type=1"),
 }
 #: Intel's GPU driver opens libraries with RTLD_DEEPBIND, at which a sanitizer ends the process.
-_NO_DEEP_BINDING = {"NEOReadDebugKeys": "1", "DisableDeepBind": "1"}
+NO_DEEP_BINDING = {"NEOReadDebugKeys": "1", "DisableDeepBind": "1"}
 
 
 def found_in(libraries: Iterable[Path]) -> list[str]:
@@ -80,7 +80,6 @@ def environment(sanitizers: list[str], libraries: list[str], *more: str) -> dict
         for variable, options in map(_OPTIONS.__getitem__, sanitizers)
     }
     if libraries:
-        variables |= _NO_DEEP_BINDING
         variables[system.PRELOAD] = " ".join(filter(None, [*libraries, os.environ.get(system.PRELOAD)]))
     if ADDRESS in sanitizers:  # the leak checker cannot follow pointers through Python's own arenas
         variables["PYTHONMALLOC"] = "malloc"
