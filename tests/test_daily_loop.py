@@ -117,7 +117,7 @@ def test_a_conftests_fixture_serves_each_file_of_its_folder(tmp_path):
 
 @pytest.mark.parametrize("has_terminal", [False, True])
 def test_progress_names_a_cause_once_and_a_log_gets_whole_lines(capsys, monkeypatch, has_terminal):
-    shown = Progress(4, has_terminal)
+    shown = Progress(4, 0, has_terminal)
     for each in [case("a"), case("b", "failed"), case("c", "failed")]:
         shown.add(each)
     monkeypatch.setattr(progress, "_LOG_SECONDS", 0)

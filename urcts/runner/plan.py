@@ -150,6 +150,11 @@ class Plan(Struct):
         file = self.file("left-out.json")
         return msgspec.json.decode(file.read_bytes(), type=list[str]) if file.is_file() else None
 
+    def slow_cases(self) -> set[str]:
+        """By pytest's ids."""
+        file = self.file("slow.json")
+        return msgspec.json.decode(file.read_bytes(), type=set[str]) if file.is_file() else set()
+
     def stop_file(self, slug: str) -> Path:
         """Exists once the device has crashed too often to go on."""
         return self.file(f"stop-{slug}")
