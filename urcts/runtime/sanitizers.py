@@ -29,6 +29,8 @@ _OPTIONS = {
     THREAD: ("TSAN_OPTIONS", "ignore_noninstrumented_modules=1:report_signal_unsafe=0:report_thread_leaks=0"),
     UNDEFINED: ("UBSAN_OPTIONS", "print_stacktrace=1:report_error_type=1"),
 }
+#: Intel's GPU driver opens libraries with RTLD_DEEPBIND, at which a sanitizer ends the process.
+NO_DEEP_BINDING = {"NEOReadDebugKeys": "1", "DisableDeepBind": "1"}
 
 
 def found_in(libraries: Iterable[Path]) -> list[str]:
