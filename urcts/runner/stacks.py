@@ -1,5 +1,6 @@
 """The native stack of a process that has crashed or hangs, cut down to the part below the UR call."""
 
+import os
 import re
 import subprocess
 import sys
@@ -43,7 +44,7 @@ class Stack:
 
 def frame(library: str, function: str, file: str, line: int) -> Frame:
     name = "" if function in ("???", "<null>") else _AFTER_NAME.sub("", function)
-    return Frame(Path(library).name, name, file if line else "", line)
+    return Frame(Path(library).name, name, os.path.normpath(file) if line else "", line)
 
 
 def below_python(frames: Iterable[Frame]) -> list[Frame]:
