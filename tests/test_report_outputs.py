@@ -128,9 +128,7 @@ def test_each_run_answers_for_its_own_part_of_the_baseline():
     ],
 )
 def test_the_rerun_command_names_another_runtime(loader, options):
-    assert (
-        rerun.options(device(), runtime("2025.3.3", loader=loader, header="/ur/include/ur_api.h")) == options
-    )
+    assert rerun.options(device(), runtime(loader=loader, header="/ur/include/ur_api.h")) == options
 
 
 @pytest.mark.parametrize(

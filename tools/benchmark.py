@@ -12,6 +12,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.browser import seconds_to_open
 from urcts.cache import cache_bytecode_apart
 from urcts.errors import UrctsError, UsageError
 from urcts.results import store
@@ -128,6 +129,10 @@ def scale_results(folder):
             f"{small.megabytes:.0f} MB to {big.megabytes:.0f} MB, {big.megabytes / small.megabytes:.1f} times"
         )
         print(f"  {name:6} {seconds}; {size}")
+    page = folder / str(RESULT_COUNTS[1]) / "page" / "index.html"
+    print(
+        f"The larger page has {page.stat().st_size / 1e6:.1f} MB, and opens in {seconds_to_open(page):.1f} s."
+    )
 
 
 def main():

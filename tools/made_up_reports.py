@@ -8,6 +8,8 @@ from urcts.results.model import Failure, Statement
 HOSTILE = '</script><img src=x onerror="window.injected=1">]]>&\'\x00\x1b[31m\u202e\uffff'
 SHORT_BUFFER = "urDeviceGetInfo returned INVALID_VALUE, expected INVALID_SIZE"
 
+WORKS = {"urProgramLink": ["SUCCESS"]}
+
 CPU = device()
 GPU = device("cuda-gpu", "cuda", name="Some GPU")
 STAND_IN = device("level-zero-stand-in", "level_zero", emulated=True)
@@ -66,6 +68,34 @@ def matrix():
     ]
     header = runtime(statements=HEADER, codes={"urProgramLink": ["SUCCESS"]})
     return results(*cases, devices=[CPU, GPU, STAND_IN], runtimes=[header])
+
+
+def failed_gate():
+    """Two jobs' results, with a cause of each severity. The mildest is the commonest, and both have it."""
+    wrong_codes = [case(f"code/{n}", "failed", on=on) for on in (CPU, GPU) for n in range(20)]
+    unclear = Failure("the log is empty", unclear="Nothing is said of the log.")
+    on_gpu = [
+        case("answer", "failed", unclear, on=GPU),
+        case("leak", "failed", Failure("allocated host memory grows steadily", size={"bytes": 64}), on=GPU),
+        case("data", "failed", "urEnqueueUSMFill left the wrong bytes", on=GPU),
+        case("crash", "crashed", on=GPU),
+    ]
+    return {
+        "jobs/opencl": results(*wrong_codes[:20]),
+        "jobs/cuda": results(*wrong_codes[20:], *on_gpu, devices=[GPU]),
+    }
+
+
+def nights():
+    """Three runs of four cases, of which one more fails each night."""
+    made = {}
+    for night in (1, 2, 3):
+        failing = [
+            case(f"f/{n}", "failed", f"urF{n} returned UNKNOWN, expected SUCCESS") for n in range(night)
+        ]
+        passing = [case(f"f/{n}", called=WORKS) for n in range(night, 4)]
+        made[f"night{night}"] = results(*failing, *passing, started=f"2026-03-0{night}T02:17:00+00:00")
+    return made
 
 
 def hostile():

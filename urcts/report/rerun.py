@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from base64 import urlsafe_b64decode
 from functools import cache
 from importlib import metadata
 from pathlib import PurePosixPath
@@ -51,14 +52,15 @@ def _runtime_options(runtime: Runtime | None) -> list[str]:
         return ["--loader", runtime.loader, "--header", runtime.header]
     if prefix == PurePosixPath(sys.prefix):
         return []
-    # Another machine's copy of the release that is installed here.
-    is_a_copy = runtime.name == _installed_release() and not os.path.exists(runtime.loader)
-    return [] if is_a_copy else ["--runtime", str(prefix)]
+    is_a_copy = runtime.libraries and _embedded_libraries().issuperset(runtime.libraries.values())
+    return [] if is_a_copy and not os.path.exists(runtime.loader) else ["--runtime", str(prefix)]
 
 
 @cache
-def _installed_release() -> str | None:
-    return next((each.version for each in metadata.distributions(name="intel-cmplr-lib-ur")), None)
+def _embedded_libraries() -> frozenset[str]:
+    """The SHA-256 of each file of the runtime beside urcts. Another machine may have had them elsewhere."""
+    files = (file for each in metadata.distributions(name="intel-cmplr-lib-ur") for file in each.files or ())
+    return frozenset(urlsafe_b64decode(f"{file.hash.value}==").hex() for file in files if file.hash)
 
 
 def runtime_note(runtime: Runtime | None) -> str:
