@@ -244,9 +244,10 @@ def test_the_summary_groups_labels_and_caps():
     words = summary(run, judge(run, expectations()))
     assert "opencl (emulated, not hardware): FAILED" in words
     assert "core: 503 unexpected\n    experimental: 1 passed" in words
-    assert f"3 cases: {SYMPTOM}\n      nox -s emulated -- --case '{case_id('a/0')}' --device" in words
+    assert f"3 cases: {SYMPTOM}\n    cause " in words
+    assert f", in urProgramLink\n      nox -s emulated -- --case '{case_id('a/0')}' --device" in words
     assert "and 489 more" in words
-    assert len(words.splitlines()) < 40
+    assert len(words.splitlines()) < 60
 
 
 def test_text_from_a_device_stays_text():

@@ -9,14 +9,14 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 
 from standins.run import prepare
 from urcts import paths
 from urcts.errors import UrctsError
-from urcts.report.repro import first_with_a_program
+from urcts.report.repro import for_cause
 from urcts.results import expectations, gate, store
+from urcts.results.causes import causes
 from urcts.results.model import STAND_IN
 from urcts.results.text import line
 from urcts.runtime.locate import locate
@@ -39,18 +39,6 @@ def run_script(folder, *arguments, **variables):
     )
 
 
-def by_deviation(results, untriaged):
-    """The failures of each deviation, as (case, index), those with the shortest traces first."""
-    found = defaultdict(list)
-    for case in sorted(results.cases, key=lambda case: (len(case.trace), case.key)):
-        for index, failure in enumerate(case.failures):
-            if failure.deviation:
-                found[failure.deviation].append((case, index))
-            elif untriaged:
-                found[case.id.partition("[")[0].removeprefix("conformance/")].append((case, index))
-    return dict(sorted(found.items()))
-
-
 def stand_in_environment(device, runtime):
     if not device.emulated or device.backend not in ("level_zero", "hip"):
         return {}
@@ -60,16 +48,20 @@ def stand_in_environment(device, runtime):
 
 def measure(options, scratch):
     results = store.load(options.results)
-    gate.judge(results, expectations.load(options.expectations))
+    known = expectations.load(options.expectations)
+    gate.judge(results, known)
     installation = locate(options.runtime) if options.runtime else None
     files = [installation.loader, installation.header] if installation else []
     devices, environments = {device.slug: device for device in results.devices}, {}
     verdicts = []
-    for name, failures in by_deviation(results, options.untriaged).items():
+    for cause in sorted(causes(results.cases), key=lambda cause: cause.key):
+        name = cause.key
+        if not (cause.example.failure.deviation or options.untriaged):
+            continue
         if options.only and not any(word in name for word in options.only):
             continue
-        case, made = first_with_a_program(results, failures)
-        folder = scratch / name.replace("/", ".").replace(":", ".")
+        made = for_cause(results, cause, known)
+        case, folder = made.case, scratch / name
         made.save(folder)
         verdict, why = "no program", made.obstacle
         if not made.obstacle:
@@ -94,7 +86,7 @@ def main():
     parser.add_argument("results", type=Path, metavar="RESULTS")
     parser.add_argument("--runtime", type=Path, metavar="DIR", help="default: where the results say it was")
     parser.add_argument("--expectations", type=Path, default=paths.EXPECTATIONS, metavar="FILE")
-    parser.add_argument("--untriaged", action="store_true", help="also one for each test with other failures")
+    parser.add_argument("--untriaged", action="store_true", help="also one for each cause without an entry")
     parser.add_argument("--only", action="append", metavar="TEXT", help="those with this in their name")
     parser.add_argument("--at-least", type=float, default=0.0, metavar="SHARE", help="such as 0.9")
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep the reproducers here")

@@ -22,7 +22,7 @@ from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Results, Step
 from urcts.results.text import line
 
-__all__ = ["Reproducer", "first_with_a_program", "for_cause", "reproducer", "write"]
+__all__ = ["Reproducer", "for_cause", "reproducer", "write"]
 
 _FILES = ("repro.c", "repro.sh", "trace.txt", "report.md")
 #: So many examples of a cause are tried for one that has a program.
@@ -94,7 +94,7 @@ def _step_line(step: Step, case: Case) -> str:
         return "// a damaged step"
 
 
-def first_with_a_program(
+def _first_with_a_program(
     results: Results,
     failures: Iterable[tuple[Case, int]],
     known: Expectations | None = None,
@@ -126,7 +126,7 @@ def for_cause(
 ) -> Reproducer:
     """For its smallest example that has a program. A failure that only follows from it is no example."""
     examples = ((each.case, each.index) for each in cause.findings if each not in cause.consequences)
-    return first_with_a_program(results, islice(examples, _MOST_EXAMPLES), known, whole)
+    return _first_with_a_program(results, islice(examples, _MOST_EXAMPLES), known, whole)
 
 
 def reproducer(
@@ -143,7 +143,7 @@ def reproducer(
         range(len(case.failures)) if failure is None else [failure], key=lambda i: _urgency(case, i)
     )
     urgent = [index for index in indices if _urgency(case, index)[:2] == _urgency(case, indices[0])[:2]]
-    return first_with_a_program(results, [(case, index) for index in urgent], known, whole)
+    return _first_with_a_program(results, [(case, index) for index in urgent], known, whole)
 
 
 def write(results: Results, case: Case, folder: Path) -> list[Path]:
