@@ -24,6 +24,7 @@ _FUNCTION = re.compile(r"\bur[A-Z]\w+")
 _RETURNED = re.compile(r"(ur\w+) returned ([A-Z0-9_]+)(?: for (\w+))?(?:, expected (.*))?")
 _IN_TEARDOWN = " in teardown"
 _TRANSFER = re.compile("(Enqueue|Append).*(Read|Write|Copy|Fill|Memcpy|Map|Unmap)")
+_ORDERS = re.compile("urEnqueueEventsWait")
 _CREATES_MEMORY = re.compile("urMem(Buffer|Image)Create$")
 _DIFFERING = re.compile(r"^(\d{1,18}) of \d+ bytes differ", re.MULTILINE)
 #: Up to so many wrong bytes, their number is a mark of the bug. A larger one depends on the test.
@@ -254,6 +255,8 @@ def findings(case: Case) -> Iterator[Finding]:
         suspects: frozenset[str] = frozenset()
         if failure.meaning or few_bytes:
             suspects = frozenset([signature.call, *filter(_TRANSFER.search, lead.called)])
+        elif kind == TOO_EARLY:
+            suspects = frozenset([call, *filter(_ORDERS.match, lead.called)])
         elif failure.size:
             suspects = lead.called
         before = earlier.get(advice)

@@ -188,7 +188,8 @@ def _settled(found: list[Finding]) -> dict[Finding, Finding]:
 
 def _marks(finding: Finding) -> tuple[str, int]:
     """What it has in common with any other failure that one faulty call leaves."""
-    return finding.signature.kind if finding.failure.size else finding.signature.damage, finding.few_bytes
+    kind = finding.signature.kind
+    return kind if finding.failure.size or kind == TOO_EARLY else finding.signature.damage, finding.few_bytes
 
 
 def _explains(witness: Finding, finding: Finding) -> bool:
