@@ -40,15 +40,17 @@ def test_a_crash_in_a_leak_loop_has_its_call_and_its_line(tmp_path):
     assert innermost.text in run.output
 
 
-def test_a_crash_or_hang_in_a_thread_has_that_threads_call(tmp_path):
+def test_a_crash_or_hang_in_two_threads_has_their_call(tmp_path):
     source = """
         import threading
 
         @checks("urAdapterRetain")
         def test_threads(ur, adapter):
-            thread = threading.Thread(target=ur.urAdapterRetain, args=[adapter])
-            thread.start()
-            thread.join()
+            threads = [threading.Thread(target=ur.urAdapterRetain, args=[adapter]) for _ in range(2)]
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
     """
     for fault, symptom, function in [
         ("abort", "SIGABRT", "abort_call"),

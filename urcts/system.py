@@ -5,6 +5,7 @@ import ctypes
 import faulthandler
 import fcntl
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -88,15 +89,21 @@ def cause_of_death(exit_status: int) -> str:
     return f"exit({exit_status})"
 
 
+def _leaves_cores() -> bool:
+    return resource.getrlimit(resource.RLIMIT_CORE)[0] != 0
+
+
 def wait_at_crashes(descriptor: int) -> None:
     """A thread that crashes says so there, and waits for `complete_crash`, so that its stack can be read.
 
     `faulthandler` writes, and raises the signal again for the handler before it. That one is the C library's
     `pause`, so no code of ours runs in a broken process. A handler that the user has preloaded is left alone.
     """
+    # For a core file the handler must be reset as it is entered. Then a second crash ends the process at once.
+    install = _LIBC.sysv_signal if _leaves_cores() else _LIBC.signal
     for number in _CRASHES.values():
         if signal.getsignal(number) == signal.SIG_DFL:
-            _LIBC.sysv_signal(number, _LIBC.pause)  # it is reset as it is entered
+            install(number, _LIBC.pause)
     faulthandler.enable(descriptor, all_threads=False)
 
 
@@ -107,9 +114,9 @@ def announced_crash(text: bytes) -> int | None:
 
 
 def complete_crash(thread: int, exit_status: int) -> None:
-    """The process dies of its own signal, in the thread that crashed, with a core file if that is allowed."""
+    """Where core files are allowed, the process dies of its own signal, in the thread that crashed."""
     with contextlib.suppress(ProcessLookupError):
-        os.kill(thread, -exit_status)
+        os.kill(thread, -exit_status if _leaves_cores() else signal.SIGKILL)
 
 
 def core_files(folder: Path) -> list[Path]:
