@@ -448,7 +448,10 @@ def several_cases():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["lnik[small"], r"'lnik\[small' names no case\. The nearest cases that failed:\n.*small"),
+        (
+            ["lnik[small"],
+            r"'lnik\[small' names no case and no cause\. The nearest cases that failed:\n.*small",
+        ),
         (["test_build"], "has nothing to reproduce: its status is passed"),
         (["::test_link"], r"names 2 cases that failed:\n.*big.*\n.*small"),
         (["big"], r"several devices\. Give --device:\n  opencl-cpu\n  opencl-other"),
