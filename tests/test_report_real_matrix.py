@@ -1,5 +1,6 @@
 """The page of stored results from real runs, in a real browser: two devices of hardware and a stand-in."""
 
+import os
 import re
 import subprocess
 from collections import defaultdict
@@ -37,7 +38,8 @@ FOCUS_IS_SEEN = """() => {
 @pytest.fixture(scope="module")
 def matrix():
     files = [
-        SUITE / "reports" / "reference" / f"{name}.json.xz" for name in ("opencl", "cuda", "hip-stand-in")
+        SUITE / "reports" / "reference" / f"{name}.json.xz"
+        for name in ("opencl", "cuda", "level-zero-capture")
     ]
     known = expectations.load()
     return Matrix(runs.judge_all({file.name: store.load(file) for file in files}, known, None), known)
@@ -71,7 +73,7 @@ def test_devices_that_pass_the_gate_are_ranked_and_do_not_conform(tab, path, mat
             for part in (each.standing.core, each.standing.experimental)
         ]
     )
-    expect(tab.locator(".standings td.device").last).to_have_text(re.compile("^hip .* emulated$"))
+    expect(tab.locator(".standings td.device").last).to_have_text(re.compile("^level_zero .* emulated$"))
 
 
 def test_crashes_come_first(tab, path, matrix, label):
@@ -88,7 +90,9 @@ def test_crashes_come_first(tab, path, matrix, label):
 
 def test_the_calls_of_every_cause_open_on_its_own_failure(tab, path, matrix, label):
     [cuda] = [each for each in matrix.placed if each.label == label["cuda"]]
-    crowded = [cause for cause in cuda.causes if cause.example.index > 0]
+    crowded = [
+        cause for cause in cuda.causes if len({each.deviation for each in cause.example.case.failures}) > 1
+    ]
     assert len(crowded) > 5
     visit(tab, path, f"view=failures&device={cuda.label}" + "".join(f"&cause={each.key}" for each in crowded))
     for cause in crowded:
@@ -108,10 +112,9 @@ def test_a_copied_bug_report_reproduces_the_bug_without_the_results(tab, path, l
     for name, text in re.findall(r"<summary>(repro\.\w+)</summary>\s+```\w+\n(.*?)\n```", report, re.DOTALL):
         (tmp_path / name).write_text(text + "\n")
     runtime = locate()
-    done = subprocess.run(
-        ["sh", tmp_path / "repro.sh", runtime.loader, runtime.header], capture_output=True, text=True
-    )
-    assert (done.returncode, "BUG: the process crashes" in done.stdout) == (1, True), done
+    command = ["sh", tmp_path / "repro.sh", runtime.loader, runtime.header]
+    done = subprocess.run(command, env=os.environ | runtime.environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.startswith("BUG: ")) == (1, True), done
 
 
 def test_a_copied_link_leads_to_a_cause_behind_show_more_in_another_copy(tab, path):
@@ -178,14 +181,14 @@ def test_coverage_agrees_with_the_codes_that_each_function_returned(tab, path, m
         for function, state, shown_codes, devices in rows:
             listed[function] = where
             assert shown_codes == ", ".join(sorted(codes[function]))
-            assert set(re.findall(r"\b(opencl|cuda|hip)\b", devices)) == {
+            assert set(re.findall(r"\b(opencl|cuda|level_zero)\b", devices)) == {
                 n.split()[0] for n in worked_on[function]
             }
             assert ("emulated only" in state) == (where == "emulated")
             assert ("worked on no device" in state) == (where == "nowhere")
             assert "tested and run" not in state or where != "nowhere"
     functions = matrix.runs[0].results.runtimes[0].codes
-    kinds = {frozenset(): "nowhere", frozenset(["hip (emulated)"]): "emulated"}
+    kinds = {frozenset(): "nowhere", frozenset(["level_zero (emulated)"]): "emulated"}
     assert listed == {each: kinds.get(frozenset(worked_on[each]), "hardware") for each in functions}
     expect(tab.locator("#legend")).to_contain_text("only the validation layer answered")
     expect(tab.locator("#partial")).to_have_count(0)

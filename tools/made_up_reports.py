@@ -90,9 +90,7 @@ def nights():
     """Three runs of four cases, of which one more fails each night."""
     made = {}
     for night in (1, 2, 3):
-        failing = [
-            case(f"f/{n}", "failed", f"urF{n} returned UNKNOWN, expected SUCCESS") for n in range(night)
-        ]
+        failing = [case(f"f/{n}", "failed", f"urF returned CODE_{n}") for n in range(night)]
         passing = [case(f"f/{n}", called=WORKS) for n in range(night, 4)]
         made[f"night{night}"] = results(*failing, *passing, started=f"2026-03-0{night}T02:17:00+00:00")
     return made

@@ -60,7 +60,7 @@ def observed(finding: Finding) -> Severity:
     words = unlabelled(failure.symptom)
     if finding.is_test_error or words.startswith(OUT_OF_DATE):
         return Severity.OTHER
-    if status_of(finding.case, failure) in FATAL or signature.kind == "returned DEVICE_LOST":
+    if status_of(finding.case, failure) in FATAL:
         return Severity.CRASH
     worded = next((severity for severity, pattern in _BY_WORDS.items() if pattern.search(words)), None)
     if failure.size or worded == Severity.LEAK:

@@ -17,8 +17,11 @@ function exampleOf({ cause, members, affected }) {
   const on = (column) => cause.on[column.index];
   const [column] = [...affected].sort((a, b) => on(a).severity - on(b).severity || !on(a).report - !on(b).report);
   const { example: [id, index] = [], report, program } = on(column);
-  const result = cause.results.find((each) => each.column === column && each.id === strings[id]) ?? members[0];
-  return { result, failure: result.evidence.failures[index] ?? failuresFor(result, cause)[0], report, program };
+  const own = members.filter((each) => each.column === column);
+  const best = own.find((each) => each.id === strings[id]);
+  // A search or a filter may leave out the best one.
+  const result = best ?? own.find((each) => !each.evidence.trimmed) ?? own[0];
+  return { result, failure: best?.evidence.failures[index] ?? failuresFor(result, cause)[0], report, program };
 }
 
 function causeButtons(cause, { result, report, program }) {
@@ -125,7 +128,7 @@ function failuresView() {
     el("p.quiet", { id: "total" }, `${plural(resultsIn(groups), "result")} with ${plural(groups.length, "cause")}.`),
     Object.entries(headings).filter(([outcome]) => byOutcome.has(outcome)).map(([outcome, heading]) => [
       el("h2", heading, el("span.quiet", ` · ${plural(byOutcome.get(outcome).length, "cause")}`)),
-      causeList(byOutcome.get(outcome), 200),
+      causeList(byOutcome.get(outcome), 100),
     ]),
   ];
 }
