@@ -99,7 +99,7 @@ def wait_at_crashes(descriptor: int) -> None:
     `faulthandler` writes, and raises the signal again for the handler before it. That one is the C library's
     `pause`, so no code of ours runs in a broken process. A handler that the user has preloaded is left alone.
     """
-    # For a core file the handler must be reset as it is entered. Then a second crash ends the process at once.
+    # For a core file the handler is reset as it is entered. Then a second crash ends the process at once.
     install = _LIBC.sysv_signal if _leaves_cores() else _LIBC.signal
     for number in _CRASHES.values():
         if signal.getsignal(number) == signal.SIG_DFL:

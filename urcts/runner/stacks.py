@@ -73,19 +73,18 @@ def _frames(thread: _Thread, depth: int = 0) -> list[Frame]:
 def _handler_depth(thread: _Thread) -> int:
     """How many frames the handlers of a crash have put on top. 0 for a thread that has not crashed.
 
-    From the top they are `pause`, the `raise` of Python's handler, and the frame through which the kernel
-    enters a handler. A driver's own handler, which passed the signal on, has another such frame.
+    The last handler is `pause`. Below it is the C library's frame through which the kernel enters a handler.
+    Python's handler and a driver's own, which passed the signal on, each have another such frame.
     """
     frames = _frames(thread)
-    names = [each.function.rpartition("_")[2] for each in frames]
-    raised = next((index for index, name in enumerate(names) if name in ("raise", "gsignal")), 0)
-    if "pause" not in names[:raised]:
+    pauses = [at for at, each in enumerate(frames[:8]) if each.function.rpartition("_")[2] == "pause"]
+    if not pauses:
         return 0
-    for index, each in enumerate(frames[raised + 1 :], raised + 1):
-        if not _PYTHON.match(each.library) and not _SANITIZER.match(each.library):
-            entry = thread.native[index][0]
-            return 1 + max(at for at, native in enumerate(thread.native) if native[0] == entry)
-    return 0
+    below = (at for at in range(pauses[0] + 1, len(frames)) if not _SANITIZER.match(frames[at].library))
+    entry = next(below, None)
+    if entry is None or frames[entry].library != frames[pauses[0]].library:
+        return 0
+    return 1 + max(at for at, native in enumerate(thread.native) if native[0] == thread.native[entry][0])
 
 
 def _threads(pid: int) -> list[_Thread]:
