@@ -10,7 +10,6 @@ from tools import made_up_reports as samples
 from tools.made_up_results import CRASH, SYMPTOM, case, case_id, expectations, results, runtime
 from urcts.report import outputs, page, runs
 from urcts.report.matrix import Matrix
-from urcts.results.causes import causes
 from urcts.results.model import Failure, Frame
 from urcts.results.text import printable
 
@@ -72,11 +71,10 @@ def test_a_cause_is_one_line_that_opens_into_the_evidence(tab, show):
     for text in [samples.LINK_FAILS.text, "observed UNKNOWN", call, "undefined symbol: f"]:
         expect(body).to_contain_text(text)
     name = case_id("link", "cuda")
-    [cause] = causes(each for each in samples.matrix().cases if each.id == name)
     assert [shlex.split(text) for text in body.locator(".command pre").all_inner_texts()] == [
         ["urcts", "run", "--case", name, "--device", "cuda-gpu", "--out", "reports/rerun"],
         ["urcts", "debug", name, "--device", "cuda-gpu"],
-        ["urcts", "repro", cause.key, "--device", "cuda-gpu", "--results", "my results.json"],
+        ["urcts", "repro", name, "--device", "cuda-gpu", "--results", "my results.json"],
     ]
 
 
@@ -144,6 +142,7 @@ def test_a_crash_shows_its_stack_and_debugs_its_own_failure(tab, show):
     tab.locator("#view summary").click()
     expect(tab.get_by_label("Stack")).to_have_text("link at program.cpp:7 (libur_adapter_cuda.so)")
     assert shlex.split(copied(tab, tab.get_by_title("Debug")))[-2:] == ["--symptom", CRASH]
+    assert shlex.split(copied(tab, tab.get_by_title("As C")))[3:5] == ["--failure", "2"]
 
 
 def test_text_is_copied_where_the_browser_has_no_clipboard(tab, show):

@@ -43,6 +43,8 @@ def _described(sightings: list[_Sighting]) -> _NewCause:
     known = [each.since for each in sightings if each.since]
     if known:
         facts += f"; first seen {min(known, key=lambda since: since.run.started).text}"
+    if note := rerun.runtime_note(column.runtime):
+        facts += f". {note}"
     is_old = sum(not since.is_now for since in known) == len(sightings)
     command = " ".join(map(shell, rerun.whole_command(example.case, column.device, column.runtime)))
     return _NewCause(severity, cause.caption, example.failure.where, facts, command, is_old)

@@ -13,7 +13,7 @@ from urcts.results.model import Case, Failure, Step
 #: The characters of details, traces and logs that a page holds. Compressed, they take a fraction of that.
 BUDGET = 6_000_000
 _MOST_CHARACTERS = 6_000
-#: Shared among the causes of a case, though each has `_LEAST_STEPS`.
+#: Shared among the failures of a case, though each has `_LEAST_STEPS`.
 _MOST_STEPS = 200
 _LEAST_STEPS = 40
 
@@ -99,7 +99,7 @@ class Evidence:
         firsts = {(cause, column): index for index, (_, cause) in reversed(list(enumerate(failures)))}
         rank = 0 if examples else 1 + min(self._counts[each] for each in firsts)
         self._counts.update(firsts.keys())
-        wanted = {*examples, *firsts.values()}
+        wanted = {*examples, *firsts.values(), *range(_MOST_STEPS // _LEAST_STEPS)}
         self._pending.append(
             _Pending((rank, case.expected), case, [f for f, _ in failures], wanted, evidence)
         )

@@ -1,15 +1,17 @@
 // One case on one device: what the spec says, what happened, and how to see it again.
 
-/** The reproducer is that of `failure`'s cause, since the case may have failed for others too. */
+/** Each is for `failure`, since the case may have failed for other causes too. */
 function commands(result, failure) {
   const { column } = result;
-  const subject = result.failing && failure && causes[failure.cause].key;
+  const failures = result.evidence?.failures ?? [];
+  const which = failures.length > 1 ? ["--failure", String(failures.indexOf(failure) + 1)] : [];
+  const repro = failure?.debug && ["urcts", "repro", result.id, ...which, "--device", column.slug, "--results", column.run.source];
   return [
     el("h3", "To see it again"),
     command("Run", result.command.map((word) => word ?? result.id)),
     failure?.debug?.length > 0 && command("Debug", texts(failure.debug)),
-    subject && command("As C", ["urcts", "repro", subject, "--device", column.slug, "--results", column.run.source]),
-    el("p.quiet.small", column.runtimeNote, subject && " The last command reads that run's results file."),
+    repro && command("As C", repro),
+    el("p.quiet.small", column.runtimeNote, repro && " The last command reads that run's results file."),
   ];
 }
 
@@ -68,7 +70,11 @@ function caseDetails(result, failureBlocks, failure) {
     evidence && [el("h3", "Expected against observed"), failureBlocks],
     result.message && [el("h3", "Message"), el("pre", result.message)],
     result.unchecked && result.unchecked !== result.message && [el("h3", "Not checked"), el("pre", result.unchecked)],
-    evidence?.calls?.length > 0 && [el("h3", "Calls"), callsBlock(texts(evidence.calls), failure)],
+    evidence?.calls?.length > 0 && [
+      el("h3", "Calls"),
+      failure.line == null && el("p.quiet", "These do not show where this check failed."),
+      callsBlock(texts(evidence.calls), failure),
+    ],
     evidence && strings[evidence.log] && [el("h3", "Log"), el("pre.log", { tabindex: 0 }, strings[evidence.log])],
     evidence?.trimmed && el("p.quiet", "Some details are left out to keep this page small; results.json has them."),
     commands(result, failure),
@@ -98,7 +104,7 @@ function caseView(result) {
   const blocks = failures.map((failure, index) => el(failure === chosen && failures.length > 1 ? "div.chosen" : "div",
     failureBlock(failure,
       link(only({ view: "failures", cause: causes[failure.cause].key }), "Its cause"),
-      failure !== chosen && link({ ...caseSettings(result), failure: index + 1 }, "Its calls"))));
+      failure !== chosen && link({ ...caseSettings(result), failure: index + 1 }, "Its calls and commands"))));
   return el("div",
     el("button.close", { type: "button", onclick: () => $("dialog").close() }, "Close"),
     el("h2", breakable(result.id)),

@@ -38,7 +38,7 @@ const byName = (groups) => [...groups].sort(([a], [b]) => a.localeCompare(b));
 
 /** A name that may be broken between its words: after `_`, `/` or `::`, before `[`, and at a capital. */
 function breakable(name) {
-  return name.split(/(?<=[_/]|::)|(?=\[)|(?<=[a-z])(?=[A-Z])/).map((part, index) => [index > 0 && el("wbr"), part]);
+  return name.split(/(?<=\w[_/]|::)|(?=\[)|(?<=[a-z]{2})(?=[A-Z])/).map((part, index) => [index > 0 && el("wbr"), part]);
 }
 
 const identifier = (name) => el("code", breakable(name));

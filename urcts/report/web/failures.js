@@ -31,6 +31,7 @@ function causeButtons(cause, { result, report, program }) {
       "Whoever has another copy of this page can paste the link into its search"),
     report && copyButton("Copy as bug report", whole(report), `Markdown, for ${result.column.label}`),
     program && saveButton("repro.c", whole(program), "It is too long for the bug report"),
+    result.failing && el("span.quiet.mono", `cause ${cause.key}`),
     !report && result.failing && el("span.quiet", "This page has no room for its bug report; the last command writes it."));
 }
 
