@@ -95,6 +95,17 @@ def test_entry_points_may_be_patterns(tmp_path):
     assert run_with_fault(tmp_path, "", [], "--entry-point", "urNothing*").exit_code == 2
 
 
+def test_an_entry_point_keeps_the_cases_whose_parameters_come_from_a_generator(tmp_path):
+    source = """
+        @checks("urAdapterRetain")
+        @pytest.mark.parametrize("number", (number for number in range(3)))
+        def test_it(ur, adapter, number):
+            ur.urAdapterRetain(adapter)
+    """
+
+    assert run_tests(tmp_path, source, "--entry-point", "urAdapterRetain").statuses() == ["passed"] * 3
+
+
 def test_last_failed_reruns_what_failed_and_then_all(tmp_path):
     assert run_with_fault(tmp_path, "", [ADAPTER_TESTS], "--last-failed").exit_code == 2
     first = run_with_fault(tmp_path, FAULT, [ADAPTER_TESTS])
