@@ -239,7 +239,7 @@ def test_a_baseline_follows_a_renamed_device_but_not_to_a_stand_in():
 
 def test_the_summary_groups_labels_and_caps():
     cases = [case(f"a/{n}", "failed", on=STAND_IN) for n in range(3)]
-    cases += [case(f"b/{n}", "failed", f"symptom {n}", on=STAND_IN) for n in range(500)]
+    cases += [case(f"b/{n}", "failed", f"urF returned CODE_{n}", on=STAND_IN) for n in range(500)]
     run = results(*cases, case("c", on=STAND_IN, experimental=True), devices=[STAND_IN])
     words = summary(run, judge(run, expectations()))
     assert "opencl (emulated, not hardware): FAILED" in words

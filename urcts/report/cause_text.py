@@ -4,7 +4,7 @@ from urcts.report import rerun
 from urcts.results.blame import own_frames
 from urcts.results.causes import Cause
 from urcts.results.model import Device, Runtime
-from urcts.results.severity import severity
+from urcts.results.severity import Severity, severity
 
 _MOST_FRAMES = 4
 
@@ -18,9 +18,10 @@ def _exception(traceback: str) -> str:
 def facts(cause: Cause) -> list[str]:
     """Lines of raw text about its example."""
     failure = cause.example.failure
+    grade = "" if (worst := severity(cause)) == Severity.OTHER else worst.label
     heading = [
         f"cause {cause.key}",
-        severity(cause).label,
+        grade,
         cause.place,
         failure.where and f"at {failure.where}",
     ]
