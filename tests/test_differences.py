@@ -44,5 +44,13 @@ def test_rows_at_the_wrong_pitch():
     assert meaning(wrong, right, 8, (16, 4, 1), (40, 160)) == "rows shifted by the pitch"
 
 
+def test_rows_from_the_wrong_pitch_of_which_even_the_first_is_off():
+    right, wrong = (
+        written(*((8 + row * 40, (row + 1) * pitch, 32) for row in range(3))) for pitch in (34, 32)
+    )
+
+    assert meaning(wrong, right, 8, (32, 3, 1), (40, 160)) == "rows shifted by the pitch"
+
+
 def test_bytes_that_have_become_right_are_no_error_of_the_test():
     assert "right a moment later" in describe_difference(DATA, DATA)

@@ -125,9 +125,11 @@ class Case(Struct, omit_defaults=True):
 
     @property
     def area(self) -> str:
-        """The folder under `conformance/`; `process` for a mishap outside any test."""
+        """The folder under `conformance/`; `process` for a mishap outside any test; `own` for a user's test."""
         parts = self.id.partition("::")[0].split("/")
-        return parts[1] if len(parts) > 2 else "process"
+        if len(parts) > 2 and parts[0] == "conformance":
+            return parts[1]
+        return "process" if parts == ["process"] else "own"
 
 
 class Device(Struct, omit_defaults=True):
