@@ -125,7 +125,7 @@ class Case(Struct, omit_defaults=True):
 
     @property
     def area(self) -> str:
-        """The folder under `conformance/`; `process` for a mishap outside any test; `own` for a user's test."""
+        """The folder under `conformance/`, `own` for a user's test, or `process` for a mishap in no test."""
         parts = self.id.partition("::")[0].split("/")
         if len(parts) > 2 and parts[0] == "conformance":
             return parts[1]
