@@ -25,6 +25,8 @@ from urcts.results.text import counted
 
 #: So many calls, or queries, that fail one check in one way share the faulty code. Two may be two bugs.
 _SHARED = 3
+#: Nobody reads so many bytes in a debugger.
+_MUCH_MEMORY = 1 << 16
 _OBJECT = re.compile(r"urUSM|ur[A-Z]+[a-z]*")
 
 
@@ -132,7 +134,9 @@ def _bulk(finding: Finding) -> tuple[object, ...]:
     case, failure = finding.case, finding.failure
     doubts = case.stability in ("flaky", "order_dependent"), finding.follows is not None
     obstacles = finding.steps is None, failure.when is not None, not failure.meaning
-    return *doubts, *obstacles, finding.steps or 0, case.key, finding.index
+    sizes = (step.get("size") for step in case.trace if step.get("op") == "host")
+    is_large = any(isinstance(size, int) and size > _MUCH_MEMORY for size in sizes)
+    return *doubts, *obstacles, is_large, finding.steps or 0, case.key, finding.index
 
 
 def _roots(found: list[Finding]) -> dict[Finding, Finding]:
