@@ -5,6 +5,7 @@ import shlex
 
 from urcts.report import rerun
 from urcts.report.repro.origin import Origin
+from urcts.report.wording import plain
 from urcts.results.blame import Finding, findings
 from urcts.results.expectations import Deviation
 from urcts.results.model import Failure
@@ -79,7 +80,7 @@ def bug_report(
         "\n".join(f"- **{label}:** {markdown_code(line(text, 500))}" for label, text in origin.facts())
     )
     if statements := _broken(origin, finding, entry):
-        parts += ["## The spec says", *(f"> {markdown(text, 600)}" for text in statements[:4])]
+        parts += ["## The spec says", *(f"> {markdown(plain(text), 600)}" for text in statements[:4])]
     parts += [
         "## What happens",
         _fenced("\n".join(filter(None, [failure.text, failure.detail]))[:_LONGEST_LOG]),

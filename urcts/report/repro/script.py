@@ -24,6 +24,11 @@ ${{CC:-cc}} -std=gnu2x -g -Wall -Wextra -Wno-deprecated-declarations $CFLAGS -I 
 [ $status = 0 ] || [ $status = 1 ] || exit 125
 exit $status
 """
+#: Whoever is sent the script has the driver in another place, or has the system's.
+_DRIVER = """\
+for driver in {path} "$(dirname -- "$loader")"/{name}; do
+  [ "${{OCL_ICD_FILENAMES+set}}" ] || [ ! -e "$driver" ] || export OCL_ICD_FILENAMES="$driver"
+done"""
 _ONCE = """\
 "$here/repro"
 status=$?"""
@@ -62,6 +67,8 @@ def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[
             continue
         if value is None:
             lines.append(f"unset {name}")
+        elif name == "OCL_ICD_FILENAMES" and name not in needed and re.fullmatch("/[^:]+", value):
+            lines.append(_DRIVER.format(path=shell(value), name=shell(PurePosixPath(value).name)))
         else:
             lines.append(
                 ("" if name in needed else f'[ "${{{name}+set}}" ] || ') + f"export {name}={shell(value)}"
