@@ -76,7 +76,9 @@ def test_a_crash_or_hang_in_two_threads_has_their_call(tmp_path):
     ids=["crash", "hang", "exit", "fresh process"],
 )
 def test_the_debugger_stops_at_a_death(fault, case, function):
-    assert re.search(rf"^#\d+ .*\b{function} \(.* at \S*mishaps\.c:\d+$", debugged(fault, case), re.M)
+    output = debugged(fault, case, arguments=["--symptom", "timed out"] * fault.startswith("hang"))
+
+    assert re.search(rf"^#\d+ .*\b{function} \(.* at \S*mishaps\.c:\d+$", output, re.M)
 
 
 def test_the_debugger_stops_before_the_very_call_that_fails():
@@ -133,13 +135,18 @@ def test_each_sanitizers_report_fails_just_the_case_that_caused_it(tmp_path):
         def test_freed(ur, adapter):
             ur.urAdapterRetain(adapter)
 
-        @checks("urSamplerRetain")
-        def test_lost(ur, context):
+        def lose(ur, device):
             modes = {"normalizedCoords": True, "addressingMode": "REPEAT", "filterMode": "LINEAR"}
-            ur.urSamplerRetain(ur.urSamplerCreate(context, modes))
+            ur.urSamplerRetain(ur.urSamplerCreate(ur.urContextCreate(phDevices=[device]), modes))
+
+        @checks("urSamplerRetain")
+        @pytest.mark.parametrize("place", ["here", "sandbox"])
+        def test_lost(ur, device, sandbox, place):
+            lose(ur, device) if place == "here" else sandbox.check(lose)
 
         @checks("urContextRetain")
-        def test_overflow(ur, context):
+        @pytest.mark.parametrize("turn", [1, 2])
+        def test_overflow(ur, context, turn):
             ur.urContextRetain(context)
 
         @checks("urContextGetInfo")
@@ -150,19 +157,18 @@ def test_each_sanitizers_report_fails_just_the_case_that_caused_it(tmp_path):
     run = run_tests(tmp_path, source, *faulty_loader("address,undefined"), URCTS_FAULT=faults)
 
     found = {case.id.split("::")[1]: case.failures for case in run.results.cases}
+    freed = "AddressSanitizer: heap-use-after-free in urAdapterRetain", "(void)block[1];"
+    lost = "LeakSanitizer: leak in urSamplerRetain", "*(volatile char *)malloc(100) = 0;"
+    overflow = "UndefinedBehaviorSanitizer: signed-integer-overflow in urContextRetain", "most += 1;"
     assert {
         name: [(each.symptom, source_of(own_frames(each.stack)[0])) for each in failures]
         for name, failures in found.items()
     } == {
-        "test_freed[opencl]": [
-            ("AddressSanitizer: heap-use-after-free in urAdapterRetain", "(void)block[1];")
-        ],
-        "test_lost[opencl]": [
-            ("LeakSanitizer: leak in urSamplerRetain", "*(volatile char *)malloc(100) = 0;")
-        ],
-        "test_overflow[opencl]": [
-            ("UndefinedBehaviorSanitizer: signed-integer-overflow in urContextRetain", "most += 1;")
-        ],
+        "test_freed[opencl]": [freed],
+        "test_lost[here-opencl]": [lost],
+        "test_lost[sandbox-opencl]": [lost],
+        "test_overflow[1-opencl]": [overflow],
+        "test_overflow[2-opencl]": [overflow],
         "test_sound[opencl]": [],
     }
     assert run.exit_code == 1 and len(run.results.runtimes[0].sanitizers) == 2
@@ -179,11 +185,28 @@ def test_a_wrapper_gets_every_process_that_runs_a_case_and_its_output_is_shown(t
     assert re.findall(r"wrapping (\S+)", run.output) == ["fixtures.session.case_runner", "urcts.runner.child"]
 
 
+def test_a_tools_complaint_about_the_sandbox_fails_the_gate_and_stays_text(tmp_path):
+    source = """
+        def get(ur, device):
+            ur.urDeviceRetain(device)
+
+        @checks("urDeviceRetain")
+        def test_it(sandbox):
+            sandbox.check(get)
+    """
+    tool = r"""sh -c '"$@"; case "$*" in *runner.child*) printf "::error::\033[2J\n"; exit 7;; esac' sh"""
+
+    run = run_tests(tmp_path, source, "--wrapper", tool)
+
+    assert (run.exit_code, run.case("process::exit").message) == (1, "exit(7) at exit")
+    assert "\n| ::error::\\x1b[2J\n" in run.output
+
+
 @pytest.mark.parametrize("options", [[], ["-s"]])
 def test_the_output_of_a_case_that_passes_is_shown_on_request(tmp_path, options):
     run = run_with_fault(tmp_path, "overflow:urAdapterRetain", [RETAIN, STABLE], *options)
 
-    shown = f"-- {RETAIN} on {run.case(RETAIN).device}\nfaulty loader: overflow in urAdapterRetain"
+    shown = f"-- {RETAIN} on {run.case(RETAIN).device}\n| faulty loader: overflow in urAdapterRetain"
     assert (run.exit_code, shown in run.output, "faulty loader" in run.output) == (0, *[bool(options)] * 2)
 
 

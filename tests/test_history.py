@@ -173,5 +173,11 @@ def test_the_workflows_last_job_joins_what_the_others_left(tmp_path):
 
 def test_missing_results_fail_the_gate_on_the_page_only_if_they_are_allowed(report, tmp_path):
     assert report("gone")[0] == 2
+    assert (
+        report("gone", "--allow-missing", "--baseline", str(SUITE / "reports/reference/native-cpu.json.xz"))[
+            0
+        ]
+        == 0
+    )
     assert report("gone", "--allow-missing")[0] == 0
     assert "Gate failed" in (tmp_path / "site" / "index.html").read_text()

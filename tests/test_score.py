@@ -48,6 +48,7 @@ def test_375_queries_do_not_drown_one_broken_copy():
         (of("urA", "b", "crashed", UNCLEAR), 50.0, "conforms"),
         (of("urA", "b", "skipped"), 50.0, "conforms"),
         (of("urA", "b", "skipped", unchecked=["no held event"]), 50.0, "undecided"),
+        (of("urA", "b", "failed", "the test raised TypeError"), 50.0, "undecided"),
         (of("urA", "b", layer_only=True), 50.0, "conforms"),
         # However it refuses, it gets no more than for failing.
         (of("urA", "b", "unsupported", feature="IMAGE_SUPPORT"), 50.0, "conforms"),
@@ -82,7 +83,10 @@ def test_parts_and_areas_are_apart_with_what_is_supported_beside_them():
     assert (both.experimental.score.percent, both.experimental.score.supported) == (0.0, 1)
 
 
-@pytest.mark.parametrize("fields", [{"partial": True}, {"complete": False}, {"shards": ["1/2"]}])
+@pytest.mark.parametrize(
+    "fields",
+    [{"partial": True}, {"complete": False}, {"shards": ["1/2"]}, {"devices": [device(layers=[[], []])]}],
+)
 def test_a_part_of_the_suite_gives_no_score_and_can_only_refute(fields):
     passing, failing = (standing(of("urA", "a", status), **fields).core for status in ("passed", "failed"))
     assert (passing.score.percent, passing.verdict) == (None, "undecided")

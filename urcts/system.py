@@ -39,6 +39,10 @@ def die_with_parent() -> None:
     _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
+def is_traced() -> bool:
+    return "\nTracerPid:\t0\n" not in Path("/proc/self/status").read_text(errors="replace")
+
+
 def let_inspect(pid: int) -> None:
     """Let that process and its descendants attach to this one, which Yama lets only ancestors do."""
     _LIBC.prctl(_PR_SET_PTRACER, pid, 0, 0, 0)

@@ -86,12 +86,13 @@ def _listed(file: Path) -> list[str]:
 
 def _last_failed(out: Path, survey: Survey, selection: Selection) -> list[str]:
     """Those of the selection that were unexpected last time, on the backends of this run."""
-    if not (out / PREVIOUS).is_file():
+    last = next(filter(Path.is_file, [out / "results.json", out / PREVIOUS]), None)
+    if last is None:
         raise UsageError(f"--last-failed: {out} holds no results of an earlier run")
     backends, keeps = {target.device.backend for target in survey.targets}, selection.sieve()
     failed = {
         case.id
-        for case in store.load(out / PREVIOUS).cases
+        for case in store.load(last).cases
         if not case.expected and case.area != "process"
         if case.backend in backends and keeps(case.id, case.entry_points)
     }

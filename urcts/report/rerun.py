@@ -104,9 +104,9 @@ def debug_command(case: Case, failure: Failure, device: Device | None, runtime: 
     if case.area == "process":
         return []
     launcher, selection = command(case.emulated, case.id), _selection(case, device)
-    is_plain = launcher[0] == "urcts"
+    is_plain, is_hang = launcher[0] == "urcts", failure.symptom.startswith("timed out")
     return [
         *(["urcts", "debug", *selection[1:]] if is_plain else [*launcher, "--debug", *selection]),
-        *(["--symptom", failure.text] if len(case.failures) > 1 else []),
+        *(["--symptom", failure.text] if len(case.failures) > 1 or is_hang else []),
         *(options(device, runtime) if device else []),
     ]

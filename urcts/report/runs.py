@@ -93,7 +93,7 @@ def _shares(runs: Sequence[Results], baseline: Results) -> Iterator[Results]:
 
 
 def judge_all(sources: dict[str, Results], expectations: Expectations, baseline: Results | None) -> list[Run]:
-    baselines = _shares(list(sources.values()), baseline) if baseline else [None] * len(sources)
+    baselines = _shares(list(sources.values()), baseline) if baseline and sources else [None] * len(sources)
     return [
         Run(source, results, gate.judge(results, expectations, share), expectations, share)
         for (source, results), share in zip(sources.items(), baselines, strict=True)

@@ -65,6 +65,17 @@ class Failure(Struct, omit_defaults=True):
     unclear: str | None = None
 
     @property
+    def is_the_suites(self) -> bool:
+        """A test could not do its work, which says nothing certain of the runtime."""
+        return self.symptom.startswith(("the test ", "the case is gone")) or self.symptom.endswith(
+            (" cannot be collected", " skips itself")
+        )
+
+    @property
+    def is_a_sanitizers(self) -> bool:
+        return self.symptom.partition(": ")[0].endswith("Sanitizer")
+
+    @property
     def text(self) -> str:
         """The symptom, with the values that it needs."""
         values = ", ".join(f"{name}={value}" for name, value in sorted((self.when or {}).items()))

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from urcts.results.acceptance import FATAL, gating, status_of
 from urcts.results.columns import Column, missing_shards
-from urcts.results.model import OUT_OF_DATE, Case, Failure, Results
+from urcts.results.model import Case, Failure, Results
 
 Conformance = Literal["conforms", "does not conform", "undecided"]
 
@@ -97,6 +97,8 @@ def _why_unscored(column: Column, results: Results) -> str:
         return "the run did not finish"
     if column.device.layers and column.device.layers[0]:
         return "every case ran under layers"
+    if column.device.layers and not column.device.layers[-1]:
+        return "the argument checks had no layer to ask"
     return ""
 
 
@@ -118,7 +120,7 @@ def _part(cases: list[Case], score: Callable[[list[Case]], Score], unscored: str
 
 
 def _is_its_own(failure: Failure) -> bool:
-    return not failure.symptom.startswith(OUT_OF_DATE)
+    return not failure.is_the_suites
 
 
 def _why_undecided(cases: list[Case], score: Score, column: Column) -> str:

@@ -6,7 +6,6 @@ from enum import IntEnum
 from urcts.results.acceptance import FATAL, status_of
 from urcts.results.blame import TOO_EARLY, WRONG_BYTES, Finding, unlabelled
 from urcts.results.causes import Cause
-from urcts.results.model import OUT_OF_DATE
 
 
 class Severity(IntEnum):
@@ -58,7 +57,7 @@ def _check_of(finding: Finding) -> str:
 def observed(finding: Finding) -> Severity:
     failure, signature = finding.failure, finding.signature
     words = unlabelled(failure.symptom)
-    if finding.is_test_error or words.startswith(OUT_OF_DATE):
+    if failure.is_the_suites:
         return Severity.OTHER
     if status_of(finding.case, failure) in FATAL:
         return Severity.CRASH

@@ -6,7 +6,6 @@ in which the failure happened is all that has to be repeated.
 
 import os
 import pickle
-import re
 import shlex
 import tempfile
 from dataclasses import dataclass
@@ -97,7 +96,7 @@ def _goal(outcome: Outcome, finding: Finding | None, plan: Plan) -> _Goal:
         return _Goal(saved, f"{words}\nStopping where it hangs.", Stop(blamed[0], 0))
     if status == "timed_out":
         return _Goal(saved, f"{words}\nIt hangs in no call. Press Ctrl-C once it stands still.")
-    if status == "crashed" or re.match(r"(?!Leak)\w+Sanitizer", failure.symptom):
+    if status == "crashed" or (failure.is_a_sanitizers and not failure.symptom.startswith("Leak")):
         exits = failure.symptom.startswith("exit(")
         return _Goal(saved, f"{words}\nStopping where it dies.", breakpoints=("exit", "_exit") * exits)
     calls = _calls_before(failure.symptom, saved, plan)
@@ -142,7 +141,8 @@ def _command(goal: _Goal, plan: Plan, debugger: list[str], has_layers: bool) -> 
 
 def debug(survey: Survey, options: Options, symptom: str, debugger: list[str]) -> int:
     """Gives the debugger's exit code."""
-    options.tools = Tools(requests=tempfile.mkdtemp(prefix="requests-", dir=survey.folder))
+    requests = tempfile.mkdtemp(prefix="requests-", dir=survey.folder)
+    options.tools = Tools(requests=requests, awaits_hang="timed out" in symptom)
     session = Session(make_plan(survey, options), options.pytest_arguments)
     print("Running the case once, to see where it fails", flush=True)
     session.run(survey.folder, quiet=True)

@@ -78,6 +78,8 @@ class Tools(Struct):
     cores: str = ""
     #: The folder that gets a copy of each request, for `urcts debug` to repeat.
     requests: str = ""
+    #: The user wants to debug a hang, so any call that stands still for some seconds is taken for it.
+    awaits_hang: bool = False
     #: The user's, in which paths have their meaning.
     folder: str = field(default_factory=os.getcwd)
 

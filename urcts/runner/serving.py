@@ -6,7 +6,7 @@ import importlib.util
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,6 +18,9 @@ import msgspec
 from urcts import system
 from urcts.runtime.recorder import Recorder
 from urcts.runtime.watching import Stop, Watcher
+
+#: What a child may send in place of an answer: its timeout starts anew, or stops until it does.
+RESTART, PAUSE = b"", b"pause"
 
 
 class Start(msgspec.Struct):
@@ -75,7 +78,7 @@ class Child:
     def keep_alive(self) -> None:
         """Have the supervisor start this request's timeout anew."""
         if self.connection:
-            self.connection.send_bytes(b"")
+            self.connection.send_bytes(RESTART)
 
     @property
     def output(self) -> Path:
@@ -84,6 +87,19 @@ class Child:
 
 #: Holds this process, if it is a child.
 this_child: list[Child] = []
+
+
+@contextlib.contextmanager
+def off_the_clock() -> Iterator[None]:
+    """For the suite's own work, which has limits of its own and must not use up the time of a case."""
+    if not this_child or not this_child[0].connection:
+        yield
+        return
+    this_child[0].connection.send_bytes(PAUSE)
+    try:
+        yield
+    finally:
+        this_child[0].keep_alive()
 
 
 def serve() -> NoReturn:

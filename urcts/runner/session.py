@@ -1,5 +1,6 @@
 """Runs one pytest session and reads back what it did."""
 
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -30,7 +31,14 @@ class Session:
         }
         # pytest runs in the user's folder, where paths have their meaning, and imports nothing from it.
         arguments = ["-P", "-m", "pytest", "-c", str(SUITE / "pytest.ini"), f"--rootdir={SUITE}"]
-        arguments += ["-p", "xdist.plugin", "-q", "--no-summary", *self.pytest_arguments]
+        is_verbose = any(re.fullmatch("-v+|--verbose", word) for word in self.pytest_arguments)
+        arguments += [
+            "-p",
+            "xdist.plugin",
+            *["-q"] * (not is_verbose),
+            "--no-summary",
+            *self.pytest_arguments,
+        ]
         with system.python(arguments, environment, stdout=subprocess.DEVNULL if quiet else None) as pytest:
             status = pytest.wait()
         if obstacle := self.plan.obstacle():

@@ -24,9 +24,10 @@ from urcts import system
 from urcts.errors import UsageError
 from urcts.paths import require_room
 from urcts.results.model import Status
+from urcts.results.text import line, printable
 from urcts.runner import evidence, sanitizer_reports, stacks
 from urcts.runner.plan import Tools
-from urcts.runner.serving import Start, encoded, this_child
+from urcts.runner.serving import PAUSE, RESTART, Start, encoded, off_the_clock, this_child
 from urcts.runtime import sanitizers
 from urcts.runtime.binding import read_header
 from urcts.runtime.locate import Installation
@@ -40,10 +41,10 @@ START_SECONDS = 120.0
 PATIENCE = 10.0
 #: How long a child must stand still in the call in which it is known to hang.
 STANDSTILL = 1.5
-#: The user who waits for a debugger is spared the whole timeout, in any call.
 _STANDSTILL_FOR_DEBUGGING = 5.0
 #: A core file may have gigabytes.
 _CORE_SECONDS = 300.0
+_LONGEST_PAUSE = 2 * _CORE_SECONDS
 _ECHO_SECONDS = 0.05
 
 #: Takes the symptom that a hang would have, and says whether that one is expected.
@@ -62,6 +63,9 @@ class Death(Exception):
     #: What it had recorded, and then the failures that are known only now.
     steps: list[RawStep]
     output: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Death, (self.status, self.steps, self.output)
 
     @property
     def failure(self) -> RawStep:
@@ -117,7 +121,9 @@ class Supervisor:
             os.getpid(),
             watched=bool(tools.requests),
         )
-        command = [*tools.wrapper, *child_command(self._module, start)]
+        # A tool that traces this process follows its children by itself, and cannot be nested.
+        wrapper = [] if this_child and system.is_traced() else tools.wrapper
+        command = [*wrapper, *child_command(self._module, start)]
         shared = [theirs.fileno(), announcing.fileno(), *filter(None, [start.echo])]
         with theirs, announcing:
             environment = self._environment | special
@@ -125,7 +131,8 @@ class Supervisor:
         if start.echo:
             os.close(start.echo)
         try:
-            self._answer(START_SECONDS * tools.slowness, "loading")
+            with off_the_clock():
+                self._answer(START_SECONDS * tools.slowness, "loading")
         except Death as death:
             require_room(self._folder.parent)
             how = death.failure["symptom"].removesuffix(" while loading")
@@ -172,6 +179,7 @@ class Supervisor:
             self.saved_as = os.path.join(self._tools.requests, f"{time.time_ns()}-{os.getpid()}")
             saved = Saved(self._module, self._environment, request)
             Path(self.saved_as).write_bytes(pickle.dumps(saved))
+        if self._tools.awaits_hang:
             is_expected, standstill = _is_in_a_call, _STANDSTILL_FOR_DEBUGGING
         with contextlib.suppress(ConnectionError):
             self._connection.send((request, self.saved_as))
@@ -196,9 +204,9 @@ class Supervisor:
                     answer = self._connection.recv_bytes()
                 except (EOFError, ConnectionError):
                     raise self._death(self._ending(PATIENCE), phase) from None
-                if answer:
+                if answer not in (RESTART, PAUSE):
                     return pickle.loads(answer)
-                deadline = time.monotonic() + seconds  # an empty one only asks for more time
+                deadline = time.monotonic() + (max(seconds, _LONGEST_PAUSE) if answer == PAUSE else seconds)
                 continue
             steps = self.steps() if is_expected else []
             known = is_expected and steps == before and is_expected(evidence.death(steps, None)[1]["symptom"])
@@ -211,19 +219,25 @@ class Supervisor:
         while True:
             left = max(0, deadline - time.monotonic())
             ready = wait(pipes, left if self._echo is None else min(left, _ECHO_SECONDS))
-            self._show_output()
+            self._show_output(whole_lines=not ready)
             if ready or time.monotonic() >= deadline:
                 return ready
 
-    def _show_output(self) -> None:
+    def _show_output(self, whole_lines: bool = False) -> None:
         if self._echo is None:
             return
         with self._output.open("rb") as file:
             file.seek(self._echoed if self._echoed <= os.fstat(file.fileno()).st_size else 0)
-            news, first, self._echoed = file.read(), not self._echoed, file.tell()
-        heading = f"\n-- {self.subject}\n" if news and first and self.subject else ""
+            start, news = file.tell(), file.read()
+        news = news[: news.rfind(b"\n") + 1] if whole_lines else news
+        first, self._echoed = not start, start + len(news)
+        heading = f"\n-- {line(self.subject)}\n" if news and first and self.subject else ""
+        # With a mark before each line, none can pass for the suite's own or for a command to CI.
+        text = "".join(
+            f"| {each}\n" for each in printable(news.decode(errors="backslashreplace")).splitlines()
+        )
         with contextlib.suppress(OSError), open(self._echo, "wb", closefd=False) as echo:
-            echo.write(heading.encode(errors="backslashreplace") + news)
+            echo.write((heading + text).encode(errors="backslashreplace"))
 
     def _ending(self, seconds: float) -> int | None:
         """Its exit status, or that of the crash at which it waits. None if it does neither in time."""
@@ -251,16 +265,22 @@ class Supervisor:
         known = {step.get("symptom") for step in steps}
         return [step for step in found if step["symptom"] not in known]
 
+    def _last_stack(self, exit_status: int | None, calls: list[str]) -> stacks.Stack:
+        if self._process.poll() is not None or self._tools.wrapper:
+            return stacks.Stack()
+        stack = stacks.take(self._process.pid, exit_status is not None, calls)
+        if exit_status:
+            system.complete_crash(stack.thread or self._process.pid, exit_status)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_CORE_SECONDS if stack.thread else PATIENCE)
+        return stack
+
     def _death(self, exit_status: int | None, phase: evidence.Phase) -> Death:
-        steps, stack = self.steps(), stacks.Stack()
+        steps = self.steps()
         calls = calls_in_progress(steps)
-        if self._process.poll() is None and not self._tools.wrapper:
-            stack = stacks.take(self._process.pid, exit_status is not None, calls)
-            if exit_status:
-                system.complete_crash(stack.thread or self._process.pid, exit_status)
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self._process.wait(_CORE_SECONDS if stack.thread else PATIENCE)
-        self._end()
+        with off_the_clock():
+            stack = self._last_stack(exit_status, calls)
+            self._end()
         status, failure = evidence.death(steps, exit_status, phase, stacks.outermost(stack.frames, calls))
         notes = [failure["detail"], stack.lack and f"no stack: {stack.lack}", *self._keep_core_files()]
         failure |= {"detail": "\n".join(filter(None, notes)), "where": stack.where}

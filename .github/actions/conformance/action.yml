@@ -37,5 +37,8 @@ runs:
       with:
         # The job `matrix` finds each job's results by the job's id.
         name: ${{ github.job }}
-        path: reports/ci
+        # A core file holds the job's variables.
+        path: |
+          reports/ci
+          !reports/ci/cores
         overwrite: true
