@@ -54,6 +54,8 @@ def test_wheel_gives_the_same_cases_outside_the_checkout(tmp_path, site):
         "index.html",
         "pytest.html",
         "junit.xml",
+        "scores.json",
+        "badge.svg",
     }
 
 

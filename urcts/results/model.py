@@ -143,7 +143,7 @@ class Case(Struct, omit_defaults=True):
         parts = self.id.partition("::")[0].split("/")
         if len(parts) > 2 and parts[0] == "conformance":
             return parts[1]
-        return "process" if parts == ["process"] else "own"
+        return "own" if parts[-1].endswith(".py") else "process"
 
 
 class Device(Struct, omit_defaults=True):
