@@ -130,6 +130,7 @@ def test_a_wrong_request_names_its_cause(tmp_path, arguments, message):
 
 def test_each_sanitizers_report_fails_just_the_case_that_caused_it(tmp_path):
     faults = "use_after_free:urAdapterRetain,lose_memory:urSamplerRetain,overflow:urContextRetain"
+    faults += ",lose_cycle:urQueueRetain"
     source = """
         @checks("urAdapterRetain")
         def test_freed(ur, adapter):
@@ -149,6 +150,10 @@ def test_each_sanitizers_report_fails_just_the_case_that_caused_it(tmp_path):
         def test_overflow(ur, context, turn):
             ur.urContextRetain(context)
 
+        @checks("urQueueRetain")
+        def test_cycle(ur, queue):
+            ur.urQueueRetain(queue)
+
         @checks("urContextGetInfo")
         def test_sound(ur, context):
             assert ur.info(context, "NUM_DEVICES") == 1
@@ -157,6 +162,8 @@ def test_each_sanitizers_report_fails_just_the_case_that_caused_it(tmp_path):
     run = run_tests(tmp_path, source, *faulty_loader("address,undefined"), URCTS_FAULT=faults)
 
     found = {case.id.split("::")[1]: case.failures for case in run.results.cases}
+    [cycle] = found.pop("test_cycle[opencl]")
+    assert cycle.symptom == "LeakSanitizer: a cycle keeps what was made in urQueueRetain"
     freed = "AddressSanitizer: heap-use-after-free in urAdapterRetain", "(void)block[1];"
     lost = "LeakSanitizer: leak in urSamplerRetain", "*(volatile char *)malloc(100) = 0;"
     overflow = "UndefinedBehaviorSanitizer: signed-integer-overflow in urContextRetain", "most += 1;"

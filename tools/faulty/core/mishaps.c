@@ -56,6 +56,16 @@ static ur_result_t lose_memory(struct call *call) {
   return forward(call);
 }
 
+static ur_result_t lose_cycle(struct call *call) {
+  announce(call, "lose_cycle");
+  for (int pair = 0; pair < 8; pair++) {
+    void *volatile *first = malloc(sizeof *first), *volatile *second = malloc(sizeof *second);
+    *first = (void *)second;
+    *second = (void *)first;
+  }
+  return forward(call);
+}
+
 static ur_result_t overflow(struct call *call) {
   announce(call, "overflow");
   volatile int most = INT_MAX;
@@ -177,6 +187,7 @@ static const struct mishap {
     {"hang", hang},
     {"use_after_free", use_after_free},
     {"lose_memory", lose_memory},
+    {"lose_cycle", lose_cycle},
     {"overflow", overflow},
     {"result", result},
     {"lost", lost},
