@@ -230,8 +230,9 @@ def test_a_cause_is_reproduced_and_not_another_failure_of_its_case(tmp_path):
 def test_the_smallest_example_is_taken():
     call = {"op": "call", "fn": "urProgramLink", "args": [], "result": "UNKNOWN"}
     step = {"op": "failure", "index": 0, "check": {"kind": "result", "accepted": ["SUCCESS"]}}
-    sizes = {"a": 5, "b": 3, "c": 9, "d": 1}
+    sizes = {"a": 5, "b": 3, "c": 9, "layered": 1, "d": 1}
     run = results(*(case(name, "failed", trace=[*[call] * size, step]) for name, size in sizes.items()))
+    run.cases[-2].layers = ["UR_LAYER_PARAMETER_VALIDATION"]
     run.cases[-1].trace.insert(0, {"op": "host", "ref": "host0", "size": 1 << 24, "alignment": 1})
 
     assert for_cause(run, causes(run.cases)[0]).case.id == made_up.case_id("b")
