@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import faulty_loader, run_arguments, run_tests, run_with_fault, urcts
+from tests.running import compile_c, faulty_loader, run_arguments, run_tests, run_with_fault, urcts
 from tests.test_mishaps import RETAIN, STABLE
 from urcts.paths import SUITE
 from urcts.results.blame import own_frames
+from urcts.runtime import sanitizers
 
 LEAK_LOOP = "conformance/lifetime/test_object_leaks.py::test_object_leaks_nothing[sampler-opencl]"
 FRESH = "conformance/loader/test_lifecycle.py::test_process_starts_works_and_exits[without_teardown-opencl]"
@@ -179,6 +180,17 @@ def test_each_sanitizers_report_fails_just_the_case_that_caused_it(tmp_path):
         "test_sound[opencl]": [],
     }
     assert run.exit_code == 1 and len(run.results.runtimes[0].sanitizers) == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "found"),
+    [([], []), (["-fsanitize=address"], ["AddressSanitizer"]), (["-fsanitize=thread"], ["ThreadSanitizer"])],
+)
+def test_a_library_that_only_asks_whether_it_has_a_sanitizer_has_none(tmp_path, flags, found):
+    source = "__attribute__((weak)) void __asan_init(void); int f(int *p) { return *p && __asan_init; }"
+    compile_c(source, *flags, "-c", "-o", tmp_path / "loader.o")
+
+    assert sanitizers.found_in([tmp_path / "loader.o"]) == found
 
 
 def test_a_wrapper_gets_every_process_that_runs_a_case_and_its_output_is_shown(tmp_path):

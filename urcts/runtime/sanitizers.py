@@ -12,9 +12,10 @@ from urcts.runtime.build_tree import compiler_of
 
 ADDRESS, THREAD, UNDEFINED = "AddressSanitizer", "ThreadSanitizer", "UndefinedBehaviorSanitizer"
 #: By sanitizer: a symbol that its instrumented code needs, and what gcc and clang call its library.
+#: `__asan_init` will not do, since UR's layer for device sanitizers refers to it in every build.
 _MARKS = {
-    ADDRESS: (b"__asan_init", "asan", "asan"),
-    THREAD: (b"__tsan_init", "tsan", "tsan"),
+    ADDRESS: (b"__asan_version_mismatch_check", "asan", "asan"),
+    THREAD: (b"__tsan_func_entry", "tsan", "tsan"),
     UNDEFINED: (b"__ubsan_handle_", "ubsan", "ubsan_standalone"),
 }
 #: A crash stays a signal, and a report is read from the output and not from the exit code.
