@@ -87,6 +87,13 @@ def test_an_entry_is_fixed_only_in_a_run_that_could_show_it(symptom, tools, is_f
     assert verdict.passed != is_fixed
 
 
+@pytest.mark.parametrize(("other", "is_fixed"), [("unsupported", False), ("passed", True)])
+def test_a_crossed_case_on_a_device_that_lacks_the_feature_fixes_no_entry(other, is_fixed):
+    entry = deviation(cases=["*"], when=[{"route": "recorded"}])
+
+    assert judge(results(case("crossed"), case("other", other)), expectations(entry)).passed != is_fixed
+
+
 def test_entry_points_may_be_patterns(tmp_path):
     run = run_with_fault(tmp_path, "", [ADAPTER_TESTS], "--entry-point", "urAdapterRe*")
 

@@ -60,7 +60,7 @@ def examine(results: Results, columns: list[Column], expectations: Expectations)
             due = due and entry.describes_mode(column.device) and entry.is_due_with(column.runtime)
             complete = whole or all(_is_all_there(*each, left_out) for each in cases.items())
             clean = [case for case in named.values() if case.id not in shown and _ran_to_its_end(case)]
-            if due and not shown and complete and _is_fixed(list(named.values())):
+            if due and not shown and complete and _is_fixed(entry, list(named.values())):
                 evidence.fixed.append(column)
                 evidence.unshown += clean
                 continue
@@ -110,9 +110,11 @@ def _is_all_there(pattern: str, found: list[Case], left_out: Index | None) -> bo
     return "*" not in pattern or (left_out is not None and not left_out.matching(pattern))
 
 
-def _is_fixed(cases: list[Case]) -> bool:
+def _is_fixed(entry: Deviation, cases: list[Case]) -> bool:
     # An unsupported case can never show the symptom here. A skipped or broken one may be hiding it.
     witnesses = [case for case in cases if case.status != "unsupported"]
+    if entry.when and len(witnesses) < len(cases):
+        return False  # a case of many settings also passes if the device lacks what those values need
     return bool(witnesses) and all(map(_ran_to_its_end, witnesses))
 
 
