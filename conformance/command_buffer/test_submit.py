@@ -6,7 +6,7 @@ import pytest
 from conformance.support.command_buffers import SUBMIT, CommandBuffer, can_update
 from conformance.support.commands import each_append
 from conformance.support.jobs import Job
-from conformance.support.objects import OUT_OF_ORDER
+from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.operands import blank, content
 from conformance.support.ordering import BlockedProducer, expect_complete, small_command
 from conformance.support.shapes import SIZE
@@ -80,6 +80,22 @@ def test_an_empty_buffer_still_waits(queue, objects):
     blocked = BlockedProducer(objects)
     event = recording.submit(queue, phEventWaitList=[blocked.event], phEvent=OUT)
     blocked.expect_awaited(queue, event)
+
+
+@checks(SUBMIT, says="phEventWaitList: [in]")
+@pytest.mark.parametrize("flags", [None, OUT_OF_ORDER], ids=["in_order", "out_of_order"])
+def test_each_submission_on_a_sub_device_waits(ur, objects, flags):
+    """A part of a device may have more engines than the whole shows, over which a submission is spread."""
+    part = Objects(ur, objects.sub_devices()[0])
+    job, recording, queue = Job(part, "buffer_fill"), CommandBuffer(part), part.new_queue(flags)
+    job.append(recording)
+    recording.finalize()
+
+    for _ in range(3):
+        job.target.restore()
+        blocked = BlockedProducer(part)
+        blocked.expect_awaited(queue, recording.submit(queue, phEventWaitList=[blocked.event], phEvent=OUT))
+        job.expect_done("a submission did not run the command")
 
 
 @checks(SUBMIT, says="phEvent: [out]")

@@ -11,7 +11,7 @@ import pytest
 from conformance.support.commands import COMMANDS
 from conformance.support.jobs import Job
 from conformance.support.ordering import status
-from fixtures import OUT, check, checks, needs, pattern, raises, validation, variation
+from fixtures import OUT, check, checks, needs, pattern, raises, unclear, validation, variation
 
 BEGIN, BEGIN_INTO = "urQueueBeginGraphCaptureExp", "urQueueBeginCaptureIntoGraphExp"
 END, INSTANTIATE, ENQUEUE = "urQueueEndGraphCaptureExp", "urGraphInstantiateGraphExp", "urEnqueueGraphExp"
@@ -53,12 +53,12 @@ class Work:
         self._model = pattern(4 * COUNT).view(np.uint32)
         self._data, self.result = (memory.usm("device", self._model) for _ in range(2))
 
-    def enqueue(self, queue, barriers=False):
+    def enqueue(self, queue, barriers=False, **last):
         for factor, addend in [(3, 1), (5, 2)]:
             self._ur.launch(queue, self._kernel, COUNT, [self._data, np.uint32(factor), np.uint32(addend)])
             if barriers:
                 self._ur.urEnqueueEventsWaitWithBarrier(queue)
-        self._ur.urEnqueueUSMMemcpy(queue, False, self.result, self._data, 4 * COUNT)
+        return self._ur.urEnqueueUSMMemcpy(queue, False, self.result, self._data, 4 * COUNT, **last)
 
     def record(self, queue, into=None, barriers=False):
         with capturing(self._ur, queue, into) as capture:
@@ -167,6 +167,26 @@ def test_captured_command_runs_in_each_replay(ur, queue, objects, command):
         ur.urQueueFinish(queue)
         job.expect_done(f"the {replay} replay left the wrong bytes")
         job.reset()
+
+
+@checks(BEGIN, END, ENQUEUE, "urQueueIsGraphCaptureEnabledExp")
+@checks(enumerator="UR_RESULT_ERROR_GRAPH_UNJOINED_FORKS")
+@unclear("Only the name of an error code says that a capture can fork to another queue.", "*")
+@pytest.mark.parametrize("mode", QUEUE_MODES)
+def test_capture_forks_to_another_queue_and_joins(ur, objects, memory, kernels, mode):
+    queue, other, work = objects.new_queue(QUEUE_MODES[mode]), objects.new_queue(), Work(memory, kernels)
+
+    with capturing(ur, queue) as capture:
+        ur.urEnqueueEventsWaitWithBarrier(other, phEventWaitList=[work.enqueue(queue, True, phEvent=OUT)])
+        check(ur.urQueueIsGraphCaptureEnabledExp(other), "the queue of a fork is not capturing")
+        ur.urEnqueueEventsWaitWithBarrier(queue, phEventWaitList=[work.enqueue(other, phEvent=OUT)])
+
+    check(not ur.urQueueIsGraphCaptureEnabledExp(other), "the queue of a fork is capturing after the end")
+    ur.urQueueFinish(other)
+    work.expect(0, "commands ran while they were captured")
+    ur.call(ENQUEUE, queue, ur.call(INSTANTIATE, capture.graph))
+    ur.urQueueFinish(queue)
+    work.expect(2, "a replay has the wrong result")
 
 
 @checks(ENQUEUE, says="phEvent: [out]")

@@ -3,9 +3,12 @@
 import time
 
 import numpy as np
+import pytest
 
 from conformance.support.handles import release
+from conformance.support.ordering import status
 from conformance.support.stamps import expect_in_order, stamps
+from conformance.support.waiting import LONG_PATIENCE, eventually
 from fixtures import OUT, check, checks, needs, unclear
 
 RECORD = "urEnqueueTimestampRecordingExp"
@@ -72,6 +75,27 @@ def test_recycled_events_give_fresh_stamps(ur, queue):
         previous = found
         ur.urEventRelease(event)
     check.equal(stamps(ur, kept), original, "the stamps of a complete event changed")
+
+
+@checks(RECORD, says="recorded when the command is executed on the device")
+@pytest.mark.parametrize("wait", ["event", "status", "finish"])
+def test_stamps_are_fresh_however_the_recording_is_awaited(ur, queue, wait):
+    """An adapter may collect stamps when the whole queue is idle, which hides what a recycled event held."""
+    needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
+    ends = []
+    for _ in range(10):
+        time.sleep(0.001)
+        event = ur.call(RECORD, queue, False, phEvent=OUT)
+        if wait == "event":
+            ur.urEventWait(phEventWaitList=[event])
+        elif wait == "status":
+            ur.urQueueFlush(queue)
+            assert eventually(lambda event=event: status(ur, event) == "COMPLETE", LONG_PATIENCE)
+        else:
+            ur.urQueueFinish(queue)
+        ends.append(ur.query("urEventGetProfilingInfo", "COMMAND_END", event))
+        ur.urEventRelease(event)
+    check(ends == sorted(set(ends)), "a recording has the stamp of an earlier one", ends)
 
 
 @checks(RECORD, says="as if hQueue had profiling enabled")

@@ -8,6 +8,7 @@ from conformance.support.command_buffers import CommandBuffer
 from conformance.support.commands import each_append, each_command
 from conformance.support.growth import expect_no_growth, expect_no_growth_with_the_count
 from conformance.support.jobs import Job
+from conformance.support.lives import one_run
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any, retire
 from fixtures import OUT, checks, slow, variation
@@ -18,28 +19,14 @@ SLACK = 8
 TURNS = 64
 
 
-def one_turn(ur, job, queue, options):
-    """The command, what undoes it, and the release of their events."""
-    command = job.command
-    calls = [ur.prepare(command.function, **job.direct_arguments(queue, **options))]
-    if command.undo:
-        shared = {key: value for key, value in options.items() if key.startswith("phEvent")}
-        undoing = job.undo_arguments(queue, calls[0].outputs[command.undo.output])
-        calls.append(ur.prepare(command.undo.function, **undoing, **shared))
-    events = [call.outputs["phEvent"] for call in calls if "phEvent" in call.outputs]
-    if len(calls) > 1:  # the queue may be out of order
-        calls.insert(1, ur.prepare("urQueueFinish", queue))
-    return [*calls, ur.prepare("urQueueFinish", queue), *(ur.prepare("urEventRelease", e) for e in events)]
-
-
 @slow
 @pytest.mark.parametrize("command", each_command(lambda command: not command.undoes))
 def test_command_leaks_nothing(ur, context, queue, memory, objects, command):
     """An unmap and a free are in the loops of the commands that they undo."""
     expect_no_forgotten_reference(ur, context, queue, memory.queue)
     job = Job(objects, command)
-    unordered, profiled, batched = map(
-        objects.new_queue, (OUT_OF_ORDER, "PROFILING_ENABLE", "SUBMISSION_BATCHED")
+    unordered, profiled, batched, discarding = map(
+        objects.new_queue, (OUT_OF_ORDER, "PROFILING_ENABLE", "SUBMISSION_BATCHED", "DISCARD_EVENTS")
     )
     earlier = [ur.urEnqueueEventsWait(each, phEvent=OUT) for each in (queue, memory.queue)]
     ur.urEventWait(phEventWaitList=earlier)
@@ -55,6 +42,7 @@ def test_command_leaks_nothing(ur, context, queue, memory, objects, command):
         "profiled, with an event": (profiled, event),
         "batched, with no event": (batched, {}),
         "batched, with events": (batched, event | waits),
+        "discarding, with no event": (discarding, {}),
     }
     if command.blocking:
         loops["blocking"] = (queue, {command.blocking: True, **waits})
@@ -64,9 +52,9 @@ def test_command_leaks_nothing(ur, context, queue, memory, objects, command):
 
     for label, (target, options) in loops.items():
         with variation(label):
-            expect_no_growth(one_turn(ur, job, target, options), TURNS)
+            expect_no_growth(one_run(job, target, options), TURNS)
 
-    retire(ur, profiled, batched)
+    retire(ur, profiled, batched, discarding)
     counts.expect_near_start(SLACK)
 
 

@@ -3,13 +3,21 @@
 import math
 
 import numpy as np
+import pytest
 
 from conformance.limits.outcomes import refusal
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer
-from fixtures import LAUNCH, check, launch_arguments
+from fixtures import LAUNCH, check, checks, launch_arguments
 
 #: How many work-items at the end of a range are all counted.
 _TAIL, _STRIDE = 4096, 1 << 24
+each_route = pytest.mark.parametrize(
+    "function",
+    [
+        pytest.param(name, id=id_, marks=checks(name))
+        for id_, name in {"direct": LAUNCH, "recorded": APPEND_LAUNCH}.items()
+    ],
+)
 
 
 def launch(objects, function, kernel, **arguments):

@@ -5,22 +5,14 @@ import math
 import numpy as np
 import pytest
 
-from conformance.limits.census import expect_whole, kernel_for, launch, whole_or_refused
+from conformance.limits.census import each_route, expect_whole, kernel_for, launch, whole_or_refused
 from conformance.limits.outcomes import RULE, needs_time
-from conformance.support.command_buffers import APPEND_LAUNCH
 from conformance.support.jobs import Job
 from conformance.support.objects import Objects
 from conformance.support.ordering import STALE, BlockedProducer
 from fixtures import LAUNCH, OUT, Local, check, checks, launch_arguments, slow, unsupported, variation
 
 pytestmark = checks(prose=RULE)
-each_route = pytest.mark.parametrize(
-    "function",
-    [
-        pytest.param(name, id=id_, marks=checks(name))
-        for id_, name in {"direct": LAUNCH, "recorded": APPEND_LAUNCH}.items()
-    ],
-)
 #: A size, and the size of its groups. A CPU runs only the second by default.
 MANY = {
     "past_2_32": (((1 << 32) + 4096,), (256,)),

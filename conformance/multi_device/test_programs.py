@@ -1,11 +1,13 @@
 """A program has a binary, a status and a log for each of its devices, and its kernels run on each."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 from conformance.support.pair import Pair
 from conformance.support.programs import check_runs, from_binaries, il_of
-from fixtures import LAUNCH, check, checks, needs, pattern, raises, slow, supports, variation
+from fixtures import LAUNCH, UrError, check, checks, needs, pattern, raises, slow, supports, variation
 
 SMALL = ("link_bystander", "stand_by")
 
@@ -235,3 +237,22 @@ def test_device_that_a_build_left_out_has_an_empty_binary(ur, objects, chosen):
 
     have_one = [device for device, binary in binaries.items() if binary]
     check.equal(have_one, [side.device], "other devices have a binary than those that it was built for")
+
+
+@checks(LAUNCH)
+@checks("urProgramBuildExp", says="for each device in `phDevices`")
+@pytest.mark.parametrize("chosen", ["first", "second"])
+def test_launch_on_a_device_that_a_build_left_out_is_refused_or_runs(ur, objects, chosen):
+    """The header has codes for a queue and a kernel that do not fit, and does not say which applies."""
+    needs("MULTI_DEVICE_COMPILE_SUPPORT_EXP")
+    pair = Pair(objects)
+    built, left_out = pair.sides if chosen == "first" else pair.sides[::-1]
+    program = from_il(pair, SMALL[0])
+    ur.urProgramBuildExp(hProgram=program, phDevices=[built.device])
+    kernel, out = ur.urKernelCreate(program, SMALL[1]), left_out.memory.buffer(64)
+
+    with suppress(UrError):
+        ur.launch(left_out.queue, kernel, 16, [out])
+        ur.urQueueFinish(left_out.queue)
+        out.expect(7 * np.arange(16, dtype=np.uint32), "a launch that was not refused gave wrong results")
+    check_runs(ur, built.queue, built.memory, program, SMALL[1])

@@ -17,8 +17,6 @@ class CaseObjects(Objects):
     def __init__(self, request: pytest.FixtureRequest) -> None:
         self._fixture = request.getfixturevalue
         super().__init__(self._fixture("ur"), self._fixture("device"))
-        self.adapter: Handle = self._fixture("adapter")
-        self.platform: Handle = self._fixture("platform")
 
     @cached_property
     def context(self) -> Handle:

@@ -17,7 +17,7 @@ from fixtures import OUT, Handle, check, pattern
 
 #: Of the buffers that are made and used here.
 SIZE = 64
-Arguments = Callable[[CaseObjects], dict[str, Any]]
+Arguments = Callable[[Objects], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -111,11 +111,11 @@ def _still_answers(
     return lambda o, handle: check.equal(o.ur.info(handle, query), expected(o), f"{query} has changed")
 
 
-def _in_context(objects: CaseObjects) -> dict[str, Any]:
+def _in_context(objects: Objects) -> dict[str, Any]:
     return {"hContext": objects.context}
 
 
-def _on_device(objects: CaseObjects) -> dict[str, Any]:
+def _on_device(objects: Objects) -> dict[str, Any]:
     return {"hContext": objects.context, "hDevice": objects.device}
 
 

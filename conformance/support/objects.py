@@ -11,6 +11,7 @@ from fixtures.backends.objects import NativeObjects
 from fixtures.held import Held, hold_event
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
+from fixtures.process import this_process
 from fixtures.state import running
 
 OUT_OF_ORDER = "OUT_OF_ORDER_EXEC_MODE_ENABLE"
@@ -37,6 +38,14 @@ class Objects:
         """Call a function that gives one handle."""
         handle: Handle = self.ur.call(function, *positional, **arguments)
         return handle
+
+    @cached_property
+    def platform(self) -> Handle:
+        return this_process().handles(running().target).platform
+
+    @cached_property
+    def adapter(self) -> Handle:
+        return this_process().handles(running().target).adapter
 
     @cached_property
     def context(self) -> Handle:

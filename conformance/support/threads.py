@@ -10,6 +10,7 @@ import pytest
 from fixtures import checks, current_spec
 
 THREADS = 4
+SHARED = "INTRO, Multithreading and Concurrency: several threads may use a handle"
 
 T = TypeVar("T")
 Test = TypeVar("Test", bound=Callable[..., None])

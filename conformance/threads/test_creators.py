@@ -7,6 +7,7 @@ import pytest
 
 from conformance.support.handles import native_of, release, taken_by
 from conformance.support.kinds import KINDS, WRAPPERS, use_device, use_kernel
+from conformance.support.objects import Objects
 from conformance.support.programs import binary_of, check_runs
 from conformance.support.threads import THREADS, marked, thread_safe, together
 from conformance.support.usm import allocate
@@ -14,7 +15,7 @@ from conformance.support.waiting import eventually
 from fixtures import OUT, check, checks, needs, slow, unclear, unsupported
 from fixtures.memory import USM_KINDS
 
-TURNS = 12
+TURNS, CHURN = 12, 2000
 ALLOCATION = "INTRO, Multithreading and Concurrency: functions that allocate memory are thread-safe"
 NAMES = ["iota", "fill", "copy", "scale_add"]
 
@@ -218,3 +219,36 @@ def test_dynamic_links(ur, context, queue, memory, kernels):
 
     for caller, _ in pairs:
         check_runs(ur, queue, memory, caller, "call_other_object")
+
+
+def wrap_while_others_release(ur, device):
+    objects = Objects(ur, device)
+    properties, count = objects.halves(), len(objects.sub_devices())
+    adapter = ur.info(ur.info(device, "PLATFORM"), "ADAPTER")
+
+    def churn(_):
+        divide = ur.prepare(
+            "urDevicePartition", device, properties, count, ur.poisoned("ur_device_handle_t", count)
+        )
+        unwrap = ur.prepare("urDeviceGetNativeHandle", divide.output)
+        wraps = [ur.prepare("urDeviceCreateWithNativeHandle", unwrap.output, adapter) for _ in range(2)]
+        drop = ur.prepare("urDeviceRelease", divide.output)
+        for _ in range(CHURN):
+            for call in (divide, unwrap, *wraps):
+                call()
+            if wraps[0].output.value != wraps[1].output.value:
+                return False
+            drop()
+            release(ur, *divide.output.values[1:])
+        return True
+
+    with ur.recorder.looping():
+        same = together(churn)
+    check(all(same), "one native device has two wrappers")
+
+
+@slow
+@marked("urDeviceCreateWithNativeHandle", "urDeviceRelease")
+def test_sub_devices_are_wrapped_while_others_are_released(sandbox):
+    """The other tests make all their objects first, and release them afterwards."""
+    sandbox.check(wrap_while_others_release)

@@ -14,14 +14,13 @@ from conformance.support.ordering import expect_complete, small_command
 from conformance.support.pair import SharedContext
 from conformance.support.programs import needs_one_call_launch, rebuilt
 from conformance.support.references import retire
-from conformance.support.threads import THREADS, together
+from conformance.support.threads import SHARED, THREADS, together
 from conformance.support.usm import allocation_arguments
 from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern
 from fixtures.memory import USM_KINDS
 from fixtures.peers import peers
 
 ALLOCATION = "INTRO, Multithreading and Concurrency: all functions that allocate memory are thread-safe"
-SHARED = "INTRO, Multithreading and Concurrency: several threads may use a handle"
 ROUNDS, PIECE, LAUNCHES = 12, 1024, 4000
 DATA = pattern(THREADS * PIECE)
 

@@ -7,14 +7,15 @@ from conformance.support.commands import each_command
 from conformance.support.handles import release
 from conformance.support.jobs import Job
 from conformance.support.kinds import KINDS
-from conformance.support.objects import Objects
-from conformance.support.ordering import BlockedProducer
+from conformance.support.objects import OUT_OF_ORDER, Objects
+from conformance.support.ordering import BlockedProducer, small_command
 from conformance.support.threads import THREADS, elsewhere, together
 from fixtures import LAUNCH, OUT, check, checks
 from fixtures.held import SETTLE
 
 FREE = "INTRO, Multithreading and Concurrency: threads may call at once with different handles"
 PASSED = "INTRO, Multithreading and Concurrency: a handle may be passed to another thread"
+CROSSED_EVENTS, CROSSED_TURNS = 32, 1000
 
 
 @pytest.mark.parametrize(
@@ -93,3 +94,25 @@ def test_threads_run_chains_of_kernels(ur, context, device, memory, kernels):
     for addend, _, data in work:
         expected = addend * (3**turns - 1) // 2 % (1 << 32)
         data.expect(np.full(64, expected, np.uint32), "a launch was lost, or had another thread's arguments")
+
+
+def wait_crosswise(ur, device, flags):
+    objects = Objects(ur, device)
+    queues = [objects.new_queue(flags) for _ in range(2)]
+    events = [[small_command(objects, queue) for _ in range(CROSSED_EVENTS)] for queue in queues]
+    calls = [
+        ur.prepare("urEnqueueEventsWait", queue, phEventWaitList=theirs)
+        for queue, theirs in zip(queues, events[::-1], strict=True)
+    ]
+
+    together(lambda call: [call() for _ in range(CROSSED_TURNS)], calls)
+
+    for queue in queues:
+        ur.urQueueFinish(queue)
+
+
+@checks("urEnqueueEventsWait", prose=FREE)
+@pytest.mark.parametrize("flags", [None, OUT_OF_ORDER], ids=["in_order", "out_of_order"])
+def test_threads_wait_for_the_events_of_each_others_queue(sandbox, flags):
+    """The two calls share no handle, yet an adapter may lock both queues, in opposite orders."""
+    sandbox.check(wait_crosswise, flags)

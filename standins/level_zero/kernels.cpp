@@ -3,6 +3,8 @@
 #include "image_arguments.hpp"
 #include "memory.hpp"
 
+#include <utility>
+
 using namespace standin;
 
 namespace {
@@ -66,8 +68,13 @@ ze_result_t zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t *de
   (*handle)->device = module->device;
   cl_uint count = 0;
   cl().clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
+  size_t total = 0;
   for (cl_uint index = 0; index < count; ++index)
-    (*handle)->arguments.push_back(probe_argument(kernel, index));
+    total += (*handle)->arguments.emplace_back(probe_argument(kernel, index)).size;
+  if (total > MAX_ARGUMENTS_SIZE) { // OpenCL's compiler has a higher limit, and built it.
+    destroy(std::exchange(*handle, nullptr));
+    return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
+  }
   return ZE_RESULT_SUCCESS;
 }
 
