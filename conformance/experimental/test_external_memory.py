@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from conformance.experimental.bindless import Images, Pixels, Shape
+from conformance.support.growth import expect_no_growth
 from conformance.support.images import WORDS
 from conformance.support.usm import expect_at, store
-from fixtures import check, checks, needs, pattern, raises, struct, unsupported, validation
+from fixtures import check, checks, needs, pattern, raises, slow, struct, unsupported, validation
 
 IMPORT, MAP = "urBindlessImagesImportExternalMemoryExp", "urBindlessImagesMapExternalLinearMemoryExp"
 CAN_IMPORT = "urBindlessImagesSupportsImportingHandleTypeExp"
@@ -191,3 +192,26 @@ def test_images_of_the_same_external_memory_share_their_pixels(ur, memory, nativ
     images.write(views[0], shape.data(WORDS))
 
     images.expect(views[1], shape.data(WORDS), "the second image does not see what the first was given")
+
+
+@slow
+@pytest.mark.parametrize(
+    ("function", "free"),
+    [
+        pytest.param(function, free, id=name, marks=checks(function, free))
+        for name, function, free in [
+            ("linear", MAP, "urBindlessImagesFreeMappedLinearMemoryExp"),
+            ("image", "urBindlessImagesMapExternalArrayExp", "urBindlessImagesImageFreeExp"),
+        ]
+    ],
+)
+def test_mapping_and_freeing_leak_nothing(ur, memory, native, function, free):
+    """One import serves every turn, since nothing says who closes an imported descriptor."""
+    need_import(memory)
+    where = (memory.context, memory.device) if function == MAP else Images(memory).where
+    what = (0, SIZE) if function == MAP else (WORDS.struct, Shape("IMAGE2D", 64, 32).description())
+    external = imported(memory, native.exported_memory(ur, memory.context, SIZE)[1])
+
+    mapped = ur.prepare(function, *where, *what, external)
+
+    expect_no_growth([mapped, ur.prepare(free, *where, mapped.output)], turns=8)

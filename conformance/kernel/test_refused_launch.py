@@ -91,9 +91,11 @@ def test_more_local_memory_than_the_device_has(ur, adapter, device, queue, memor
         ur.launch(queue, kernel, arrays.SIZE, [*arrays.arguments[:-1], too_much], arrays.GROUP, ORIGIN[:1])
 
     if raised.code == "ADAPTER_SPECIFIC":
-        covers("urAdapterGetLastError", says="pointer to a C string where")
-        message, _ = ur.urAdapterGetLastError(adapter)
+        covers("urAdapterGetLastError", says=["pointer to a C string where", "pointer to an integer"])
+        message, error = ur.urAdapterGetLastError(adapter)
         check(message, "ADAPTER_SPECIFIC left no message")
+        empty = (0, ur.spec.enums["ur_result_t"].find("UR_RESULT_ERROR_ADAPTER_SPECIFIC").value)
+        check.should(error not in empty, "the adapter's own code does not say what went wrong", error)
     ur.urQueueFinish(queue)
     if raised.code != "SUCCESS":
         ur.launch(queue, kernel, arrays.SIZE, arrays.arguments, arrays.GROUP, ORIGIN[:1])

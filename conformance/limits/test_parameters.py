@@ -47,8 +47,8 @@ def give_too_much(ur, device, function):
 
     sound = launch_arguments(16, [out, np.uint32(5)], offset=0)
     code = launch(objects, function, objects.kernels("basic.iota"), **sound)
-    check(not code, f"a later launch gives {code}", code)
-    out.expect(np.arange(5, 21, dtype=np.uint32), "a later launch gives a wrong result")
+    if check(not code, f"a later launch gives {code}", code):
+        out.expect(np.arange(5, 21, dtype=np.uint32), "a later launch gives a wrong result")
 
 
 @each_route

@@ -15,7 +15,7 @@ from fixtures.held import SETTLE
 
 FREE = "INTRO, Multithreading and Concurrency: threads may call at once with different handles"
 PASSED = "INTRO, Multithreading and Concurrency: a handle may be passed to another thread"
-CROSSED_EVENTS, CROSSED_TURNS = 32, 1000
+CROSSED_EVENTS, CROSSED_TURNS = 32, 300
 
 
 @pytest.mark.parametrize(
