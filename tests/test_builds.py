@@ -260,7 +260,7 @@ def test_relative_paths_in_variables_mean_what_they_mean_in_the_shell(tmp_path, 
     monkeypatch.setenv("UR_ADAPTERS_SEARCH_PATH", "adapters")
     monkeypatch.setenv("LD_LIBRARY_PATH", "adapters")
 
-    variables = search_path.environment(LIBRARIES, LIBRARIES.parent)
+    variables = search_path.environment(LIBRARIES / "libur_loader.so", LIBRARIES, LIBRARIES.parent)
 
     assert variables["UR_ADAPTERS_SEARCH_PATH"] == str(tmp_path / "adapters")
     assert variables["LD_LIBRARY_PATH"].endswith(f":{tmp_path}/adapters")

@@ -7,9 +7,9 @@ from urcts.cache import cache_folder
 from urcts.errors import UsageError
 
 
-def prefix_with(*packages):
-    """A prefix that holds these packages."""
-    prefix = cache_folder() / "conda" / "+".join(packages).replace("=", "-")
+def prefix_with(*packages, platform=None):
+    """A prefix that holds these packages, for this machine or for another platform, such as `win-64`."""
+    prefix = cache_folder() / "conda" / "+".join(filter(None, [*packages, platform])).replace("=", "-")
     done = prefix / ".complete"
     if not done.exists():
         micromamba = shutil.which("micromamba")
@@ -17,6 +17,7 @@ def prefix_with(*packages):
             raise UsageError(f"{' and '.join(packages)} comes from conda-forge: put micromamba on PATH")
         shutil.rmtree(prefix, ignore_errors=True)
         command = [micromamba, "create", "-q", "-y", "-p", prefix, "--override-channels", "-c", "conda-forge"]
+        command += ["--platform", platform] if platform else []
         if subprocess.run([*command, *packages], check=False).returncode:
             raise UsageError(f"micromamba could not install {' '.join(packages)}")
         done.touch()

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from urcts import system
 from urcts.paths import write_atomically
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -18,7 +19,7 @@ _BYTECODE_HEADER_SIZE = 16
 def cache_folder() -> Path:
     """A writable folder for files that are keyed by their inputs."""
     try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "urcts"
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or system.cache_home()).absolute() / "urcts"
         folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
             return folder
@@ -87,7 +88,7 @@ def _drop_damaged_bytecode(folder: Path) -> None:
     for parent, _, names in os.walk(os.fsencode(folder)):
         for name in names:
             if name.endswith(f".{sys.implementation.cache_tag}.pyc".encode()):
-                file = parent + b"/" + name
+                file = os.path.join(parent, name)
                 state = b"%d %s" % (os.stat(file).st_ctime_ns, file)
                 try:
                     if state not in known:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from urcts import system
 from urcts.paths import SUITE
 
 _PARTS = ("urcts/cli.py", "fixtures/session/plugin.py", "conformance", "adapters.toml")
@@ -14,7 +15,7 @@ def _around(path: Path) -> Path | None:
     """Like git, it takes no folder of another user, who could have put it above this one."""
     for folder in [path, *path.parents]:
         if all((folder / part).exists() for part in _PARTS):
-            return folder if os.getuid() in (0, folder.stat().st_uid) else None
+            return folder if system.is_trusted(folder) else None
     return None
 
 
@@ -31,7 +32,7 @@ def hand_over(words: Sequence[str]) -> None:
         print(f"urcts: using the checkout in {checkout}", file=sys.stderr, flush=True)
         search_path = os.pathsep.join(filter(None, [str(checkout), os.environ.get("PYTHONPATH")]))
         command = [sys.executable, "-P", "-c", _MAIN, *words]
-        os.execve(sys.executable, command, {**os.environ, "PYTHONPATH": search_path})
+        system.become(command, {**os.environ, "PYTHONPATH": search_path})
 
 
 _MAIN = "import sys, urcts.cli; sys.exit(urcts.cli.main(sys.argv[1:]))"

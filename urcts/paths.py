@@ -16,7 +16,8 @@ _LEAST_ROOM = 1 << 20
 
 def file_id(path: Path) -> str:
     """What a case's id calls its file. One outside the suite goes by its path from the user's folder."""
-    return os.path.relpath(path, SUITE if path.is_relative_to(SUITE) else _USERS_FOLDER)
+    start = SUITE if path.is_relative_to(SUITE) else _USERS_FOLDER
+    return (Path(os.path.relpath(path, start)) if path.drive == start.drive else path).as_posix()
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -1,7 +1,5 @@
 """Makes the objects of a valid call, makes the call, and puts back what it changed."""
 
-import ctypes
-import mmap
 from dataclasses import replace
 from functools import cache
 
@@ -15,6 +13,7 @@ from fixtures.process import this_process
 from fixtures.state import running
 from urcts.runtime.arguments import fill_counts
 from urcts.runtime.calls import UnwrittenOutput
+from urcts.runtime.guarded import Guarded
 from urcts.runtime.names import lacking
 from urcts.runtime.outputs import Output
 from urcts.runtime.values import NotInRelease
@@ -23,12 +22,15 @@ _CANNOT_BE_MADE = (Unsupported, Skipped, NotInRelease, UrError, UnwrittenOutput)
 
 
 @cache
+def _unreadable():
+    pages = Guarded(bytes(1 << 16))
+    pages.take_back()
+    return pages
+
+
 def unreadable_address():
     """A placeholder that no code can use: whoever follows it dies on the host, before a device is asked."""
-    allocate = ctypes.CDLL(None).mmap
-    allocate.restype = ctypes.c_void_p
-    allocate.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
-    return allocate(None, 1 << 16, 0, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS, -1, 0)
+    return _unreadable().address
 
 
 def is_claimed(function):

@@ -1,21 +1,10 @@
 """A second process, and the handles that it is given."""
 
-import ctypes
-import os
 from contextlib import contextmanager
 
+from conformance.support.host import let_children_take_descriptors
 from conformance.support.processes import release_everything, start
 from fixtures.memory import Memory
-
-_PR_SET_PTRACER = 0x59616D61
-
-
-def let_children_take_descriptors(ur):
-    """An adapter may open a handle with pidfd_getfd, which Yama lets no child use on its parent unasked."""
-    prctl = ctypes.CDLL(None).prctl
-    prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
-    prctl(_PR_SET_PTRACER, os.getpid(), 0, 0, 0)  # this process and its descendants
-    ur.defer(prctl, _PR_SET_PTRACER, 0, 0, 0, 0)
 
 
 @contextmanager

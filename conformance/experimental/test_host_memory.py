@@ -6,6 +6,7 @@ import os
 import numpy as np
 import pytest
 
+from conformance.support.host import file_in_memory
 from fixtures import check, checks, needs, pattern, raises, validation
 
 REGISTER, UNREGISTER = "urUSMHostAllocRegisterExp", "urUSMHostAllocUnregisterExp"
@@ -59,8 +60,7 @@ def test_kernel_uses_registered_memory(ur, context, queue, memory, kernels, prop
 @checks(UNREGISTER, says="Unregister a previously registered host memory range")
 def test_commands_write_to_a_registered_file(ur, context, queue, memory):
     needs("USM_HOST_ALLOC_REGISTER_SUPPORT_EXP")
-    file = os.memfd_create("registered")
-    ur.defer(os.close, file)
+    file = file_in_memory(ur)
     os.write(file, pattern(SIZE).tobytes())
     mapping = np.frombuffer(mmap.mmap(file, SIZE), np.uint8)
     start, on_device = mapping.ctypes.data, memory.usm("device", SIZE)
@@ -75,7 +75,8 @@ def test_commands_write_to_a_registered_file(ur, context, queue, memory):
     on_device.expect(pattern(SIZE), "a copy from registered memory has wrong bytes")
     expected = pattern(SIZE).tobytes()
     expected = expected[:4000] + b"fill" * 50 + expected[4200:]
-    check(os.pread(file, SIZE, 0) == expected, "the file does not hold what was written to its mapping")
+    os.lseek(file, 0, os.SEEK_SET)
+    check(os.read(file, SIZE) == expected, "the file does not hold what was written to its mapping")
     kind = ur.query("urUSMGetMemAllocInfo", "TYPE", context, start)
     check.equal(kind, "UNKNOWN", "unregistered memory is still reported as USM")
 

@@ -1,50 +1,24 @@
 """Where the loader looks for adapters, and which devices ONEAPI_DEVICE_SELECTOR selects."""
 
-import ctypes
 import os
-import struct
-from contextlib import contextmanager, nullcontext
-from pathlib import Path
+from contextlib import nullcontext
 
 import pytest
 
+from conformance.support.host import adapter_file, adapter_path, library_file, opened
 from conformance.support.processes import backends, scratch_folder, stop
-from fixtures import check, checks, skip, variation
+from fixtures import check, checks, variation
 from fixtures.process import find_handles
-from fixtures.state import current_plan
 
 DISCOVERY = "INTRO, Adapter Discovery: forced paths disable all else; search paths come before the system's"
 PRELOAD = "INTRO, UR_LOADER_PRELOAD_FILTER: only the adapters that the selector names are loaded"
 #: An adapter that the loader knows and that no runtime builds in.
-DECOY = "libur_adapter_native_cpu.so.0"
+DECOY = adapter_file("native_cpu")
 #: The forms of ONEAPI_DEVICE_SELECTOR that are tried.
 SELECTORS = [
     *("index", "type", "other_type", "discarded", "malformed", "repeated", "capitals", "all_discarded"),
     *("absent_device", "unknown_backend", "no_device", "wildcard_before_an_index"),
 ]
-_IN_OPEN = 0x20
-_EVENT = struct.Struct("iIII")
-
-
-@contextmanager
-def opened(files):
-    """Creates these files empty. Gives a list that ends up with those that were opened, in that order."""
-    libc, order = ctypes.CDLL(None), []
-    descriptor = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-    if descriptor < 0:
-        skip("needs inotify")
-    with os.fdopen(descriptor, "rb", buffering=0) as events:
-        watched = {}
-        for file in files:
-            file.parent.mkdir(exist_ok=True)
-            file.touch()
-            watched[libc.inotify_add_watch(descriptor, bytes(file), _IN_OPEN)] = file
-        if -1 in watched:
-            skip("needs inotify")
-        yield order
-        order += dict.fromkeys(
-            watched[watch] for watch, *_ in _EVENT.iter_unpack(events.read(1 << 16) or b"")
-        )
 
 
 @checks("urLoaderInit", prose=DISCOVERY)
@@ -74,7 +48,7 @@ def test_search_path_adds_to_the_other_ways(fresh, target):
         "ONEAPI_DEVICE_SELECTOR": None,
     }
 
-    with opened([*decoys, scratch / "first" / "libunrelated.so"]) as tried:
+    with opened([*decoys, scratch / "first" / library_file("unrelated")]) as tried:
         found = fresh(backends, environment=environment).value
 
     check.equal(tried, decoys, "the loader does not try just the adapters of each folder, in order")
@@ -155,13 +129,11 @@ def forced_backends(ur):
 
 
 @checks("urLoaderInit", "urAdapterGet", prose=DISCOVERY)
-def test_forced_adapter_is_offered_with_no_other_variable(fresh, target):
+def test_forced_adapter_is_offered_with_no_other_variable(fresh, target, adapter):
     """Where a backend has several adapters, a variable or the device would otherwise choose."""
-    name = f"libur_adapter_{target.device.adapter}.so"
-    own = [path for path in current_plan().runtime.libraries if Path(path).name.startswith(name)]
-    if not own:
-        skip("the adapter is built into the loader")
-    environment = dict.fromkeys(target.device.environment) | {"UR_ADAPTERS_FORCE_LOAD": own[0]}
+    environment = dict.fromkeys(target.device.environment) | {
+        "UR_ADAPTERS_FORCE_LOAD": str(adapter_path(target))
+    }
 
     found = fresh(forced_backends, environment=environment).value
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from conformance.support.host import adapter_file, library_file
 from conformance.support.processes import backends, do_some_work, scratch_folder, stop
 from fixtures import check, checks, identify, list_devices, skip
 from fixtures.process import find_handles
@@ -17,12 +18,12 @@ STEPS = ["load", "no_tables", "first_table", "empty_table", "later_table", "get"
 
 
 def library_that_fails_at(step):
-    library, header = scratch_folder() / "libfailing.so", Path(current_plan().installation.header)
+    library, header = scratch_folder() / library_file("failing"), Path(current_plan().installation.header)
     if step == "load":
         library.write_text("This is no library.")
         return library
     tables = header.with_name("ur_ddi.h")
-    if not tables.exists() or "urGetAdapterProcAddrTable" not in tables.read_text():
+    if not tables.exists() or "urGetAdapterProcAddrTable" not in tables.read_text("utf-8"):
         skip("needs a ur_ddi.h beside the header, with a table for adapters")
     compiler = shutil.which(os.environ.get("CC", "cc")) or skip("needs a C compiler")
     hiding = ["-fvisibility=hidden", "-DUR_APIEXPORT=", "-DUR_DLLEXPORT="] * (step == "no_tables")
@@ -48,7 +49,7 @@ def test_sound_adapter_works_beside_one_that_fails(fresh, target, step):
         skip("the loader does not search for adapters")
     failing = library_that_fails_at(step)
     for backend in {"cuda", "hip", "native_cpu", "opencl"} - {target.device.backend}:
-        shutil.copy(failing, failing.with_name(f"libur_adapter_{backend}.so.0"))
+        shutil.copy(failing, failing.with_name(adapter_file(backend)))
     folders = filter(None, [str(failing.parent), os.environ.get("UR_ADAPTERS_SEARCH_PATH")])
     environment = {"UR_ADAPTERS_SEARCH_PATH": ",".join(folders), "ONEAPI_DEVICE_SELECTOR": None}
 

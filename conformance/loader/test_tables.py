@@ -1,12 +1,12 @@
 """The functions of `ur_ddi.h` through which a loader takes an adapter's entry points."""
 
 import ctypes
-import os
 import re
 from itertools import accumulate
 
+from conformance.support.host import adapter_library
 from conformance.support.processes import start, stop
-from fixtures import POISON, check, checks, skip, variation
+from fixtures import POISON, check, checks, variation
 
 TABLES = "ur_ddi.h: a function that fills a table returns INVALID_NULL_POINTER and UNSUPPORTED_VERSION"
 #: Larger than any table.
@@ -22,11 +22,7 @@ def table_functions(ur, library):
 
 def ask_for_tables(ur, target):
     version = ur.urPlatformGetApiVersion(start(ur, target).platform).value
-    try:
-        library = ctypes.CDLL(f"libur_adapter_{target.device.adapter}.so.0", os.RTLD_NOLOAD)
-    except OSError:
-        skip("the adapter is built into the loader")
-    functions = table_functions(ur, library)
+    functions = table_functions(ur, adapter_library(target))
     assert functions, "the adapter exports no table"
     results = {each.value: name for name, each in ur.spec.enums["ur_result_t"].members.items()}
 

@@ -17,7 +17,6 @@ import difflib
 import os
 import pickle
 import re
-import signal
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -33,6 +32,8 @@ from fixtures.checking import record_error
 from fixtures.features import Skipped, Unsupported, earned
 from fixtures.process import is_loaded, this_process
 from fixtures.state import running
+from urcts import system
+from urcts.runner.serving import this_child
 from urcts.runtime.values import NotInRelease
 
 RULE = "INTRO, Error Handling: a call that does not do its work says so in its result"
@@ -118,8 +119,8 @@ def _compare(answers: Answers, usual: Answers) -> None:
 
 def _charge_misuse() -> None:
     """Here a stand-in's complaint gets the trial's label. Only a trial that went wrong keeps its output."""
-    printed = Path("/proc/self/fd/2").read_text(errors="replace")
-    os.ftruncate(2, 0)
+    printed = this_child[0].output.read_text("utf-8", errors="replace")
+    os.truncate(this_child[0].output, 0)
     for misuse in _MISUSE.findall(printed):
         check.fail(f"the adapter misuses the driver: {misuse}")
     if running().recorder.failures:
@@ -131,7 +132,7 @@ def _trial(sweep: _Sweep, number: int | None = None) -> tuple[list[str], Answers
     recorder, answers = running().recorder, None
     recorder.start()
     recorder.variations[:] = filter(None, [sweep.label])
-    signal.setitimer(signal.ITIMER_REAL, sweep.patience)
+    system.end_after(sweep.patience)
     ur = FailingUr(recorder, number)
     try:
         answers = _play(sweep, ur)
@@ -186,7 +187,7 @@ def _go_on(_ur: Ur, sweep: _Sweep) -> None:
         _trial(sweep)
     if recorder.failures and {each["symptom"] for each in recorder.failures} <= sweep.symptoms:
         recorder.start()
-    signal.setitimer(signal.ITIMER_REAL, sweep.patience)
+    system.end_after(sweep.patience)
     if is_loaded():
         this_process().stop()
 

@@ -1,17 +1,14 @@
 """Tells a leak from a cache: a leak goes on growing in proportion to the turns of a loop."""
 
-import ctypes
 import gc
-import mmap
-import os
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from fixtures import Handle, Ur, UrError, cannot_check, check, skip
 from fixtures.state import current_plan, running
+from urcts import system
 
 Action = Callable[[], object]
 #: By what is measured, how much of it there is.
@@ -50,37 +47,12 @@ LARGE_LEAK = 16 << 10
 TRACKING_LAYERS = ("LEAK_CHECKING", "LIFETIME_VALIDATION", "FULL_VALIDATION")
 
 
-class _MallocInfo(ctypes.Structure):
-    _fields_ = [
-        (name, ctypes.c_size_t)
-        for name in ("arena", "chunks", "fast", "maps", "mapped", "peak", "fast_free", "used", "free", "top")
-    ]
-
-
-_libc = ctypes.CDLL(None)
-_libc.malloc.restype, _libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
-_mallinfo2 = getattr(_libc, "mallinfo2", None)  # since glibc 2.33
-if _mallinfo2:
-    _mallinfo2.restype = _MallocInfo
-
-
-def fill_malloc_cache() -> None:
-    """glibc counts the freed blocks in a thread's cache as used, and a loop can take long to fill that."""
-    blocks = [_libc.malloc(size) for size in range(24, 1033, 16) for _ in range(7)]
-    for block in blocks:
-        _libc.free(block)
-
-
 def usage() -> Usage:
     """What this process holds now."""
-    now: Usage = {
-        "mapped memory": int(Path("/proc/self/statm").read_bytes().split()[0]) * mmap.PAGESIZE,
-        "the number of open files": len(os.listdir("/proc/self/fd")),
-        "the number of threads": len(os.listdir("/proc/self/task")),
-    }
-    if _mallinfo2:
-        heap = _mallinfo2()
-        now["allocated host memory"] = heap.used + heap.mapped
+    names = ("mapped memory", "the number of open files", "the number of threads")
+    now: Usage = dict(zip(names, system.holdings(), strict=True))
+    if (heap := system.heap_bytes()) is not None:
+        now["allocated host memory"] = heap
     return now
 
 
@@ -100,7 +72,7 @@ def steady_growth(
         for _ in range(length):
             turn()
         if length > turns:
-            fill_malloc_cache()
+            system.fill_malloc_cache()
         return measure()
 
     # A window takes as long as all before it, and a GPU that others use makes each turn slow.
@@ -161,7 +133,7 @@ def _is_heap_measured() -> bool:
 def _needs_a_true_measure() -> None:
     if any(layer.endswith(TRACKING_LAYERS) for layer in running().case.layers):
         skip("a layer keeps a record of each handle, which would look like a leak")
-    if not _mallinfo2:
+    if system.heap_bytes() is None:
         cannot_check("the heap, since this C library has no mallinfo2")
     elif not _is_heap_measured():
         skip("a tool has replaced malloc, so the heap cannot be measured")

@@ -1,6 +1,5 @@
 """Starts and stops UR, in the function that a test gives to `fresh`."""
 
-import ctypes
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -10,11 +9,11 @@ from fixtures.checking import record_error
 from fixtures.memory import Memory
 from fixtures.process import Handles, find_handles
 from fixtures.state import current_plan
+from urcts import system
 from urcts.runner.plan import Target
 
 #: What the user has set must not decide these tests.
 NO_LAYERS = {"UR_ENABLE_LAYERS": None}
-_handlers: list[object] = []
 
 
 def scratch_folder() -> Path:
@@ -23,16 +22,15 @@ def scratch_folder() -> Path:
 
 
 def at_exit(action: Callable[[], object]) -> None:
-    """Have C's `exit` call it, after the destructors of what is made from now on, and before the others."""
+    """Have C's `exit` call it, before the destructors of all that has been made by now."""
 
-    def handler(_argument: object) -> None:
+    def handler() -> None:
         try:
             action()
         except Exception as error:
             record_error(error, " in an exit handler")
 
-    _handlers.append(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(handler))
-    ctypes.CDLL(None)["__cxa_atexit"](_handlers[-1], None, None)
+    system.at_exit(handler)
 
 
 def do_some_work(ur: Ur, device: Handle, seed: int) -> None:

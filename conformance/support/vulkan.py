@@ -5,6 +5,7 @@ import struct
 from ctypes import byref, c_int, c_uint32, c_uint64, c_void_p
 
 from fixtures import Handle, Ur, skip
+from urcts import system
 
 #: Values of VkStructureType.
 _APPLICATION, _INSTANCE, _QUEUE, _DEVICE, _SEMAPHORE = 0, 1, 2, 3, 9
@@ -20,9 +21,9 @@ class Vulkan:
         ur.recorder.opaque("the semaphore comes from Vulkan")
         uuid = bytes(ur.info(device, "UUID"))
         try:
-            self._library = ctypes.CDLL("libvulkan.so.1")
+            self._library = system.load_library(system.DRIVERS["vulkan"])
         except OSError:
-            skip("needs Vulkan's loader, libvulkan.so.1, to export a semaphore")
+            skip(f"needs Vulkan's loader, {system.DRIVERS['vulkan']}, to export a semaphore")
         self._ur = ur
         self._kept: list[object] = []
         physical = self._find(self._instance(), uuid)

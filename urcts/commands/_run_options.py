@@ -4,10 +4,10 @@ import argparse
 import difflib
 import os
 import re
-import shlex
 import shutil
 from pathlib import Path
 
+from urcts import system
 from urcts.errors import UsageError
 from urcts.paths import SUITE, file_id
 from urcts.results.patterns import matches
@@ -29,7 +29,7 @@ def _layers(text: str) -> list[str]:
 def command_line(text: str) -> list[str]:
     """A program and its arguments, in one argument."""
     try:
-        words = shlex.split(text)
+        words = system.words_of(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
     if not words or not shutil.which(words[0]):

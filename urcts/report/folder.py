@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from urcts import system
 from urcts.errors import UsageError
-from urcts.system import try_lock
 
 PREVIOUS = "results.previous.json"
 #: What every release of urcts has written into each of its outputs.
@@ -38,12 +38,14 @@ def claimed(folder: Path, keep_results: bool = False) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = system.lock(folder)
+    except BlockingIOError:
+        raise UsageError(
+            f"--out {folder}: another run is writing there. Give this one its own --out."
+        ) from None
     except OSError as error:
         raise UsageError(f"--out {folder}: cannot write there: {error.strerror}") from error
     try:
-        if not try_lock(descriptor):
-            raise UsageError(f"--out {folder}: another run is writing there. Give this one its own --out.")
         _retire(folder, keep_results)
         for name in _MARKS:
             refuse_foreign(folder / name, name)

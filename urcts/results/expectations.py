@@ -52,6 +52,7 @@ class Scope(Struct, kw_only=True, omit_defaults=True):
     devices: list[str] = []
     releases: list[str] = []
     modes: list[str] = []
+    systems: list[Literal["linux", "windows", "wine"]] = []
     emulated: bool | str = False
 
     def applies_to(self, device: Device, runtime: Runtime | None) -> bool:
@@ -59,6 +60,7 @@ class Scope(Struct, kw_only=True, omit_defaults=True):
             (not self.adapters or device.adapter in self.adapters or "*" in self.adapters)
             and self.emulated in ("any", device.emulated)
             and (not self.modes or device.mode in self.modes)
+            and (not self.systems or device.system in self.systems or device.under in self.systems)
             and (not self.platforms or matches_any(self.platforms, device.platform))
             and (not self.devices or matches_any(self.devices, device.slug))
             and (not self.drivers or any(patterns.matches_driver(t, device.driver) for t in self.drivers))

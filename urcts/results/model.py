@@ -8,6 +8,7 @@ FORMAT = 1
 #: A driver with this in its device's name is one of the suite's stand-ins.
 STAND_IN = "urcts stand-in"
 DEFAULT_MODE = "default"
+DEFAULT_SYSTEM = "linux"
 #: In the ids of the cases that exist only over a driver whose calls can be made to fail.
 FAILING_DRIVER = "/test_failing_driver.py"
 #: Starts the symptom of a test that does not fit the header, which is no fault of an adapter.
@@ -172,6 +173,15 @@ class Device(Struct, omit_defaults=True):
     thorough: bool = False
     #: The name of a set of variables in the adapter's table.
     mode: str = DEFAULT_MODE
+    #: The operating system that the runtime was built for.
+    system: str = DEFAULT_SYSTEM
+    #: What stood in for that system, such as `wine`.
+    under: str = ""
+
+    @property
+    def host(self) -> str:
+        """The narrowest name for where it ran."""
+        return self.under or self.system
 
 
 class Runtime(Struct, omit_defaults=True):

@@ -127,6 +127,8 @@ def _why_undecided(cases: list[Case], score: Score, column: Column) -> str:
     """Why the absence of failures does not show that the device conforms."""
     if column.device.emulated:
         return "the device is emulated"
+    if column.device.under:
+        return f"it ran under {column.device.under}"
     if not score.percent:
         return "nothing was shown to work"
     if column.device.without_oracle or any(

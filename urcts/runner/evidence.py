@@ -25,7 +25,7 @@ def read_output(file: Path) -> str:
     try:
         with file.open("rb") as opened:
             opened.seek(max(0, opened.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
-            return opened.read().decode(errors="backslashreplace")
+            return opened.read().decode(errors="backslashreplace").replace("\r\n", "\n")
     except FileNotFoundError:
         return ""
 
@@ -57,9 +57,9 @@ def death(
         phase = "running"
     place = f"in {function}" if function else _PLACES[phase]
     status: Status = "timed_out" if exit_status is None else "crashed"
-    cause = "timed out" if exit_status is None else system.cause_of_death(exit_status)
+    cause, exception = ("timed out", "") if exit_status is None else system.cause_of_death(exit_status)
     last = [step["fn"] for step in steps if step["op"] == "call"][-5:]
-    detail = f"last calls: {', '.join(last)}" if last else ""
+    detail = "\n".join(filter(None, [exception, f"last calls: {', '.join(last)}" if last else ""]))
     check = {"kind": "death", "hangs": exit_status is None, "at_exit": phase == "exiting" and not function}
     return status, failure(f"{cause} {place}", detail, check)
 

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from urcts import system
 from urcts.cache import digest_of
 from urcts.errors import NoRuntimeError
 from urcts.results import variables
 from urcts.results.model import Runtime, Statement
 from urcts.runtime.binding import read_header
 from urcts.runtime.build_tree import commit_of, source_folders
-from urcts.runtime.locate import Installation
+from urcts.runtime.locate import Installation, is_archive
 from urcts.runtime.names import new_names
-from urcts.runtime.plug_ins import adapter_files
+from urcts.runtime.plug_ins import adapter_files, is_adapter, is_loader
 from urcts.runtime.releases import RELEASES
 
 _digest = cache(digest_of)
@@ -23,15 +24,15 @@ _digest = cache(digest_of)
 def refuse_foreign(installation: Installation, loaded: Iterable[str]) -> None:
     """An adapter is the runtime's own if it lies beside its loader, or if the user named its place."""
     files = [Path(file) for file in loaded]
-    homes = [file.parent for file in files if file.name.startswith("libur_loader")]
+    homes = [file.parent for file in files if is_loader(file)]
     if not installation.is_thin or not homes:
-        homes.append(Path(installation.own_loader).parent)
+        homes.append(installation.home)
     own = {file.resolve() for home in homes for file in adapter_files(home)}
     for file in files:
-        if file.name.startswith("libur_adapter_") and file.resolve() not in own:
+        if is_adapter(file) and file.resolve() not in own:
             raise NoRuntimeError(
                 f"the loader took {file}, which belongs to another runtime. Take its folder off "
-                "LD_LIBRARY_PATH, or put it in UR_ADAPTERS_SEARCH_PATH if you mean to test it."
+                f"{system.LIBRARY_PATH}, or put it in UR_ADAPTERS_SEARCH_PATH if you mean to test it."
             )
 
 
@@ -40,11 +41,11 @@ def describe_runtime(installation: Installation, loaded: Iterable[str], label: s
     spec, _ = read_header(installation.header)
     loader = installation.own_loader if installation.is_static else installation.loader
     # A library that was linked here stands for the user's archives.
-    archives = [file for file in installation.linked_with if file.endswith(".a")]
+    archives = [file for file in installation.linked_with if is_archive(Path(file))]
     used = [loader, *archives, *(file for file in loaded if file != installation.loader)]
     libraries = {file: _digest(file) for file in dict.fromkeys(used)}
     # The id must not depend on which adapters the options or the drivers let a run load.
-    home = Path(installation.own_loader).parent
+    home = installation.home
     whole = {*libraries.values(), *(_digest(str(file)) for file in adapter_files(home)), spec.digest}
     sources = [*source_folders(home.parent), *Path(installation.header).parents[1:3]]
     environment, withheld = variables.sorted_out({**os.environ, **installation.environment})

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
+from urcts import system
 from urcts.errors import NoRuntimeError, UrctsError, UsageError
 from urcts.paths import write_atomically
 from urcts.results.columns import shard_of
@@ -168,7 +169,7 @@ class Plan(Struct):
 
     def keep(self, outcome: "Outcome") -> None:
         try:
-            with self.outcomes_file.open("ab", buffering=0) as file:
+            with system.open_to_append(self.outcomes_file) as file:
                 line = msgspec.json.encode(outcome) + b"\n"
                 while line:  # a full disk first cuts a write short, and fails only the next
                     line = line[file.write(line) :]

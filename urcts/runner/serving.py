@@ -8,7 +8,6 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -30,7 +29,7 @@ class Start(msgspec.Struct):
     folder: str
     #: What the variables that were only for its start had been, so that its own children do not get them.
     restored: dict[str, str | None] = {}
-    #: Descriptors: for requests and answers, for announcing a crash, and for showing output to the user.
+    #: Handles: for requests and answers, for announcing a crash, and for showing output to the user.
     connection: int | None = None
     crashes: int | None = None
     echo: int | None = None
@@ -73,7 +72,9 @@ def called(request: bytes, *first: Any) -> Any:
 class Child:
     start: Start
     recorder: Recorder
-    connection: Connection | None
+    connection: Any
+    #: The descriptor for showing output to the user.
+    echo: int | None
 
     def keep_alive(self) -> None:
         """Have the supervisor start this request's timeout anew."""
@@ -110,8 +111,9 @@ def serve() -> NoReturn:
     os.chdir(start.folder)  # some drivers write files where they stand
     recorder = Recorder(Path(start.folder, "journal"))
     watcher = recorder.watcher = Watcher(start.stop) if start.watched else None
-    connection = None if start.connection is None else Connection(start.connection)
-    this_child.append(Child(start, recorder, connection))
+    connection = None if start.connection is None else system.inherited_connection(start.connection)
+    echo = None if start.echo is None else system.inherited_descriptor(start.echo)
+    this_child.append(Child(start, recorder, connection, echo))
     if connection is None:
         called(Path(start.replay).read_bytes())
         for failure in recorder.failures:
@@ -119,16 +121,14 @@ def serve() -> NoReturn:
         system.exit_as_c_does()
 
     system.die_with_parent()
-    for descriptor in filter(None, (start.connection, start.crashes, start.echo)):
-        os.set_inheritable(descriptor, False)
     if start.crashes is not None:
         system.let_inspect(start.supervisor)
         system.wait_at_crashes(start.crashes)
-    connection.send(None)
+    connection.send(os.getpid())
     while True:
         try:
             request, saved_as = connection.recv()
-        except EOFError:
+        except (EOFError, BrokenPipeError):
             system.exit_as_c_does()
         if watcher:
             watcher.request = saved_as

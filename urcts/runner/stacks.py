@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from urcts import system
 from urcts.results.model import Frame
 from urcts.runtime.recorder import place_in_test
 
@@ -18,17 +19,17 @@ from urcts.runtime.recorder import place_in_test
 _SECONDS = 60
 _MOST_FRAMES = 48
 _PYTHON = re.compile(r"(lib)?python[\d.]*|libffi|_cffi_backend|_ctypes")
-_SANITIZER = re.compile(r"lib(a|t|ub|l)san\.|libclang_rt\.")
 #: What follows the name of a function: its parameters, the version of its symbol, or a remark.
 _AFTER_NAME = re.compile(r"(?<!operator)(?<!:)(?<!^) ?\((?!anonymous).*|@.*")
 
 
 class _Thread(msgspec.Struct):
+    """What the system's unwinder prints of each, the main thread first."""
+
     id: int
-    #: Innermost first: the address, library, function, file and line.
-    native: list[tuple[int, str, str, str, int]]
-    #: The right function for an address if it is one to return to, where that is another.
-    callers: dict[int, str]
+    crashed: bool
+    #: Innermost first, without the handlers of a crash: the library, function, file and line.
+    native: list[tuple[str, str, str, int]]
     python: list[tuple[str, int]]
 
 
@@ -59,53 +60,27 @@ def outermost(frames: list[Frame], functions: Collection[str]) -> str | None:
     return next((name for name in names if name in functions), None)
 
 
-def _frames(thread: _Thread, depth: int = 0) -> list[Frame]:
-    """From that depth on. All addresses but the first are those to return to."""
-    frames = []
-    for address, library, function, file, line in thread.native[depth:]:
-        is_caller = address != thread.native[depth][0] and not function.endswith("(inlined)")
-        frames.append(
-            frame(library, thread.callers.get(address, function) if is_caller else function, file, line)
-        )
-    return frames
+def _frames(thread: _Thread) -> list[Frame]:
+    return [frame(*each) for each in thread.native]
 
 
-def _handler_depth(thread: _Thread) -> int:
-    """How many frames the handlers of a crash have put on top. 0 for a thread that has not crashed.
-
-    The last handler is `pause`. Below it is the C library's frame through which the kernel enters a handler.
-    Python's handler and a driver's own, which passed the signal on, each have another such frame.
-    """
-    frames = _frames(thread)
-    pauses = [at for at, each in enumerate(frames[:8]) if each.function.rpartition("_")[2] == "pause"]
-    if not pauses:
-        return 0
-    below = (at for at in range(pauses[0] + 1, len(frames)) if not _SANITIZER.match(frames[at].library))
-    entry = next(below, None)
-    if entry is None or frames[entry].library != frames[pauses[0]].library:
-        return 0
-    return 1 + max(at for at, native in enumerate(thread.native) if native[0] == thread.native[entry][0])
-
-
-def _threads(pid: int) -> list[_Thread]:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("unwinder.py")), str(pid)]
+def _threads(pid: int, announcement: bytes) -> list[_Thread]:
+    command = [sys.executable, "-P", *system.unwinder(pid, announcement)]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
     if done.returncode:
         raise subprocess.SubprocessError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
     return msgspec.json.decode(done.stdout, type=list[_Thread])
 
 
-def take(pid: int, crashed: bool, calls: Collection[str]) -> Stack:
-    """Of the thread that crashed; or else of one that is in one of these calls, or of the main thread."""
+def take(pid: int, announcement: bytes, calls: Collection[str]) -> Stack:
+    """Of the thread that announced a crash; or else of one that is in one of these calls, or of the first."""
     try:
-        threads = _threads(pid)
+        threads = _threads(pid, announcement)
     except (subprocess.SubprocessError, msgspec.DecodeError) as error:
         return Stack(lack=f"the process cannot be inspected: {error}")
-    threads.sort(key=lambda thread: (not outermost(_frames(thread), calls), thread.id != pid))
+    threads.sort(key=lambda thread: not outermost(_frames(thread), calls))
     for thread in threads:
-        depth = _handler_depth(thread)
-        if depth or not crashed:
-            frames = _frames(thread, depth)
-            where = place_in_test(iter(thread.python))
+        if thread.crashed or not announcement:
+            frames, where = _frames(thread), place_in_test(iter(thread.python))
             return Stack(below_python(frames) or frames[:4], where, thread.id)
     return Stack(lack="the thread that crashed was not found")

@@ -98,7 +98,7 @@ class Supervisor:
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         merged = {**os.environ, **environment, "PYTHONPATH": path}
         self._environment = {name: value for name, value in merged.items() if value is not None}
-        self._echo = (this_child[0].start.echo if this_child else 2) if tools.shows_output else None
+        self._echo = (this_child[0].echo if this_child else 2) if tools.shows_output else None
         self._echoed = 0
         #: What it is working on, for the user who sees its output or gets its core file.
         self.subject = ""
@@ -112,12 +112,13 @@ class Supervisor:
         (self._connection, theirs), (self._crashes, announcing) = Pipe(), Pipe(duplex=False)
         special = sanitizers.environment(installation.sanitizers, installation.preloads)
         special |= {"PYTHONMALLOC": "malloc"} if tools.wrapper else {}  # which a memory checker can follow
+        echo = None if self._echo is None else os.dup(self._echo)
         start = Start(
             str(self._folder),
             {name: self._environment.get(name) for name in special},
             theirs.fileno(),
             None if tools.wrapper else announcing.fileno(),  # the tool has its own way with a crash
-            None if self._echo is None else os.dup(self._echo),
+            None if echo is None else system.handle_of(echo),
             os.getpid(),
             watched=bool(tools.requests),
         )
@@ -128,11 +129,13 @@ class Supervisor:
         with theirs, announcing:
             environment = self._environment | special
             self._process = system.start(command, environment, tools.folder, self._output, shared)
-        if start.echo:
-            os.close(start.echo)
+        if echo:
+            os.close(echo)
+        #: That of Python itself, which may run behind a launcher.
+        self._pid = self._process.pid
         try:
             with off_the_clock():
-                self._answer(START_SECONDS * tools.slowness, "loading")
+                self._pid = self._answer(START_SECONDS * tools.slowness, "loading")
         except Death as death:
             require_room(self._folder.parent)
             how = death.failure["symptom"].removesuffix(" while loading")
@@ -245,7 +248,7 @@ class Supervisor:
         while (
             self._wait([self._crashes], min(0.2, deadline - time.monotonic())) or self._process.poll() is None
         ):
-            text = os.read(self._crashes.fileno(), 4096) if self._crashes.poll() else None
+            text = system.read_announcement(self._crashes) if wait([self._crashes], 0) else None
             self._announcement += text or b""
             if crash := system.announced_crash(self._announcement):
                 return crash
@@ -261,16 +264,16 @@ class Supervisor:
         if not self._installation.sanitizers:
             return []
         functions = read_header(self._installation.header)[0].functions
-        found = sanitizer_reports.failures(self._output.read_text(errors="replace"), functions)
+        found = sanitizer_reports.failures(self._output.read_text("utf-8", errors="replace"), functions)
         known = {step.get("symptom") for step in steps}
         return [step for step in found if step["symptom"] not in known]
 
     def _last_stack(self, exit_status: int | None, calls: list[str]) -> stacks.Stack:
         if self._process.poll() is not None or self._tools.wrapper:
             return stacks.Stack()
-        stack = stacks.take(self._process.pid, exit_status is not None, calls)
+        stack = stacks.take(self._pid, self._announcement if exit_status else b"", calls)
         if exit_status:
-            system.complete_crash(stack.thread or self._process.pid, exit_status)
+            system.complete_crash(self._pid, stack.thread, exit_status)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_CORE_SECONDS if stack.thread else PATIENCE)
         return stack

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from urcts import system
 from urcts.errors import NoRuntimeError
 from urcts.results.columns import LOADER, UNDISCOVERED
 from urcts.results.expectations import Adapter, Expectations
-from urcts.results.model import DEFAULT_MODE, STAND_IN, Absence, Case, Device
+from urcts.results.model import DEFAULT_MODE, DEFAULT_SYSTEM, STAND_IN, Absence, Case, Device
 from urcts.results.text import line
 from urcts.runner import evidence, modes, visibility
 from urcts.runner.absence import not_loaded, why_no_device
@@ -21,6 +22,9 @@ from urcts.runner.probe import Probe, probe
 from urcts.runtime import plug_ins, search_path
 from urcts.runtime.discovery import FoundAdapter
 from urcts.runtime.locate import Installation
+
+#: Names what stands in for the operating system, if anything does. Whoever starts the run there sets it.
+UNDER_VARIABLE = "URCTS_UNDER"
 
 
 @dataclass
@@ -68,7 +72,7 @@ class Survey:
         self._enter_modes()
         self.runtime = describe_runtime(self.installation, self._loaded, self.label)
         for device in [*(target.device for target in self.targets), *self.broken]:
-            device.runtime = self.runtime.id
+            device.runtime, device.system, device.under = self.runtime.id, system.NAME, _under()
 
     def _probe(self, backends: list[str], environment: dict[str, str]) -> Probe:
         found = probe(self.installation, backends, environment, self.folder, self.timeout)
@@ -87,7 +91,7 @@ class Survey:
         borrowed = search_path.with_extras_driver(variables)
         if not borrowed or not self._probe(["opencl"], borrowed).has_device("opencl"):
             return False
-        icd_loader = borrowed["LD_LIBRARY_PATH"].rpartition(os.pathsep)[2]
+        icd_loader = borrowed[system.LIBRARY_PATH].rpartition(os.pathsep)[2]
         self.installation = replace(self.installation, environment=borrowed, icd_loader_folder=icd_loader)
         driver = borrowed["OCL_ICD_FILENAMES"]
         self.notes.append(f"The system has no OpenCL device, so the `intel` extra's driver is used: {driver}")
@@ -235,7 +239,7 @@ class Survey:
     def _targets(
         self, name: str, table: Adapter, adapter: FoundAdapter, environment: dict[str, str]
     ) -> list[Target]:
-        stems = [f"{name}-{_slug(found.name)}" for found in adapter.devices]
+        stems = [_on_this_host(f"{name}-{_slug(found.name)}") for found in adapter.devices]
         ordinals: Counter[str] = Counter()
         targets = []
         for stem, found in zip(stems, adapter.devices, strict=True):
@@ -253,7 +257,7 @@ class Survey:
 
     def _placeholder(self, adapter: str, backend: str, mode: str = DEFAULT_MODE) -> Device:
         self._seen[adapter] = ""
-        slug = modes.slug_in(adapter, mode) + UNDISCOVERED
+        slug = modes.slug_in(_on_this_host(adapter), mode) + UNDISCOVERED
         device = Device(slug, adapter, backend, "no device was reached", "", "", "", mode=mode)
         self.broken.append(device)
         return device
@@ -309,6 +313,16 @@ def process_case(phase: str, device: Device, layers: list[str]) -> Case:
         "not_run",
         False,
     )
+
+
+def _under() -> str:
+    return _slug(name) if (name := os.environ.get(UNDER_VARIABLE)) else ""
+
+
+def _on_this_host(slug: str) -> str:
+    """One device on two systems is two columns."""
+    host = _under() or system.NAME
+    return slug if host == DEFAULT_SYSTEM else f"{slug}-{host}"
 
 
 def _slug(name: str) -> str:

@@ -5,8 +5,9 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 from urcts.runner.plan import Target
-from urcts.system import cores_of_affinity
 
 #: Workers take turns on a GPU, so more than this are slower.
 _MOST_ON_A_GPU = 8
@@ -17,7 +18,7 @@ _DEVICE_MEMORY_EACH = 1 << 30
 
 def usable_cores(proc: Path = Path("/proc/self"), cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     """The cores of this process's affinity, or fewer if a cgroup rations its time."""
-    return min(cores_of_affinity(), *map(math.ceil, _quotas(proc, cgroups)), 1 << 30)
+    return min(len(psutil.Process().cpu_affinity()), *map(math.ceil, _quotas(proc, cgroups)), 1 << 30)
 
 
 def _quotas(proc: Path, cgroups: Path) -> Iterator[float]:

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from ctypes import CDLL
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import _cffi_backend
 
 from urcts import spec as spec_package
+from urcts import system
 from urcts.cache import cached
 from urcts.errors import NoRuntimeError
 from urcts.runtime.releases import rename_enumerators
@@ -52,16 +54,17 @@ def read_header(header: str) -> tuple[Spec, Any]:
     return spec, module["ffi"]
 
 
-def open_loader(loader: str, header: str) -> Any:
-    """The library, once it is seen to export what the header declares."""
+def open_loader(loader: str, header: str) -> tuple[Any, CDLL]:
+    """The library for cffi and for the system, once it is seen to export what the header declares."""
     spec, ffi = read_header(header)
     try:
-        # Never unloaded: an adapter's threads may outlive Python's objects.
-        library = ffi.dlopen(loader, ffi.RTLD_NOW | ffi.RTLD_NODELETE)
+        loaded = system.load_library(loader)
     except OSError as error:
         raise NoRuntimeError(
             f"{loader} cannot be loaded: {str(error).rpartition(': ')[2]} ({error})"
         ) from error
+    # cffi never unloads a library that it is given as a handle. An adapter's threads may outlive our objects.
+    library = ffi.dlopen(ffi.cast("void *", loaded._handle))
     missing = [name for name in spec.functions if not _exports(ffi, library, name)]
     if "urAdapterGet" in missing:
         raise NoRuntimeError(f"{loader} is not a UR loader: it does not export urAdapterGet")
@@ -70,7 +73,7 @@ def open_loader(loader: str, header: str) -> Any:
             f"{header} does not match {loader}, which lacks {len(missing)} of its entry points "
             f"({', '.join(missing[:3])}). Use the header of the loader's own release."
         )
-    return library
+    return library, loaded
 
 
 def _exports(ffi: Any, library: Any, name: str) -> bool:

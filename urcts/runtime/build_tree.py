@@ -11,7 +11,7 @@ from pathlib import Path
 def cmake_cache(prefix: Path) -> dict[str, str]:
     """The variables of a build tree. Empty for any other folder."""
     file = prefix / "CMakeCache.txt"
-    text = file.read_text(errors="surrogateescape") if file.is_file() else ""
+    text = file.read_text("utf-8", errors="surrogateescape") if file.is_file() else ""
     return dict(re.findall(r"^([^#/\s][^:\n]*):[A-Z]+=(.*)$", text, re.MULTILINE))
 
 

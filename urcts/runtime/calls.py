@@ -25,7 +25,7 @@ class Ur:
 
     def __init__(self, installation: Installation, recorder: Recorder) -> None:
         self.spec, self.ffi = read_header(installation.header)
-        self._library = open_loader(installation.loader, installation.header)
+        self._library, self.loader = open_loader(installation.loader, installation.header)
         self.recorder, self._watcher = recorder, recorder.watcher
         self._ownership = Ownership(self.spec)
         self._lock = threading.RLock()

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -116,7 +115,7 @@ def _devices(ur: Ur, adapter: Handle, selecting: bool) -> list[FoundDevice]:
 
 def _load_errors(ur: Ur, request: Request) -> dict[str, str]:
     errors: dict[str, str] = {}
-    for file in plug_ins.adapter_files(Path(request.installation.own_loader).parent):
+    for file in plug_ins.adapter_files(request.installation.home):
         name = plug_ins.adapter_name(file)
         backend = name.removesuffix("_v2")
         if backend in (request.backends or [backend]) and not plug_ins.selector_excludes(backend):

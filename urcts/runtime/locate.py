@@ -5,22 +5,26 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from urcts import system
 from urcts.errors import NoRuntimeError, UsageError
 from urcts.runtime import sanitizers, search_path, static_loader
 from urcts.runtime.build_tree import cmake_cache, source_folders
-from urcts.runtime.plug_ins import adapter_files
+from urcts.runtime.plug_ins import adapter_files, is_loader
 
-#: Where a prefix may be below the folder that the user names: itself, a oneAPI folder, a DPC++ build.
-_PREFIXES = ("", "compiler/latest", "latest", "build", "install", "usr")
+#: Where a prefix may be below the folder that the user names: itself, a oneAPI folder, a DPC++ build,
+#: an environment of Python on Windows.
+_PREFIXES = ("", "compiler/latest", "latest", "build", "install", "usr", "Library")
 _MULTIARCH = "x86_64-linux-gnu"
-_LIBRARY_FOLDERS = ("lib", "lib64", f"lib/{_MULTIARCH}", ".")
-_SHARED_LOADERS = ("libur_loader.so.0", "libur_loader.so")
-_STATIC_LOADER = "libur_loader.a"
+_STATIC_LOADER = system.archive_file("ur_loader")
 _HEADERS = tuple(
     f"{folder}/{header}"
     for folder in ("include", f"include/{_MULTIARCH}")
     for header in ("unified-runtime/ur_api.h", "ur_api.h", "sycl/ur_api.h")
 )
+
+
+def is_archive(file: Path) -> bool:
+    return file.suffix == Path(_STATIC_LOADER).suffix
 
 
 class Installation(Struct):
@@ -41,7 +45,12 @@ class Installation(Struct):
 
     @property
     def is_static(self) -> bool:
-        return self.own_loader.endswith(".a")
+        return is_archive(Path(self.own_loader))
+
+    @property
+    def home(self) -> Path:
+        """The folder of its adapters."""
+        return _home_of(Path(self.own_loader))
 
     @property
     def is_thin(self) -> bool:
@@ -53,15 +62,25 @@ def _first(folders: Iterable[Path], names: Iterable[str]) -> Path | None:
 
 
 def _loader_in(prefix: Path) -> Path | None:
-    folders = [prefix / name for name in _LIBRARY_FOLDERS]
-    shared, static = _first(folders, _SHARED_LOADERS), _first(folders, [_STATIC_LOADER])
+    shared = _first([*(prefix / name for name in system.LIBRARY_FOLDERS), prefix], system.SHARED_LOADERS)
+    static = _first([*(prefix / name for name in system.ARCHIVE_FOLDERS), prefix], [_STATIC_LOADER])
     # A tree that was configured one way and then the other has both, and only one is current.
     configured = cmake_cache(prefix).get("UR_STATIC_LOADER", "").upper() in ("ON", "TRUE", "YES", "1")
     return (static or shared) if configured else (shared or static)
 
 
 def _prefix_of(loader: Path) -> Path:
-    return loader.parents[2] if loader.parent.name == _MULTIARCH else loader.parent.parent
+    is_deep = "/".join(loader.parent.parts[-2:]) in (*system.LIBRARY_FOLDERS, *system.ARCHIVE_FOLDERS)
+    return loader.parents[2] if is_deep else loader.parent.parent
+
+
+def _home_of(loader: Path) -> Path:
+    """On Windows a static loader lies in `lib`, and its adapters lie in `bin`."""
+    prefix = _prefix_of(loader)
+    homes = {
+        prefix / a: prefix / b for a, b in zip(system.ARCHIVE_FOLDERS, system.LIBRARY_FOLDERS, strict=True)
+    }
+    return homes.get(loader.parent, loader.parent)
 
 
 def _loader_below(runtime: Path) -> Path:
@@ -71,8 +90,9 @@ def _loader_below(runtime: Path) -> Path:
     for candidate in candidates:
         if loader := _loader_in(candidate.absolute()):
             return loader
+    shared = f"{system.LIBRARY_FOLDERS[0]}/{system.library_file('ur_loader', version='')}"
     raise NoRuntimeError(
-        f"--runtime {runtime}: no lib/libur_loader.so there, and no lib/{_STATIC_LOADER}. "
+        f"--runtime {runtime}: no {shared} there, and no lib/{_STATIC_LOADER}. "
         "Build it, or name it with --loader."
     )
 
@@ -81,8 +101,8 @@ def _real_loader(named: Path) -> Path | None:
     """The loader that this file is, or links to. None for a thin library, which has no adapters beside it."""
     for file in (named.absolute(), named.resolve()):
         built_here = (_prefix_of(file) / "CMakeCache.txt").is_file()
-        has_adapters = built_here or any(file.parent.glob("libur_adapter_*"))
-        if file.suffix == ".a" or (file.name.startswith("libur_loader") and has_adapters):
+        has_adapters = built_here or any(file.parent.glob(system.library_file("ur_adapter_*", version="*")))
+        if is_archive(file) or (is_loader(file) and has_adapters):
             return file
     return None
 
@@ -114,14 +134,15 @@ def locate(
     if not header:
         raise NoRuntimeError(f"no ur_api.h found for {loader}. Name it with --header.")
     own = own or loader
-    needed = static_loader.dependencies(own, prefix) if own.suffix == ".a" else []
-    checkers = sanitizers.found_in({loader, own, *adapter_files(own.parent)})
-    if loader.suffix == ".a":
-        loader = static_loader.linked(loader, needed, prefix, checkers)
+    needed = static_loader.dependencies(own, prefix) if is_archive(own) else []
+    checkers = sanitizers.found_in({loader, own, *adapter_files(_home_of(own))})
+    if is_archive(loader):
+        loader = static_loader.linked(loader, needed, prefix, checkers, header)
     return Installation(
         str(loader),
         str(header.absolute()),
-        search_path.environment(own.parent, prefix) | (sanitizers.NO_DEEP_BINDING if checkers else {}),
+        search_path.environment(own, _home_of(own), prefix)
+        | (sanitizers.NO_DEEP_BINDING if checkers else {}),
         str(own),
         list(map(str, needed)),
         sanitizers=checkers,

@@ -5,9 +5,9 @@ import os
 import re
 from pathlib import Path
 
-import psutil
+from urcts import system
 
-_ADAPTERS = "libur_adapter_*.so.0"
+_ADAPTER = "ur_adapter_"
 #: Every release's adapters have it, and it only fills in a table.
 _TABLE_GETTER = "urGetPlatformProcAddrTable"
 
@@ -16,16 +16,35 @@ def _listed(variable: str) -> list[Path]:
     return [Path(each) for each in os.environ.get(variable, "").split(",") if each]
 
 
+def _adapters_in(folder: Path) -> list[Path]:
+    """On Windows an adapter may have its Debug build beside it, with a `d` after its name."""
+    files = sorted(folder.glob(adapter_file("*")))
+    debug_builds = {adapter_file(f"{adapter_name(file)}d") for file in files}
+    return [file for file in files if file.name not in debug_builds]
+
+
+def adapter_file(name: str) -> str:
+    return system.library_file(_ADAPTER + name)
+
+
+def is_adapter(file: Path) -> bool:
+    return system.library_name(file).startswith(_ADAPTER)
+
+
+def is_loader(file: Path) -> bool:
+    return system.library_name(file).startswith("ur_loader")
+
+
 def adapter_files(home: Path) -> list[Path]:
     """What a loader in this folder is meant to load, by its own rules and the user's variables."""
     folders = [*_listed("UR_ADAPTERS_SEARCH_PATH"), home]
-    searched = [file for folder in folders for file in sorted(folder.glob(_ADAPTERS))]
+    searched = [file for folder in folders for file in _adapters_in(folder)]
     forced = [file for file in _listed("UR_ADAPTERS_FORCE_LOAD") if file.is_file()]
     return forced or [file for file in searched if adapter_name(file) != "mock"]
 
 
 def adapter_name(file: Path) -> str:
-    return file.name.removeprefix("libur_adapter_").partition(".")[0]
+    return system.library_name(file).removeprefix(_ADAPTER)
 
 
 def selector_excludes(backend: str) -> bool:
@@ -38,16 +57,15 @@ def selector_excludes(backend: str) -> bool:
 
 def loaded_libraries() -> list[str]:
     """The loaders and adapters in this process."""
-    forced = {str(file.resolve()) for file in _listed("UR_ADAPTERS_FORCE_LOAD")}
-    paths = {mapping.path for mapping in psutil.Process().memory_maps()}
-    ours = ("libur_loader", "libur_adapter_")
-    return sorted(path for path in paths if Path(path).name.startswith(ours) or path in forced)
+    forced = {file.resolve() for file in _listed("UR_ADAPTERS_FORCE_LOAD")}
+    files = system.loaded_libraries()
+    return [str(file) for file in files if is_loader(file) or is_adapter(file) or file in forced]
 
 
 def why_unloadable(file: Path, api_version: str) -> str:
     """Repeat the loader's steps, of which it tells nobody. Empty if they succeed."""
     try:
-        getter = getattr(ctypes.CDLL(str(file), os.RTLD_LAZY), _TABLE_GETTER)
+        getter = getattr(system.load_library(file, lazily=True), _TABLE_GETTER)
     except (OSError, AttributeError) as error:
         return str(error)
     major, minor = map(int, api_version.split("."))

@@ -44,7 +44,7 @@ def place_in_test(frames: Iterator[tuple[str, int]]) -> str:
     """The first of these (file, line) pairs that lies in the suite's tests."""
     for file, line in frames:
         if _CONFORMANCE in file:
-            return f"conformance/{file.rpartition(_CONFORMANCE)[2]}:{line}"
+            return f"conformance/{Path(file.rpartition(_CONFORMANCE)[2]).as_posix()}:{line}"
         if os.path.basename(file).startswith("test_"):  # a user's own, anywhere
             return f"{file}:{line}"
     return ""

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import platform
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -66,12 +67,14 @@ def _library(compiler: str, *names: str) -> str:
 
 def preloads(sanitizers: list[str], prefix: Path) -> list[str]:
     """Their libraries come first in a process. They intercept `throw`, so C++'s must be there by then."""
-    compiler, machine = compiler_of(prefix), os.uname().machine
+    if not sanitizers:
+        return []
+    compiler, machine = compiler_of(prefix), platform.machine()
     own = [
         _library(compiler, f"libclang_rt.{clang}.so", f"libclang_rt.{clang}-{machine}.so", f"lib{gcc}.so")
         for _, gcc, clang in map(_MARKS.__getitem__, sanitizers)
     ]
-    return [*own, _library(compiler, "libstdc++.so")] if own else []
+    return [*own, _library(compiler, "libstdc++.so")]
 
 
 def environment(sanitizers: list[str], libraries: list[str], *more: str) -> dict[str, str]:

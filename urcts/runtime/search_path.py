@@ -6,27 +6,23 @@ import os
 from importlib import metadata
 from pathlib import Path
 
+from urcts import system
 from urcts.cache import cache_folder
 from urcts.errors import UsageError
+from urcts.runtime.plug_ins import adapter_file
 
 #: What a loader opens by name alone, and so could find anywhere on the system.
 _PLUG_INS = (
-    *(
-        f"libur_adapter_{name}.so.0"
-        for name in ("opencl", "level_zero", "level_zero_v2", "cuda", "hip", "native_cpu", "offload")
-    ),
-    "libur_sanitizer_layer.so.0",
+    *map(adapter_file, ("opencl", "level_zero", "level_zero_v2", "cuda", "hip", "native_cpu", "offload")),
+    system.library_file("ur_sanitizer_layer"),
 )
-_SYSTEM_FOLDERS = ("/usr/lib", "/usr/lib64", "/usr/lib/x86_64-linux-gnu")
-_CPU_DRIVER = "libintelocl.so"
-#: The extra's ICD loader, and what that needs.
-_ICD_LOADER = ("libOpenCL.so.1", "libsvml.so", "libirng.so", "libimf.so", "libintlc.so.5")
+_CPU_DRIVER = system.DRIVERS["intel_cpu"]
 #: Variables that hold paths, with their separators. Cases run in a folder of their own.
 _PATHS = {
     "UR_ADAPTERS_SEARCH_PATH": ",",
     "UR_ADAPTERS_FORCE_LOAD": ",",
-    "OCL_ICD_VENDORS": ":",
-    "OCL_ICD_FILENAMES": ":",
+    "OCL_ICD_VENDORS": os.pathsep,
+    "OCL_ICD_FILENAMES": os.pathsep,
 }
 #: Makes the loader pass every call through its own table.
 _DISPATCH = "UR_ENABLE_LOADER_INTERCEPT"
@@ -34,18 +30,21 @@ _DISPATCH = "UR_ENABLE_LOADER_INTERCEPT"
 
 def intel_extra() -> Path | None:
     """The prefix in which the `intel` extra is installed."""
-    try:
-        files = metadata.files("intel-cmplr-lib-ur") or []
-    except metadata.PackageNotFoundError:
-        return None
-    found = next((file for file in files if file.name.startswith("libur_loader.so")), None)
+    # The wheels for Windows have the loader in the second.
+    wheels = (
+        each
+        for name in ("intel-cmplr-lib-ur", "intel-cmplr-lib-rt")
+        for each in metadata.distributions(name=name)
+    )
+    files = (file for wheel in wheels for file in wheel.files or [])
+    found = next((file for file in files if file.name.startswith(system.SHARED_LOADERS)), None)
     return Path(found.locate()).resolve().parent.parent if found else None
 
 
 def inherited() -> list[str]:
     return [
         os.path.abspath(folder)
-        for folder in os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+        for folder in os.environ.get(system.LIBRARY_PATH, "").split(os.pathsep)
         if folder
     ]
 
@@ -63,16 +62,20 @@ def _shadows(names: list[str]) -> Path:
     return folder
 
 
-def environment(libraries: Path, prefix: Path) -> dict[str, str]:
-    """For the runtime whose loader lies in `libraries`. The loader also looks in that folder by itself."""
+def environment(loader: Path, libraries: Path, prefix: Path) -> dict[str, str]:
+    """For the runtime whose adapters lie in `libraries`. A loader in that folder looks there by itself."""
     # oneAPI keeps these beside the compiler, not in it.
-    beside = [prefix.parent.parent / part / "latest/lib" for part in ("umf", "tbb", "tcm")]
-    folders = [folder for folder in dict.fromkeys([libraries, prefix / "lib", *beside]) if folder.is_dir()]
+    prefixes = [prefix, *(prefix.parent.parent / part / "latest" for part in ("umf", "tbb", "tcm"))]
+    places = dict.fromkeys([libraries, *(each / system.LIBRARY_FOLDERS[0] for each in prefixes)])
+    folders = [folder for folder in places if folder.is_dir()]
     hidden = [name for name in _PLUG_INS if not (libraries / name).exists()]
-    if str(libraries.resolve()) in _SYSTEM_FOLDERS and not (libraries / "libur_loader.a").exists():
+    if (
+        str(libraries.resolve()) in system.SYSTEM_FOLDERS
+        and not (libraries / system.archive_file("ur_loader")).exists()
+    ):
         # The system's folder must not come before the user's own drivers.
         folders, hidden = [], list(_PLUG_INS)
-    variables = {"LD_LIBRARY_PATH": os.pathsep.join(map(str, [_shadows(hidden), *folders, *inherited()]))}
+    variables = {system.LIBRARY_PATH: os.pathsep.join(map(str, [_shadows(hidden), *folders, *inherited()]))}
     # The loader skips its own dispatch when it has one adapter, which would change what many cases show.
     variables[_DISPATCH] = os.environ.get(_DISPATCH, "1")
     for name in _PATHS.keys() & os.environ.keys():
@@ -84,6 +87,9 @@ def environment(libraries: Path, prefix: Path) -> dict[str, str]:
         variables[name] = _PATHS[name].join(
             os.path.abspath(each) if os.path.exists(each) else each for each in paths
         )
+    if loader.parent != libraries:  # on Windows, where a loader does not search PATH either
+        searched = [variables.get("UR_ADAPTERS_SEARCH_PATH"), str(libraries)]
+        variables["UR_ADAPTERS_SEARCH_PATH"] = ",".join(filter(None, searched))
     driver = libraries / _CPU_DRIVER
     # The wheel's own .icd file holds a path that does not exist.
     if driver.is_file() and not user_chose_opencl_drivers():
@@ -94,13 +100,13 @@ def environment(libraries: Path, prefix: Path) -> dict[str, str]:
 def with_extras_driver(variables: dict[str, str]) -> dict[str, str] | None:
     """The same variables with the `intel` extra's OpenCL driver, and nothing else of the extra."""
     prefix = intel_extra()
-    if not prefix or not (prefix / "lib" / _CPU_DRIVER).is_file():
+    if not prefix or not (driver := prefix / system.LIBRARY_FOLDERS[0] / _CPU_DRIVER).is_file():
         return None
     # The system may have no ICD loader, or one that does not read OCL_ICD_FILENAMES.
     folder = cache_folder() / "icd-loader" / hashlib.sha256(bytes(prefix)).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
-    for name in _ICD_LOADER:
+    for name in system.ICD_LOADER_FILES:
         with contextlib.suppress(FileExistsError):
-            (folder / name).symlink_to(prefix / "lib" / name)
-    path = os.pathsep.join([variables["LD_LIBRARY_PATH"], str(folder)])
-    return {**variables, "LD_LIBRARY_PATH": path, "OCL_ICD_FILENAMES": str(prefix / "lib" / _CPU_DRIVER)}
+            system.link_library(folder / name, driver.with_name(name))
+    path = os.pathsep.join([variables[system.LIBRARY_PATH], str(folder)])
+    return {**variables, system.LIBRARY_PATH: path, "OCL_ICD_FILENAMES": str(driver)}

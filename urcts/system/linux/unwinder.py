@@ -1,11 +1,18 @@
 """Prints the stacks of another process as JSON. It runs as a script, since it may itself hang or crash."""
 
 import json
+import re
 import sys
 from ctypes import CDLL, c_char_p, c_uint64, c_void_p, cast
+from typing import Any
+
+assert sys.platform != "win32"
 
 import psutil
 from pystack.engine import NativeReportingMode, get_process_threads
+
+_PAUSE = re.compile(r"(\w*_)?pause\b")
+_SANITIZER = re.compile(r"/(lib(a|t|ub|l)san\.|libclang_rt\.)[^/]*$")
 
 
 class _Symbols:
@@ -41,23 +48,34 @@ class _Symbols:
         return (plain or name).decode(errors="replace")
 
 
+def _handler_depth(frames: list[Any]) -> int:
+    """How many frames the handlers of a crash have put on top. 0 for a thread that has not crashed.
+
+    The last handler is `pause`. Below it is the C library's frame through which the kernel enters a handler.
+    Python's handler and a driver's own, which passed the signal on, each have another such frame.
+    """
+    pauses = [at for at, each in enumerate(frames[:8]) if _PAUSE.match(each.symbol)]
+    if not pauses:
+        return 0
+    entry = next((each for each in frames[pauses[0] + 1 :] if not _SANITIZER.search(each.library)), None)
+    if entry is None or entry.library != frames[pauses[0]].library:
+        return 0
+    return 1 + max(at for at, each in enumerate(frames) if each.address == entry.address)
+
+
+def _described(thread: Any, symbols: _Symbols) -> dict[str, Any]:
+    frames = thread.native_frames[::-1]
+    depth, native = _handler_depth(frames), []
+    for each in frames[depth:]:  # all addresses but the first are those to return to
+        is_caller = each.address != frames[depth].address and not each.symbol.endswith("(inlined)")
+        function = (is_caller and symbols.ending_at(each.address)) or each.symbol
+        native.append([each.library, function, each.path, each.linenumber])
+    python = [[frame.code.filename, frame.code.location.lineno] for frame in thread.frames][::-1]
+    return {"id": thread.tid, "crashed": bool(depth), "native": native, "python": python}
+
+
 if __name__ == "__main__":
     pid = int(sys.argv[1])
     found, symbols = list(get_process_threads(pid, native_mode=NativeReportingMode.ALL)), _Symbols(pid)
-    threads = [
-        {
-            "id": thread.tid,
-            "native": [
-                [frame.address, frame.library, frame.symbol, frame.path, frame.linenumber]
-                for frame in reversed(thread.native_frames)
-            ],
-            "callers": {
-                frame.address: name
-                for frame in thread.native_frames
-                if (name := symbols.ending_at(frame.address))
-            },
-            "python": [[frame.code.filename, frame.code.location.lineno] for frame in thread.frames][::-1],
-        }
-        for thread in found
-    ]
-    print(json.dumps(threads))
+    found.sort(key=lambda thread: thread.tid != pid)
+    print(json.dumps([_described(thread, symbols) for thread in found]))

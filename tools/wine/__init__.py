@@ -1,0 +1,1 @@
+"""Runs the suite as a Windows program, under Wine."""
