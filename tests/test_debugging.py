@@ -194,14 +194,15 @@ def test_a_library_that_only_asks_whether_it_has_a_sanitizer_has_none(tmp_path, 
 
 
 def test_a_wrapper_gets_every_process_that_runs_a_case_and_its_output_is_shown(tmp_path):
-    wrapper = (
-        """sh -c 'echo wrapping $(echo "$@" | grep -o "[a-z.]*\\(child\\|case_runner\\) "); exec "$@"' sh"""
-    )
+    wrapper = """sh -c 'echo wrapping $(echo "$@" | grep -o "[a-z._]*$"); exec "$@"' sh"""
 
     run = urcts(*run_arguments(tmp_path, [FRESH]), "--wrapper", wrapper, folder=tmp_path)
 
     assert (run.exit_code, run.results.runtimes[0].wrapper) == (0, "sh")
-    assert re.findall(r"wrapping (\S+)", run.output) == ["fixtures.session.case_runner", "urcts.runner.child"]
+    assert re.findall(r"wrapping (\S+)", run.output) == [
+        "fixtures.session.case_runner",
+        "urcts.runner.serving",
+    ]
 
 
 def test_a_tools_complaint_about_the_sandbox_fails_the_gate_and_stays_text(tmp_path):
@@ -213,7 +214,7 @@ def test_a_tools_complaint_about_the_sandbox_fails_the_gate_and_stays_text(tmp_p
         def test_it(sandbox):
             sandbox.check(get)
     """
-    tool = r"""sh -c '"$@"; case "$*" in *runner.child*) printf "::error::\033[2J\n"; exit 7;; esac' sh"""
+    tool = r"""sh -c '"$@"; case "$*" in *runner.serving) printf "::error::\033[2J\n"; exit 7;; esac' sh"""
 
     run = run_tests(tmp_path, source, "--wrapper", tool)
 

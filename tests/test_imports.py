@@ -7,7 +7,7 @@ import pytest
 from urcts.paths import SUITE
 
 OURS = ("conformance", "fixtures", "standins", "tests", "tools", "urcts")
-COMMON = ["urcts.cache", "urcts.errors", "urcts.paths", "urcts.system", "urcts.__version__"]
+COMMON = ["urcts.cache", "urcts.errors", "urcts.loading", "urcts.paths", "urcts.system", "urcts.__version__"]
 #: What a test may use of the fixtures: all but the session's machinery.
 FIXTURES = ["fixtures", "!fixtures.session"]
 ALLOWED = {

@@ -30,16 +30,35 @@ def cache_folder() -> Path:
     return cache_folder()
 
 
-def cached(kind: str, key: bytes, make: Callable[[], bytes]) -> bytes:
-    """What `make()` gave for this key, in this run or an earlier one."""
-    file = cache_folder() / f"{kind}-{hashlib.sha256(key).hexdigest()[:24]}"
+def _file(kind: str, slot: bytes) -> Path:
+    return cache_folder() / f"{kind}-{hashlib.sha256(slot).hexdigest()[:24]}"
+
+
+def _checksum(data: bytes, key: bytes) -> bytes:
+    return hashlib.sha256(key + data).digest()
+
+
+def recall(kind: str, slot: bytes, key: bytes = b"") -> bytes | None:
+    """What was last remembered in this slot, if that was for the same key."""
     with contextlib.suppress(OSError):
-        stored = file.read_bytes()
-        if hashlib.sha256(stored[_DIGEST_SIZE:]).digest() == stored[:_DIGEST_SIZE]:
+        stored = _file(kind, slot).read_bytes()
+        if _checksum(stored[_DIGEST_SIZE:], key) == stored[:_DIGEST_SIZE]:
             return stored[_DIGEST_SIZE:]
-    data = make()
+    return None
+
+
+def remember(kind: str, slot: bytes, data: bytes, key: bytes = b"") -> None:
     with contextlib.suppress(OSError):
-        write_atomically(file, hashlib.sha256(data).digest() + data)
+        write_atomically(_file(kind, slot), _checksum(data, key) + data)
+
+
+def cached(kind: str, key: bytes, make: Callable[[], bytes], slot: bytes | None = None) -> bytes:
+    """What `make()` gave for this key, in this run or an earlier one. A `slot` keeps only its latest."""
+    slot, key = (key, b"") if slot is None else (slot, key)
+    data = recall(kind, slot, key)
+    if data is None:
+        data = make()
+        remember(kind, slot, data, key)
     return data
 
 

@@ -15,6 +15,7 @@ from urcts import __version__, commands
 from urcts.cache import cache_bytecode_apart
 from urcts.checkout import hand_over
 from urcts.errors import UrctsError
+from urcts.loading import loading
 from urcts.results.text import printable
 
 
@@ -62,7 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if argv is None:
         hand_over(words)
-    parser = _parser(words[0] if words else None)
+    with loading():
+        parser = _parser(words[0] if words else None)
     try:
         arguments = _parsed(parser, words)
         return int(arguments.main(arguments))

@@ -30,7 +30,7 @@ def echo(ur, device, function, size, fits):
 
 
 @each_route
-@checks("urDeviceGetInfo", enumerator="MAX_PARAMETER_SIZE")
+@checks(enumerator="UR_DEVICE_INFO_MAX_PARAMETER_SIZE")
 @pytest.mark.parametrize("size", [1024, 2048, 4096])
 def test_large_argument_is_whole_or_refused(ur, device, sandbox, function, size):
     fits = size <= ur.info(device, "MAX_PARAMETER_SIZE")

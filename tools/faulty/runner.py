@@ -29,7 +29,7 @@ class Runner:
         self._owner = 0
 
     def _executor(self, fault: str, log: Path) -> Executor:
-        return Executor(fault and "faulty", {"URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)})
+        return Executor(fault and "faulty", [], {"URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)})
 
     def _judged(self, case: Case, item: pytest.Item) -> Case:
         gate.accept(case, target_of(item).device, self._survey.runtime, self._survey.expectations)

@@ -4,8 +4,10 @@ Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conforman
 """
 
 import argparse
+import importlib
 import re
 from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +17,7 @@ from urcts.commands import _stored, debug
 from urcts.commands._run_options import add_case_arguments, command_line, entry_points, options_for
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
+from urcts.loading import loading
 from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.summary import summary
 from urcts.results import store
@@ -23,6 +26,7 @@ from urcts.results.model import Results
 from urcts.results.text import counted, line
 from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection, Tools
+from urcts.runner.pytest_process import pytest_process
 from urcts.runner.run import Options, run
 from urcts.runner.survey import Survey
 
@@ -154,23 +158,24 @@ def _retire(out: Path, baseline: Path | None) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from urcts.report.outputs import write_all
-
     if arguments.debug:
         return debug.main(arguments)
     if _is_replaced(arguments.baseline, arguments.out):
         _retire(arguments.out, arguments.baseline)
         raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")
     only_collecting = bool(_ONLY_COLLECTING.intersection(arguments.pytest_arguments))
-    with nullcontext() if only_collecting else claimed(arguments.out):
+    with nullcontext() if only_collecting else claimed(arguments.out), pytest_process() as pytest:
+        pytest.meanwhile = loading()(partial(importlib.import_module, "urcts.report.outputs"))
         baseline = store.load(arguments.baseline) if arguments.baseline else None
         with surveyed(arguments) as survey:
             options = _options(arguments, survey)
             require_devices(survey)
-            results = run(survey, options)
+            results = run(survey, options, pytest)
             if only_collecting:
                 return 0 if results.cases else 1
             with system.uninterrupted():
+                from urcts.report.outputs import write_all
+
                 baseline = baseline and _asked_of(baseline, arguments, options.selection)
                 verdict = write_all(results, survey.expectations, arguments.out, baseline)
     print(f"\n{summary(results, verdict, arguments.out)}")

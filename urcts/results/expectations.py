@@ -1,6 +1,7 @@
 """The contents of `adapters.toml`. docs/adapters-toml.md describes the format."""
 
 import difflib
+import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from urcts.cache import cached
 from urcts.paths import EXPECTATIONS
 from urcts.results import patterns
 from urcts.results.columns import Column
@@ -246,7 +248,20 @@ def load(*paths: Path | str) -> Expectations:
     """With no path, the shipped ones."""
     known = Expectations()
     for path in paths or [EXPECTATIONS]:
-        known = parse(Source.read(Path(path)), known)
+        source = Source.read(Path(path))
+        known = (
+            _shipped(source) if source.path == EXPECTATIONS and not known.sources else parse(source, known)
+        )
+    return known
+
+
+def _shipped(source: Source) -> Expectations:
+    """Every run reads this large file, so it is cached by its text and the reader's."""
+    reader = [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))]
+    key = b"".join([(source.encoding + source.text).encode(), *reader])
+    known: Expectations = pickle.loads(
+        cached("expectations", key, lambda: pickle.dumps(parse(source)), slot=bytes(source.path))
+    )
     return known
 
 

@@ -1,6 +1,11 @@
-"""`python -m urcts.runner.child` is a child that needs no collected tests."""
+"""`python -m urcts.runner.child START MODULE` is a child process, which that module's `serve` runs."""
 
-from urcts.runner.serving import serve
+import importlib
+import sys
+
+from urcts.loading import loading
 
 if __name__ == "__main__":
-    serve()
+    with loading():
+        module = importlib.import_module(sys.argv[2])
+    sys.exit(module.serve())

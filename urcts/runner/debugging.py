@@ -63,7 +63,7 @@ def _chosen(outcomes: list[Outcome], symptom: str) -> tuple[Outcome, Finding | N
 
 def _calls_before(symptom: str, saved: Saved, plan: Plan) -> dict[str, int]:
     """How often a process that serves only this request has called each function when it fails so."""
-    child = Supervisor(plan.installation, plan.tools, plan.folder, saved.environment, saved.module)
+    child = Supervisor(plan.installation, plan.tools, plan.folder, saved.environment, saved.module).started()
     try:
         child.repeat(saved.request, plan.timeout)
         steps = child.steps()

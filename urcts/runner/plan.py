@@ -101,7 +101,8 @@ class Plan(Struct):
     #: For the tests marked `validation`.
     validation_layers: list[str]
     selection: Selection
-    expectations: list[str]
+    #: The file that has them, pickled.
+    expectations: str
     #: The session's own scratch folder.
     folder: str = ""
     timeout: float = DEFAULT_TIMEOUT

@@ -38,7 +38,7 @@ def probe(
     scratch: Path,
     timeout: float,
 ) -> Probe:
-    child = Supervisor(installation, Tools(), scratch, {**installation.environment, **environment})
+    child = Supervisor(installation, Tools(), scratch, {**installation.environment, **environment}).started()
     manifest, seconds = None, max(timeout, PATIENCE)
     try:
         manifest = child.ask(_discover, Request(installation, backends), seconds=seconds, phase="loading")

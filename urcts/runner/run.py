@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import pickle
 import re
 import time
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from urcts.results import gate
 from urcts.results.merge import worse
 from urcts.results.model import FORMAT, Case, Results
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection, Tools
+from urcts.runner.pytest_process import PytestProcess
 from urcts.runner.retry import recheck, retry
 from urcts.runner.session import Session
 from urcts.runner.survey import Survey
@@ -57,11 +59,9 @@ def make_plan(survey: Survey, options: Options) -> Plan:
     if survey.targets:  # or discovery may have died before it listed the layers
         _check_layers("--layers", options.layers or [], survey.layers)
         _check_layers("UR_ENABLE_LAYERS", _inherited_layers(), survey.layers)
-    # The workers get copies: a user's file may be a pipe, or be edited while they run.
-    sources = survey.expectations.sources
-    expectations = [survey.folder / f"adapters-{number}.toml" for number in range(len(sources))]
-    for copy, source in zip(expectations, sources, strict=True):
-        write_atomically(copy, source.text.encode())
+    # The workers get a copy: a user's file may be a pipe, or be edited while they run.
+    expectations = survey.folder / "expectations.pickle"
+    write_atomically(expectations, pickle.dumps(survey.expectations))
     survey.runtime.wrapper = os.path.basename("".join(options.tools.wrapper[:1]))
     validation = [name for name in VALIDATION_LAYERS if name in survey.layers]
     layers = [
@@ -78,7 +78,7 @@ def make_plan(survey: Survey, options: Options) -> Plan:
         layers[0],
         layers[1],
         options.selection,
-        list(map(str, expectations)),
+        str(expectations),
         timeout=survey.timeout,
         max_crashes=options.max_crashes,
         executes=options.executes,
@@ -106,7 +106,7 @@ def gather(survey: Survey, outcomes: list[Outcome]) -> Results:
     )
 
 
-def run(survey: Survey, options: Options) -> Results:
+def run(survey: Survey, options: Options, pytest: PytestProcess | None = None) -> Results:
     """Ctrl-C ends the run early, and still gives what was finished."""
     started, clock = datetime.now(UTC), time.monotonic()
     session = Session(make_plan(survey, options), options.pytest_arguments)
@@ -114,7 +114,7 @@ def run(survey: Survey, options: Options) -> Results:
     interrupted = False
     try:
         if survey.targets:
-            session.run(survey.folder)
+            session.run(survey.folder, pytest=pytest)
             outcomes = session.outcomes()
             if options.retries:
                 results = scoped(gather(survey, outcomes), session)

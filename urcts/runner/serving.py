@@ -8,6 +8,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
@@ -15,6 +16,7 @@ from typing import Any, NoReturn
 import msgspec
 
 from urcts import system
+from urcts.loading import loading
 from urcts.runtime.recorder import Recorder
 from urcts.runtime.watching import Stop, Watcher
 
@@ -23,7 +25,7 @@ RESTART, PAUSE = b"", b"pause"
 
 
 class Start(msgspec.Struct):
-    """The child's one argument, as JSON."""
+    """The child's first argument, as JSON."""
 
     #: Has its journal and its output.
     folder: str
@@ -47,6 +49,8 @@ def encoded(function: Callable[..., Any], *arguments: Any) -> bytes:
     return pickle.dumps((module.__name__, module.__file__, pickle.dumps((function, arguments))))
 
 
+@cache
+@loading()
 def _load(name: str, file: str) -> None:
     with contextlib.suppress(ModuleNotFoundError):
         importlib.import_module(name)

@@ -1,15 +1,15 @@
 """Runs one pytest session and reads back what it did."""
 
 import re
-import subprocess
 import tempfile
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from urcts import system
 from urcts.errors import UsageError
 from urcts.paths import SUITE, require_room
 from urcts.runner.plan import Outcome, Plan
+from urcts.runner.pytest_process import PytestProcess, pytest_process
 
 _PYTEST_USAGE_ERROR = 4
 
@@ -19,28 +19,15 @@ class Session:
     plan: Plan
     pytest_arguments: list[str]
 
-    def run(self, scratch: Path, quiet: bool = False) -> None:
-        environment = {
-            **self.plan.write(Path(tempfile.mkdtemp(prefix="session-", dir=scratch))),
-            # Other projects' plugins would cost time, and could rerun, skip or reorder cases.
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-            "PYTEST_ADDOPTS": "",
-            "PYTEST_PLUGINS": "",
-            "PYTHONOPTIMIZE": "",  # which would drop the asserts of modules that pytest does not rewrite
-            "OPENBLAS_NUM_THREADS": "1",
-        }
-        # pytest runs in the user's folder, where paths have their meaning, and imports nothing from it.
-        arguments = ["-P", "-m", "pytest", "-c", str(SUITE / "pytest.ini"), f"--rootdir={SUITE}"]
+    def run(self, scratch: Path, quiet: bool = False, pytest: PytestProcess | None = None) -> None:
+        """`pytest` is a process that was started ahead."""
+        variables = self.plan.write(Path(tempfile.mkdtemp(prefix="session-", dir=scratch)))
+        arguments = ["-c", str(SUITE / "pytest.ini"), f"--rootdir={SUITE}", "-p", "xdist.plugin"]
         is_verbose = any(re.fullmatch("-v+|--verbose", word) for word in self.pytest_arguments)
-        arguments += [
-            "-p",
-            "xdist.plugin",
-            *["-q"] * (not is_verbose),
-            "--no-summary",
-            *self.pytest_arguments,
-        ]
-        with system.python(arguments, environment, stdout=subprocess.DEVNULL if quiet else None) as pytest:
-            status = pytest.wait()
+        arguments += ["--assert=plain"]  # the executors run the tests, and rewrite their asserts
+        arguments += [*["-q"] * (not is_verbose), "--no-summary", *self.pytest_arguments]
+        with nullcontext(pytest) if pytest else pytest_process(quiet) as process:
+            status = process.run(variables, arguments)
         if obstacle := self.plan.obstacle():
             raise obstacle
         if not self.finished:

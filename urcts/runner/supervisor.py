@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from multiprocessing.connection import Pipe, wait
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -34,7 +34,8 @@ from urcts.runtime.locate import Installation
 from urcts.runtime.recorder import RawStep, read_journal, reserve_journal
 from urcts.runtime.trace import calls_in_progress
 
-PLAIN = "urcts.runner.child"
+#: Serves a child that needs no collected tests.
+PLAIN = "urcts.runner.serving"
 #: For what is Python's work alone, such as starting.
 START_SECONDS = 120.0
 #: For a process to exit, or to show that its device still works.
@@ -133,15 +134,20 @@ class Supervisor:
             os.close(echo)
         #: That of Python itself, which may run behind a launcher.
         self._pid = self._process.pid
+        self._program = command[0]
+
+    def started(self) -> Self:
+        """Wait until it takes requests. It must, before it is given one."""
         try:
             with off_the_clock():
-                self._pid = self._answer(START_SECONDS * tools.slowness, "loading")
+                self._pid = self._answer(START_SECONDS * self._tools.slowness, "loading")
         except Death as death:
             require_room(self._folder.parent)
             how = death.failure["symptom"].removesuffix(" while loading")
             raise UsageError(
-                f"{command[0]} did not start a process for the cases: {how}\n{death.output}"
+                f"{self._program} did not start a process for the cases: {how}\n{death.output}"
             ) from None
+        return self
 
     @property
     def output(self) -> str:
@@ -333,4 +339,12 @@ class Supervisor:
 
 def child_command(module: str, start: Start) -> list[str]:
     """With -u, C's own output is unbuffered too, so that a crash loses none of it."""
-    return [sys.executable, "-P", "-u", "-m", module, msgspec.json.encode(start).decode()]
+    return [
+        sys.executable,
+        "-P",
+        "-u",
+        "-m",
+        "urcts.runner.child",
+        msgspec.json.encode(start).decode(),
+        module,
+    ]

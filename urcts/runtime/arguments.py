@@ -4,14 +4,11 @@ import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
-
 from urcts.runtime import names
-from urcts.runtime.data import as_bytes
 from urcts.runtime.guarded import Guarded
 from urcts.runtime.outputs import Output, address_space
 from urcts.runtime.recorder import describe_data
-from urcts.runtime.values import NotInRelease, Typed
+from urcts.runtime.values import NotInRelease, Typed, is_data
 from urcts.spec import Enum, Parameter, Spec
 
 #: The value for cffi, and the value for the trace.
@@ -140,7 +137,9 @@ class Converter:
         if isinstance(value, str):
             text = self._keep(self._ffi.new("char[]", value.encode()), self._temporary)
             return text, {"str": str(value)}
-        if isinstance(value, bytes | bytearray | np.ndarray | np.generic):
+        if is_data(value):
+            from urcts.runtime.data import as_bytes  # discovery passes no data, and so starts without numpy
+
             data = as_bytes(value)
             return self._keep(self._ffi.new("char[]", data.tobytes()), self._lasting), describe_data(data)
         if isinstance(value, dict):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from urcts.runtime.data import POISON
+from urcts.runtime.values import POISON
 
 Check = dict[str, Any]
 

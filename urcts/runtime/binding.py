@@ -13,6 +13,7 @@ from urcts import spec as spec_package
 from urcts import system
 from urcts.cache import cached
 from urcts.errors import NoRuntimeError
+from urcts.loading import loading
 from urcts.runtime.releases import rename_enumerators
 from urcts.spec import Spec, parse
 
@@ -35,6 +36,7 @@ def _generate(spec: Spec, header: str) -> str:
 
 
 @cache
+@loading()
 def read_header(header: str) -> tuple[Spec, Any]:
     """The spec and its cffi types, cached by the header's text and the parser's."""
     if Path(header).stat().st_size > _LARGEST_HEADER:

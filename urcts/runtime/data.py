@@ -1,13 +1,10 @@
-"""Test data, and the bytes that mark memory which nothing should have written."""
+"""Test data."""
 
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-POISON = 0xA5
-GUARD = 64
 
 Bytes = NDArray[np.uint8]
 

@@ -1,12 +1,10 @@
 """Kernel arguments, in the one form that tests use on every release."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from urcts.runtime.data import as_bytes
+from urcts.runtime.values import is_data
 
 #: The newest form of launch. `urcts.runtime.releases` spells it for older releases.
 LAUNCH = "urEnqueueKernelLaunchWithArgsExp"
@@ -29,8 +27,8 @@ def _argument(value: Any) -> dict[str, Any]:
         return value
     if isinstance(value, Local):
         return {"type": "LOCAL", "size": value.size}
-    if isinstance(value, bytes | np.generic | np.ndarray):
-        return {"type": "VALUE", "size": as_bytes(value).size, "value": {"value": value}}
+    if is_data(value):
+        return {"type": "VALUE", "size": memoryview(value).nbytes, "value": {"value": value}}
     match getattr(value, "ctype", None):
         case "ur_mem_handle_t":
             return buffer_argument(value)
@@ -51,13 +49,13 @@ def launch_arguments(
     or None; or a dict of `ur_exp_kernel_arg_properties_t`, for full control.
     """
 
-    def listed(numbers: int | Sequence[int] | None) -> list[int] | None:
-        return None if numbers is None else [int(n) for n in np.atleast_1d(numbers)]
+    def listed(numbers: int | Sequence[int]) -> list[int]:
+        return [int(n) for n in (numbers if isinstance(numbers, Iterable) else [numbers])]
 
     return {
-        "workDim": np.size(size),
-        "pGlobalWorkOffset": listed(offset),
+        "workDim": len(listed(size)),
+        "pGlobalWorkOffset": None if offset is None else listed(offset),
         "pGlobalWorkSize": listed(size),
-        "pLocalWorkSize": listed(local),
+        "pLocalWorkSize": None if local is None else listed(local),
         "pArgs": [{"index": index, **_argument(value)} for index, value in enumerate(args)],
     }

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from urcts.runtime.data import GUARD, POISON
-from urcts.runtime.values import Flags, Handle, Name, NotInRelease
+from urcts.runtime.values import GUARD, POISON, Flags, Handle, Name, NotInRelease
 from urcts.spec import Spec
 
 _POISON = bytes([POISON])

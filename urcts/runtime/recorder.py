@@ -9,11 +9,13 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from urcts import system
-from urcts.runtime.data import Bytes
 from urcts.runtime.watching import Watcher
+
+if TYPE_CHECKING:
+    from urcts.runtime.data import Bytes
 
 _CAPACITY = 8 << 20
 #: The journal ends with a slot for each of the latest prepared calls, which record no steps: the number of
@@ -30,7 +32,7 @@ _CONFORMANCE = f"{os.sep}conformance{os.sep}"
 RawStep = dict[str, Any]
 
 
-def describe_data(data: Bytes) -> dict[str, Any]:
+def describe_data(data: "Bytes") -> dict[str, Any]:
     seed = getattr(data, "seed", None)
     if seed is not None:
         return {"pattern": seed, "size": data.size}

@@ -7,8 +7,8 @@ from collections import Counter
 from typing import Any
 
 from urcts.runtime.attribution import Answer, Attribution
-from urcts.runtime.data import GUARD
 from urcts.runtime.recorder import RawStep
+from urcts.runtime.values import GUARD
 
 _MOST_STEPS = 1500
 #: How far an address may lie past the start of an allocation whose call names no size.

@@ -6,6 +6,10 @@ from typing import Any, Self
 
 from urcts.spec import Enum
 
+#: The byte that marks memory which nothing should have written, and how many of them lie around an output.
+POISON = 0xA5
+GUARD = 64
+
 
 class UrError(Exception):
     """An entry point did not return `SUCCESS`."""
@@ -134,3 +138,8 @@ class _Out:
 
 #: Pass this for an optional output that is wanted: the call then returns it.
 OUT = _Out()
+
+
+def is_data(value: object) -> bool:
+    """Bytes, or a numpy array or scalar."""
+    return isinstance(value, bytes | bytearray) or hasattr(type(value), "__array_interface__")

@@ -7,8 +7,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import psutil
-
 assert sys.platform != "win32"
 
 from urcts.system.linux import LIBC
@@ -62,6 +60,8 @@ def unload_library(library: ctypes.CDLL) -> None:
 
 
 def loaded_libraries() -> list[Path]:
+    import psutil  # which most processes do not need
+
     return sorted({Path(mapping.path) for mapping in psutil.Process().memory_maps()})
 
 

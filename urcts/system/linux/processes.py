@@ -50,10 +50,9 @@ def python(
     process = subprocess.Popen(
         [sys.executable, *arguments],
         env={**os.environ, **environment},
-        stdin=subprocess.DEVNULL,
         start_new_session=True,
         preexec_fn=die_with_parent,
-        **options,
+        **{"stdin": subprocess.DEVNULL, **options},
     )
     try:
         yield process

@@ -67,7 +67,7 @@ class _InJob(subprocess.Popen[bytes]):
 def _unattended(command: list[str], **options: Any) -> _InJob:
     """Ctrl-C does not reach it. It inherits the error mode, so not even a missing DLL opens a dialog box."""
     win32api.SetErrorMode(NO_DIALOGS)
-    return _InJob(command, subprocess.CREATE_NEW_PROCESS_GROUP, stdin=subprocess.DEVNULL, **options)
+    return _InJob(command, subprocess.CREATE_NEW_PROCESS_GROUP, **{"stdin": subprocess.DEVNULL, **options})
 
 
 def die_with_parent() -> None:
