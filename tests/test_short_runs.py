@@ -1,0 +1,103 @@
+"""A short run collects and starts only what it needs, and what it has cached never hides an edit."""
+
+import shutil
+
+import pytest
+
+from tests.running import urcts
+from urcts.paths import SUITE
+
+TEST = """\
+import os
+from conformance.support.chosen import FUNCTION
+from fixtures import check, checks
+
+with open(os.environ["IMPORTS"], "a") as log:
+    print(__name__.rpartition(".")[2], file=log)
+
+@checks({function})
+def test_it(ur, queue, workers):
+    ur.call({function}, queue)
+    check.equal(workers, int(os.environ["WORKERS"]), "another number of workers was started")
+"""
+
+
+class Checkout:
+    """Its only tests are those that `write` adds."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for part in ("urcts", "fixtures", "conformance/support"):
+            shutil.copytree(SUITE / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+        for file in ("adapters.toml", "pytest.ini"):
+            shutil.copy(SUITE / file, folder)
+        (folder / "conformance/queue").mkdir()
+        self.choose("urQueueFlush")
+        self.write("finish", '"urQueueFinish"')
+        self.write("other", "FUNCTION")
+
+    def choose(self, function):
+        (self.folder / "conformance/support/chosen.py").write_text(f"FUNCTION = {function!r}\n")
+
+    def write(self, name, function):
+        (self.folder / f"conformance/queue/test_{name}.py").write_text(TEST.format(function=function))
+
+    def run(self, *arguments, workers=1):
+        """With None, urcts chooses the workers, and there must be one."""
+        log, out = self.folder / "imports", self.folder / "out"
+        log.write_text("")
+        words = ["run", "--backend", "opencl", "--retries", "0", "--out", out, *arguments]
+        words += ["-n", workers] if workers else []
+        variables = {"IMPORTS": log, "WORKERS": workers or 1, "PYTHONPATH": self.folder}
+        run = urcts(*words, folder=out, cwd=self.folder, **variables)
+        run.imported = set(log.read_text().split())
+        return run
+
+    def files_that_pass(self):
+        run = self.run("--entry-point", "urQueueFinish")
+        return {case.id.split("::")[0].rpartition("_")[2] for case in run.results.cases if case.expected}
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    checkout = Checkout(tmp_path)
+    assert checkout.run("--entry-point", "urQueueFinish").imported == {"test_finish", "test_other"}
+    return checkout
+
+
+def test_a_later_run_starts_and_imports_only_what_it_needs(checkout):
+    by_function = checkout.run("--entry-point", "urQueueFinish", workers=None)
+    assert (by_function.imported, by_function.statuses()) == ({"test_finish"}, ["passed"])
+
+    by_pattern = checkout.run("--case", "*other.py::test_it[*", workers=2)
+    assert (by_pattern.imported, by_pattern.statuses()) == ({"test_other"}, ["passed"])
+
+    misspelt = checkout.run("--case", "*other.py::test_its[*")
+    assert (misspelt.exit_code, misspelt.imported) == (2, set())
+    assert "the nearest is conformance/queue/test_other.py::test_it" in misspelt.output
+
+
+def test_an_edited_test_helper_or_expectation_is_never_missed(checkout):
+    checkout.write("new", '"urQueueFinish"')
+    assert checkout.files_that_pass() == {"finish.py", "new.py"}
+
+    checkout.write("new", '"urQueueFlush"')
+    checkout.write("other", "'urQueueFinish'")
+    assert checkout.files_that_pass() == {"finish.py", "other.py"}
+
+    checkout.write("other", "FUNCTION")
+    assert checkout.files_that_pass() == {"finish.py"}
+    checkout.choose("urQueueFinish")
+    assert checkout.files_that_pass() == {"finish.py", "other.py"}
+
+    with (checkout.folder / "adapters.toml").open("a") as file:
+        file.write("misspelt = 1\n")
+    assert "misspelt" in checkout.run().output
+
+
+def test_a_file_that_cannot_be_imported_fails_every_run_until_it_is_mended(checkout):
+    checkout.write("other", "(")
+
+    for _ in range(2):
+        run = checkout.run("--entry-point", "urQueueFinish")
+        assert (run.exit_code, run.statuses()) == (1, ["failed", "passed"])
