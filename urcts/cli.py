@@ -20,7 +20,11 @@ from urcts.results.text import printable
 
 
 def _parser(wanted: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="urcts", description="The conformance suite for Unified Runtime.")
+    parser = argparse.ArgumentParser(
+        prog="urcts",
+        description="The conformance suite for Unified Runtime (UR).",
+        epilog="Start with `urcts devices` and `urcts run`. `urcts COMMAND --help` describes a command.",
+    )
     parser.add_argument("--version", action="version", version=f"urcts {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     names = [found.name for found in pkgutil.iter_modules(commands.__path__) if found.name[0] != "_"]

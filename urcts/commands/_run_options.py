@@ -40,12 +40,21 @@ def command_line(text: str) -> list[str]:
 def add_case_arguments(parser: argparse.ArgumentParser) -> None:
     """Those on which it depends what a case does."""
     add = parser.add_argument
-    add("--layers", type=_layers, metavar="A,B", help="run everything under these layers, or under `none`")
-    add("--thorough", action="store_true", help="try every triple of values, and move whole gigabytes")
+    add(
+        "--layers",
+        type=_layers,
+        metavar="A,B",
+        help="run every case under these layers of the loader, or under `none`",
+    )
+    add(
+        "--thorough",
+        action="store_true",
+        help="take longer: cross every three settings of a command, and move gigabytes on a CPU too",
+    )
     add(
         "--no-execution",
         action="store_true",
-        help="for an --emulated driver that runs no command: skip those",
+        help="for an --emulated driver that executes nothing: skip each case at its first command",
     )
 
 
@@ -72,7 +81,9 @@ def _as_id(case: str) -> str:
 def options_for(arguments: argparse.Namespace, survey: Survey, cases: list[str], words: list[str]) -> Options:
     """For a run of these cases. `words` are for pytest, apart from any case ids among them."""
     if arguments.no_execution and not all(target.device.emulated for target in survey.targets):
-        raise UsageError("--no-execution is for --emulated drivers: on hardware it would hide bugs")
+        raise UsageError(
+            "--no-execution is only for --emulated drivers, since on hardware it would hide bugs"
+        )
     cases = cases + [word for word in words if _CASE_ID.fullmatch(word)]
     rest = [word for word in words if word not in cases]
     cases = list(map(_as_id, cases))

@@ -28,42 +28,64 @@ def _seconds(text: str) -> float:
 
 def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--backend", action="append", default=[], help="opencl, level_zero, cuda, hip, ...; may be repeated")
+    add(
+        "--backend",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="use only this backend, such as opencl or cuda, which must then be present; may be repeated",
+    )
     add(
         "--device",
         action="append",
         default=[],
-        metavar="SLUG",
-        help="as `urcts devices` lists it; may be repeated",
+        metavar="ID",
+        help="use only the device with this id, as `urcts devices` lists it; may be repeated",
     )
     add(
         "--mode",
         action="append",
         default=[],
         metavar="NAME",
-        help="run the adapters that have this mode in it, or in `all` of theirs; may be repeated",
+        help="set the adapter's variables to this mode of adapters.toml, or to `all` in turn; may be repeated",
     )
     add(
         "--runtime",
         type=Path,
         metavar="DIR",
-        help="a UR build tree, prefix, oneAPI folder or virtual environment",
+        help="the UR to test: a build tree, an install prefix, a oneAPI folder or a virtual environment",
     )
-    add("--loader", type=Path, metavar="FILE", help="the libur_loader to load")
-    add("--header", type=Path, metavar="FILE", help="its ur_api.h")
+    add(
+        "--loader",
+        type=Path,
+        metavar="FILE",
+        help="the libur_loader to test, or a library that forwards to it",
+    )
+    add(
+        "--header",
+        type=Path,
+        metavar="FILE",
+        help="the ur_api.h of that loader, if it is not found by itself",
+    )
     add("--label", default="", metavar="TEXT", help="what to call this build in the results")
     add(
         "--without-oracle",
         action="store_true",
-        help="go without the backend's own API and compiler; the cases that need them are skipped",
+        help="skip the cases that need the backend's native API or its compiler",
     )
     _stored.add_expectations(parser)
-    add("--emulated", action="append", default=[], metavar="BACKEND", help="label its devices as not real")
+    add(
+        "--emulated",
+        action="append",
+        default=[],
+        metavar="BACKEND",
+        help="mark this backend's devices as not real, for a simulator of your own",
+    )
     add(
         "--timeout",
         type=_seconds,
         metavar="SECONDS",
-        help="for each case (default: 60, and 600 under a wrapper)",
+        help="count a case as hung after this time (default: 60, and 600 under a wrapper)",
     )
 
 

@@ -10,6 +10,9 @@ from urcts.results.model import Results
 from urcts.results.toml_source import nearest
 
 RESULTS_HELP = "a results.json, .json.gz or .json.xz, or the folder that holds it"
+BASELINE_HELP = (
+    "also fail if a case passed in these earlier results and is now unsupported, skipped or missing"
+)
 _BACKENDS = ["opencl", "level_zero", "cuda", "hip", "native_cpu"]
 
 
@@ -20,13 +23,16 @@ def add_expectations(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="the known deviations, or `shipped` for the suite's own, which are the default; may be repeated",
+        help="read the known deviations from this file; `shipped` names the suite's own adapters.toml, "
+        "which is the default; may be repeated",
     )
 
 
 def add_no_untriaged(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--no-untriaged", action="store_true", help="fail the gate while an entry is still untriaged"
+        "--no-untriaged",
+        action="store_true",
+        help="fail the gate while an entry from `urcts expect` is still marked untriaged",
     )
 
 
@@ -41,7 +47,7 @@ def add_summary(parser: argparse.ArgumentParser) -> None:
         "--summary",
         type=Path,
         metavar="FILE",
-        help="append Markdown to this file, such as $GITHUB_STEP_SUMMARY",
+        help="append a summary in Markdown to this file, such as $GITHUB_STEP_SUMMARY",
     )
 
 
@@ -51,7 +57,13 @@ def append_summary(file: Path, markdown: str) -> None:
 
 
 def add_backend(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--backend", action="append", default=[], help="only this backend; may be repeated")
+    parser.add_argument(
+        "--backend",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="look only at this backend; may be repeated",
+    )
 
 
 def check_backends(names: Sequence[str], runs: Iterable[Results]) -> None:

@@ -1,4 +1,4 @@
-"""List what became of each statement of the header: tested, untestable or untested."""
+"""List which statements of ur_api.h are tested, which cannot be tested, and which have no test yet."""
 
 import argparse
 import json
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from urcts.commands import _stored
 from urcts.errors import NoRuntimeError, UsageError
 from urcts.report import ledger, ledger_text, untestable
 from urcts.results import store
@@ -16,17 +17,25 @@ _LAST_RUN = Path("reports/results.json")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", nargs="*", type=Path, metavar="RESULTS", help=f"default: {_LAST_RUN}")
+    parser.add_argument(
+        "results",
+        nargs="*",
+        type=Path,
+        metavar="RESULTS",
+        help=f"{_stored.RESULTS_HELP} (default: {_LAST_RUN})",
+    )
     parser.add_argument("--header", type=Path, metavar="FILE", help="take the statements from this ur_api.h")
-    parser.add_argument("--format", choices=["text", "json", "markdown"], default="text")
+    parser.add_argument(
+        "--format", choices=["text", "json", "markdown"], default="text", help="default: text"
+    )
     parser.add_argument(
         "--state",
         action="append",
         choices=[*ledger.STATES, "all"],
-        help="list the statements in this state; can be repeated (default: untested; for JSON, all)",
+        help="list the statements in this state; may be repeated (default: untested; for JSON, all)",
     )
     parser.add_argument(
-        "--never-run", action="store_true", help="list the cases that ran on no device instead"
+        "--never-run", action="store_true", help="list the cases that ran on no device, and no statements"
     )
     parser.add_argument(
         "--fail-on-untested", action="store_true", help="exit with 1 if a statement is untested"
@@ -47,7 +56,7 @@ def _statements(runs: list[Results], spec: Spec | None) -> list[Statement]:
         raise UsageError(f"there is no {_LAST_RUN}: do `urcts run` first, or name results or a --header")
     if statements := ledger.fullest(runtime for run in runs for runtime in run.runtimes):
         return statements
-    raise UsageError("these results hold no header's statements: pass --header")
+    raise UsageError("these results do not hold the statements of their header; name it with --header")
 
 
 def _cases_by_header(runs: list[Results], spec: Spec | None) -> list[tuple[dict[str, list[str]], list[Case]]]:

@@ -13,12 +13,27 @@ from urcts.runner.debugging import debug
 
 def add_debugger_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--symptom", default="", metavar="TEXT", help="debug the failure whose symptom has these words")
-    add("--debugger", default="gdb", metavar="COMMAND", help="gdb or one like it, with its own arguments")
+    add(
+        "--symptom",
+        default="",
+        metavar="TEXT",
+        help="of the case's failures, debug the one whose symptom has these words",
+    )
+    add(
+        "--debugger",
+        default="gdb",
+        metavar="COMMAND",
+        help="gdb or a relative such as cuda-gdb, with any arguments of its own (default: gdb)",
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("case", nargs=1, metavar="CASE", help="an id, or its end from the test's name on")
+    parser.add_argument(
+        "case",
+        nargs=1,
+        metavar="CASE",
+        help="a case's id, with or without the file and :: before the test's name",
+    )
     add_debugger_arguments(parser)
     add_runtime_arguments(parser)
     add_case_arguments(parser)

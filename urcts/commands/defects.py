@@ -1,4 +1,4 @@
-"""Print the known defects of adapters.toml as Markdown, by root cause."""
+"""Print the known deviations of adapters.toml as Markdown, one for each root cause."""
 
 import argparse
 

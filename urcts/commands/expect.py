@@ -1,9 +1,9 @@
-"""Rewrite the expectations from results.
+"""Update adapters.toml, so that its known deviations describe these results.
 
-New failures become untriaged entries, and an inferred entry that the results show is confirmed. A fixed
-entry is narrowed by what the results cover, and removed if nothing is left of it. Exits with 1 if the
-gate would still fail, for a reason that no entry can accept. Of several --expectations, only the last
-is changed.
+Each new cause of failures becomes an entry that is marked untriaged. An entry whose bug is fixed loses
+what the results have disproved, and is removed if nothing is left. An inferred entry whose bug the results
+show is confirmed. Of several --expectations, only the last file is changed. The exit code is 1 if the gate
+would still fail, for a reason that no entry can accept.
 """
 
 import argparse
@@ -26,14 +26,15 @@ from urcts.results.toml_source import Source
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS", help=_stored.RESULTS_HELP)
     _stored.add_expectations(parser)
-    parser.add_argument("--dry-run", action="store_true", help="show the difference and write nothing")
+    parser.add_argument("--dry-run", action="store_true", help="show the change as a diff, and write nothing")
 
 
 def main(arguments: argparse.Namespace) -> int:
     *others, path = arguments.expectations or [paths.EXPECTATIONS]
     if path == paths.EXPECTATIONS and paths.SUITE.match("urcts/suite") and not arguments.dry_run:
         raise UsageError(
-            f"{path} is part of the installed package; pass --expectations shipped --expectations FILE"
+            f"{path} is part of the installed package, and is not changed. Make a FILE of your own "
+            "with the line `format = 1`, and pass --expectations shipped --expectations FILE"
         )
     source = Source.read(path)
     earlier = expectations.load(*others) if others else None

@@ -1,6 +1,7 @@
-"""Hunt for bugs with generated programs, or replay what a hunt has saved.
+"""Fuzz the adapters with generated programs, or replay a program that failed.
 
-Each failure is shrunk to a few calls, and saved with a C reproducer.
+Each failing program is shrunk to a few calls, and saved with a C reproducer. The exit code is 1 if a
+program failed in a way that is not known yet.
 """
 
 import argparse
@@ -52,19 +53,37 @@ def _workers(text: str) -> int:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     task = parser.add_mutually_exclusive_group(required=True).add_argument
-    task("--minutes", type=_minutes, metavar="N", help="hunt for so long; the devices share that time")
+    task("--minutes", type=_minutes, metavar="N", help="fuzz for this long; the devices share that time")
     task("--replay", type=Path, nargs="+", metavar="FILE", help="run these saved programs")
     add = parser.add_argument
-    add("--seed", type=int, help="picks the programs (default: a random one, which is printed)")
-    add("-n", "--workers", type=_workers, metavar="N", help="default: one a core, and at most 4")
-    add("--out", type=Path, default=Path("reports/explore"), metavar="DIR", help="default: reports/explore")
+    add(
+        "--seed",
+        type=int,
+        help="the seed from which the programs are made (default: a random one, which is printed)",
+    )
+    add(
+        "-n",
+        "--workers",
+        type=_workers,
+        metavar="N",
+        help="run N programs at once (default: one for each core, and at most 4)",
+    )
+    add(
+        "--out",
+        type=Path,
+        default=Path("reports/explore"),
+        metavar="DIR",
+        help="write to this folder (default: reports/explore)",
+    )
     add_runtime_arguments(parser)
 
 
 def _check_saved(files: list[Path]) -> None:
     """The suite knows what a saved program is, so it is asked."""
     if len({file.stem for file in files}) < len(files):
-        raise UsageError("--replay: two files have one name, and a name is a case's id")
+        raise UsageError(
+            "--replay: two files have the same name; rename one, since the name becomes a case's id"
+        )
     if any(not str(file).isprintable() for file in files):
         raise UsageError("--replay: a path holds a control character")
     command = ["-m", "conformance.generated.saved", *map(str, files)]
@@ -142,7 +161,7 @@ def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:
     for file, case in new.items():
         _print_finding(results, case, file)
     _print_problems(verdict, list(new.values()))
-    print(f"Findings: {len(new)}, with --seed {hunt.seed}. Results: {out / 'results.json'}")
+    print(f"New failing programs: {len(new)}, with --seed {hunt.seed}. Results: {out / 'results.json'}")
     return verdict.exit_code
 
 
@@ -157,7 +176,7 @@ def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
     Path(hunt.folder).mkdir()
     os.environ[HUNT_VARIABLE] = msgspec.json.encode(hunt).decode()
     survey.timeout = hunt.timeout
-    print(f"Hunting for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
+    print(f"Fuzzing for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
     words = ["-n", str(hunt.workers), str(SUITE / _HUNTING)]
     results = run(survey, Options(pytest_arguments=words, without_oracle=arguments.without_oracle))
     with system.uninterrupted():

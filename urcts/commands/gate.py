@@ -1,7 +1,7 @@
-"""Judge stored results against the expectations.
+"""Say whether stored results have any failure that is not a known deviation.
 
-Needs no runtime. Exits with 0 if the gate passes, 1 if it fails, and 3 if a backend that was asked for
-is absent.
+This needs no runtime. The exit code is 0 if the gate passes, 1 if it fails, and 3 if a backend that was
+asked for is absent.
 """
 
 import argparse
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--baseline",
         type=Path,
         metavar="RESULTS",
-        help="also fail cases that passed there and are now unsupported, skipped or missing",
+        help=_stored.BASELINE_HELP,
     )
     _stored.add_backend(parser)
     _stored.add_summary(parser)

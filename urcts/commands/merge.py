@@ -1,6 +1,6 @@
-"""Join shards, or runs on different devices, into one set of outputs.
+"""Join shards, or runs on different devices, into one result and one report.
 
-The whole is judged, and the exit code is the gate's. A missing shard fails it.
+The gate is applied to the whole, and gives the exit code. A missing shard fails it.
 """
 
 import argparse
@@ -17,7 +17,13 @@ from urcts.results.merge import merge
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS", help=_stored.RESULTS_HELP)
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the outputs")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="write the results and the report to this folder",
+    )
     _stored.add_expectations(parser)
     _stored.add_no_untriaged(parser)
 

@@ -1,6 +1,7 @@
-"""Write one self-contained page from the results of any number of runs.
+"""Write one HTML page from the results of any number of runs.
 
-The results are judged afresh. The exit code says whether the page was written, not whether the gate passed.
+The results are compared with the known deviations again. The exit code says whether the page was written,
+and not whether the gate passed.
 """
 
 import argparse
@@ -21,7 +22,10 @@ from urcts.results.text import line
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help=_stored.RESULTS_HELP)
     parser.add_argument(
-        "--baseline", type=Path, metavar="RESULTS", help="show what is new or fixed since these"
+        "--baseline",
+        type=Path,
+        metavar="RESULTS",
+        help="show what is new or fixed since these earlier results",
     )
     _stored.add_expectations(parser)
     _stored.add_no_untriaged(parser)
@@ -34,7 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "(default: %(default)s)",
     )
     parser.add_argument(
-        "--history", type=Path, metavar="FILE", help="read the earlier runs from this file, and add these"
+        "--history",
+        type=Path,
+        metavar="FILE",
+        help="show the earlier runs that this file holds, and add the new ones to it",
     )
     parser.add_argument(
         "--earlier",
@@ -46,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add these earlier runs to the history",
     )
     parser.add_argument(
-        "--run-url", default="", metavar="URL", help="where the history links to for this run"
+        "--run-url", default="", metavar="URL", help="the address to which the history links for this run"
     )
     parser.add_argument(
         "--allow-missing",

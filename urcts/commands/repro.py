@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "subject",
         metavar="CAUSE|CASE",
-        help="a cause's key, an entry's id, a case's id, or a part that only one failed case has",
+        help="the key that a run printed for a cause, the id of an entry, or enough of a failed case's id",
     )
     parser.add_argument(
         "--results",
@@ -38,12 +38,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     _stored.add_expectations(parser)
     parser.add_argument(
-        "--device", metavar="SLUG", help="only this device; a case that failed on several needs it"
+        "--device", metavar="ID", help="use only this device; needed if the case failed on several"
     )
-    parser.add_argument("--failure", type=int, metavar="N", help="which of the case's failures, from 1")
-    parser.add_argument("--whole", action="store_true", help="keep every recorded call")
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="default: reports/repro/ and the name of the cause or case"
+        "--failure", type=int, metavar="N", help="reproduce the case's Nth failure, counted from 1"
+    )
+    parser.add_argument(
+        "--whole",
+        action="store_true",
+        help="keep every recorded call; try this if the program misses the bug",
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write to this folder (default: a folder in reports/repro)"
     )
 
 

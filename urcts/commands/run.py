@@ -1,6 +1,9 @@
-"""Run the suite on every device, gate the results and write the reports.
+"""Run the tests on every device, apply the gate and write the report.
 
-Other arguments go to pytest, such as -n 4, -k NAME, -x or a folder of conformance/.
+Arguments that are not listed here go to pytest, which runs the tests: a folder or file of conformance/
+selects its tests, -k TEXT selects the cases with that text in their id, -n 4 sets the number of workers,
+and -x stops at the first unexpected result. The exit code is 0 if the gate passed, 1 if it failed, 2 for
+a wrong argument, and 3 if the runtime or a device cannot be used.
 """
 
 import argparse
@@ -54,29 +57,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--entry-point", action="append", default=[], metavar="NAME",
-        help="keep the cases that check this function; * is a wildcard",
+        help="run only the cases that check this function; * stands for any text; may be repeated",
     )  # fmt: skip
-    add("--case", action="append", default=[], metavar="ID", help="keep this case; * is a wildcard")
-    add("--cases-from", type=Path, metavar="FILE", help="keep the cases that the file lists, one a line")
-    add("--last-failed", action="store_true", help="keep the cases that failed the last run into --out")
-    add("--shard", type=_shard, metavar="I/N", help="run one share of the cases; see `urcts merge`")
+    add(
+        "--case",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="run only this case; * stands for any text; may be repeated",
+    )
+    add(
+        "--cases-from",
+        type=Path,
+        metavar="FILE",
+        help="run only the cases that this file lists, one on each line",
+    )
+    add(
+        "--last-failed",
+        action="store_true",
+        help="run only the cases that were unexpected in the last run with this --out",
+    )
+    add(
+        "--shard",
+        type=_shard,
+        metavar="I/N",
+        help="run part I of N of the cases; `urcts merge` joins the parts",
+    )
     add("--shuffle", type=_count, metavar="SEED", help="run the cases in a random order")
     add(
         "--retries",
         type=_count,
         default=5,
         metavar="N",
-        help="unexpected results to rerun alone (default: 5)",
+        help="run up to N unexpected cases again, each alone, to see if they are flaky (default: 5)",
     )
     add(
         "--max-crashes", type=_count, default=DEFAULT_MAX_CRASHES, metavar="N",
-        help="give up on a device after so many unexpected crashes; 0 for never (default: %(default)s)",
+        help="give up on a device after N unexpected crashes; 0 means never (default: %(default)s)",
     )  # fmt: skip
-    add("--baseline", type=Path, metavar="RESULTS", help="also fail cases that passed there and are lost now")
-    add("--out", type=Path, default=_OUT, metavar="DIR", help="default: reports")
+    add("--baseline", type=Path, metavar="RESULTS", help=_stored.BASELINE_HELP)
+    add(
+        "--out",
+        type=Path,
+        default=_OUT,
+        metavar="DIR",
+        help="write the results and the report to this folder (default: reports)",
+    )
     add("-s", "--show-output", action="store_true", help="show what the libraries print, as it comes")
-    add("--wrapper", type=command_line, default=[], metavar="COMMAND", help="run the cases under this tool")
-    add("--debug", action="store_true", help="do what `urcts debug` does, with the one --case")
+    add(
+        "--wrapper",
+        type=command_line,
+        default=[],
+        metavar="COMMAND",
+        help="run the cases under this tool, such as valgrind",
+    )
+    add("--debug", action="store_true", help="debug the one --case, as `urcts debug` does")
     debug.add_debugger_arguments(parser)
     parser.set_defaults(pytest_arguments=[])
 
@@ -101,7 +136,9 @@ def _last_failed(out: Path, survey: Survey, selection: Selection) -> list[str]:
         if case.backend in backends and keeps(case.id, case.entry_points)
     }
     print(
-        f"Running the {counted(len(failed), 'case')} that failed" if failed else "No case failed, so all run"
+        f"Running the {counted(len(failed), 'case')} that failed"
+        if failed
+        else "No case failed last time, so all cases run"
     )
     return sorted(failed)
 

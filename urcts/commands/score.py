@@ -1,6 +1,6 @@
-"""Say whether each device conforms, with its score by area.
+"""Say whether each device conforms to the spec, and give its score in each area.
 
-No entry of adapters.toml has a part in this. The exit code is 0 whatever the verdicts are.
+Known deviations count as failures here. The exit code is 0 whatever the verdicts are.
 """
 
 import argparse
@@ -17,9 +17,14 @@ from urcts.results.text import line
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", nargs="+", type=Path, metavar="RESULTS", help=_stored.RESULTS_HELP)
-    parser.add_argument("--format", choices=["text", "markdown", "json", "svg"], default="text")
     parser.add_argument(
-        "--device", action="append", default=[], metavar="SLUG", help="only this device; may be repeated"
+        "--format",
+        choices=["text", "markdown", "json", "svg"],
+        default="text",
+        help="svg is a badge (default: text)",
+    )
+    parser.add_argument(
+        "--device", action="append", default=[], metavar="ID", help="score only this device; may be repeated"
     )
 
 
