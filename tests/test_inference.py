@@ -112,9 +112,9 @@ def test_a_known_leak_has_a_size(size, column, accepted):
 
     complaints = problems(run, profiled(deviation(at_most={"bytes": 100})))
 
-    assert complaints == [f"{SYMPTOM}: 900 bytes a turn is more than the entry 'link-unknown' allows"] * (
-        not accepted
-    )
+    assert complaints == [
+        f"{SYMPTOM}: 900 bytes an iteration is more than the entry 'link-unknown' allows"
+    ] * (not accepted)
 
 
 def test_on_a_profile_each_case_of_an_entry_must_show_it():

@@ -47,7 +47,7 @@ def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="set the adapter's variables to this mode of adapters.toml, or to `all` in turn; may be repeated",
+        help="use this set of an adapter's variables from adapters.toml, or `all` sets; may be repeated",
     )
     add(
         "--runtime",

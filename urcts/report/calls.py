@@ -97,7 +97,7 @@ def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
             ]
             return "// a fresh process" + (f", with {', '.join(settings)}" if settings else "")
         case {"op": "loop"}:
-            return "// one turn of the loop"
+            return "// one iteration of the loop"
         case {"op": "let_go", "ref": name}:
             return f"// {name} completes"
         case {"op": "let_go_after", "ref": name, "seconds": seconds}:

@@ -76,7 +76,7 @@ def as_text(devices: Iterable[Scored], areas: bool = False) -> list[str]:
                     f"      {line(area, 40):18}{percent(score):>7}  {_support(score)}"
                     for area, score in part.areas.items()
                 ]
-    return ["Conformance, whatever the expectations accept:", *lines] if lines else []
+    return ["Conformance to the spec, where known deviations count as failures:", *lines] if lines else []
 
 
 def as_markdown(devices: Iterable[Scored]) -> list[str]:

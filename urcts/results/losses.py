@@ -46,8 +46,8 @@ def losses(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
         name = None
     for each in found:
         if matches_any(keeps, each):
-            yield f"lost, and [adapters.{device.adapter}] keeps it: {each}"
+            yield f"lost, though `keeps` of [adapters.{device.adapter}] lists it: {each}"
         elif name:
             lacks = expectations.profiles[name].lacks
             if not matches_any(lacks, each) and not matches_any(lacks, f"{each} in {case.id}"):
-                yield f"lost, as [profiles.{name}] is not known to lack it: {each}"
+                yield f"lost, and `lacks` of [profiles.{name}] does not list it: {each}"

@@ -49,5 +49,5 @@ def _headline(cause: Cause, column: Column, expectations: Expectations) -> str:
     for entry in describing(case, failure, column, expectations):
         if is_larger(failure, entry, column, expectations):
             size = ", ".join(f"{amount:g} {unit}" for unit, amount in failure.size.items())
-            return f"{failure.symptom}: {size} a turn is more than the entry {entry.id!r} allows"
+            return f"{failure.symptom}: {size} an iteration is more than the entry {entry.id!r} allows"
     return cause.title

@@ -77,7 +77,8 @@ def recheck(session: Session, outcomes: list[Outcome], scratch: Path, unshown: l
     again = {**{case.key: case for case in blocked if len(blocked) <= _BLOCKED_BY_CHANCE}, **hidden}
     if again:
         print(
-            f"Trying {counted(len(again), 'case')} again that blocked, or hid a known deviation", flush=True
+            f"Trying {counted(len(again), 'case')} again, where a call blocked or a known bug did not show",
+            flush=True,
         )
         better = {
             each.case.key: each

@@ -33,7 +33,9 @@ class Session:
         if not self.finished:
             require_room(scratch)
         if status == _PYTEST_USAGE_ERROR:
-            raise UsageError("pytest did not accept the arguments; its message is above")
+            raise UsageError(
+                "an argument is neither an option of urcts nor one that pytest accepts; see above"
+            )
         if status == 0 and not self.plan.collected_file.exists():
             raise UsageError("with these arguments pytest runs no case, so there is nothing to gate")
 
