@@ -1,4 +1,4 @@
-"""Every kernel compiles with AMD's own hiprtc. That takes no GPU: see docs/hip-stand-in.md."""
+"""Every kernel compiles with AMD's own hiprtc. That takes no GPU: see docs/stand-ins.md."""
 
 import importlib.util
 import os

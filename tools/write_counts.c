@@ -1,5 +1,5 @@
 /* Linked into a library that is built with --coverage, this writes its counts when the process
- * crashes or is told to end. docs/coverage.md shows how. */
+ * crashes or is told to end. docs/debugging.md shows how. */
 #include <signal.h>
 #include <stddef.h>
 

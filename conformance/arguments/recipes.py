@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fixtures import skip
 
-ADVICE = "Give it a row in conformance/arguments/valid/, as docs/argument-checks.md describes"
+ADVICE = "Give it a row in conformance/arguments/valid/, as docs/spec-change.md describes"
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""The valid call of each entry point, when the driver runs out of memory. See docs/failing-drivers.md.
+"""The valid call of each entry point, when the driver runs out of memory. See docs/derived-tests.md.
 
 Commands and queries are left to their own areas, which check more of what they do.
 """

@@ -1,4 +1,4 @@
-"""Fills that no driver does in one call, when it runs out of memory. See docs/failing-drivers.md."""
+"""Fills that no driver does in one call, when it runs out of memory. See docs/derived-tests.md."""
 
 import pytest
 

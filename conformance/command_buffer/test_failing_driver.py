@@ -1,4 +1,4 @@
-"""Recording, submitting and updating, when the driver runs out of memory. See docs/failing-drivers.md."""
+"""Recording, submitting and updating, when the driver runs out of memory. See docs/derived-tests.md."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Every row of the table of commands, when the driver runs out of memory. See docs/failing-drivers.md."""
+"""Every row of the table of commands, when the driver runs out of memory. See docs/derived-tests.md."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The ways in which one use of a command can differ from another. docs/crossing.md describes each value.
+"""The ways in which one use of a command can differ from another. docs/derived-tests.md describes each value.
 
 A setting is a dict from dimensions to values. It leaves out those that have their first, plain value.
 Add a value at the end of its list, and then extend the rows.

@@ -1,4 +1,4 @@
-"""Every command in settings that hold every pair of values, or every triple. See docs/crossing.md."""
+"""Every command in settings that hold every pair of values, or every triple. See docs/derived-tests.md."""
 
 import pytest
 

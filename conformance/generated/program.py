@@ -25,7 +25,7 @@ RELEASES = {
     "command_buffers": "urCommandBufferReleaseExp",
 }
 BACKINGS = ("USE_HOST_POINTER", "ALLOC_HOST_POINTER", "ALLOC_COPY_HOST_POINTER", "wrapped")
-#: These are the values of the crossed tests; docs/crossing.md describes them.
+#: These are the values of the crossed tests; docs/derived-tests.md describes them.
 QUEUE_HINTS = (
     *("SUBMISSION_BATCHED", "SUBMISSION_IMMEDIATE", "PRIORITY_LOW", "PRIORITY_HIGH"),
     *("LOW_POWER_EVENTS_SUPPORT_EXP", "USE_DEFAULT_STREAM", "SYNC_WITH_DEFAULT_STREAM"),

@@ -1,4 +1,4 @@
-"""Data goes from one device to another, when the driver runs out of memory. See docs/failing-drivers.md."""
+"""Data goes from one device to another, when the driver runs out of memory. See docs/derived-tests.md."""
 
 from conformance.support.failing import RULE, TrialObjects, fail_in_turn
 from conformance.support.failing_driver import DRIVER_CAN_FAIL

@@ -1,4 +1,4 @@
-"""Waiting for a pending command, when the driver runs out of memory. See docs/failing-drivers.md."""
+"""Waiting for a pending command, when the driver runs out of memory. See docs/derived-tests.md."""
 
 import threading
 

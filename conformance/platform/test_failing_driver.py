@@ -1,4 +1,4 @@
-"""Finding the device, when the driver runs out of memory. See docs/failing-drivers.md."""
+"""Finding the device, when the driver runs out of memory. See docs/derived-tests.md."""
 
 from conformance.support.failing import RULE, fail_in_turn
 from conformance.support.failing_driver import DRIVER_CAN_FAIL

@@ -1,6 +1,6 @@
 """A query gives its usual answer or an error, when the driver runs out of memory.
 
-See docs/failing-drivers.md.
+See docs/derived-tests.md.
 """
 
 import re

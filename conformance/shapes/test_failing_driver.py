@@ -1,4 +1,4 @@
-"""The life of each kind of object, when the driver runs out of memory. See docs/failing-drivers.md."""
+"""The life of each kind of object, when the driver runs out of memory. See docs/derived-tests.md."""
 
 import pytest
 

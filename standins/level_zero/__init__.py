@@ -1,1 +1,1 @@
-"""A stand-in Level Zero driver: see docs/level-zero-stand-in.md."""
+"""A stand-in Level Zero driver: see docs/stand-ins.md."""

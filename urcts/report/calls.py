@@ -1,4 +1,4 @@
-"""A trace as text that reads like the C calls; docs/trace.md describes the steps."""
+"""A trace as text that reads like the C calls; docs/results-json.md describes the steps."""
 
 from collections.abc import Sequence
 from typing import Any

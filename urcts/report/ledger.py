@@ -1,4 +1,4 @@
-"""The coverage ledger: what became of each thing that the header says. docs/coverage.md describes it."""
+"""The coverage ledger: what became of each thing that the header says. docs/spec-change.md describes it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

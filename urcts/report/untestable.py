@@ -1,4 +1,4 @@
-"""Reasons why a statement cannot be tested; docs/coverage.md describes the files."""
+"""Reasons why a statement cannot be tested; docs/spec-change.md describes the files."""
 
 import tomllib
 from fnmatch import fnmatchcase

@@ -1,4 +1,4 @@
-"""Groups failures into causes, for every output alike. docs/causes.md gives the rules."""
+"""Groups failures into causes, for every output alike. docs/report.md gives the rules."""
 
 import hashlib
 import math

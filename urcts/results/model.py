@@ -20,7 +20,7 @@ Status = Literal["passed", "failed", "crashed", "timed_out", "unsupported", "ski
 Level = Literal["must", "should"]
 Stability = Literal["steady", "flaky", "order_dependent"]
 
-#: One step of a recorded case; docs/trace.md describes the forms.
+#: One step of a recorded case; docs/results-json.md describes the forms.
 Step = dict[str, Any]
 
 

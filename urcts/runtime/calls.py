@@ -21,7 +21,7 @@ from urcts.spec import Function, Parameter
 
 
 class Ur:
-    """A loaded runtime. `ur.urFoo(...)` calls `urFoo`; docs/writing-tests.md has the rules."""
+    """A loaded runtime. `ur.urFoo(...)` calls `urFoo`; docs/test-api.md has the rules."""
 
     def __init__(self, installation: Installation, recorder: Recorder) -> None:
         self.spec, self.ffi = read_header(installation.header)

@@ -1,4 +1,4 @@
-"""Turns recorded steps into the trace of docs/trace.md: names for addresses, digests for data."""
+"""Turns recorded steps into the trace of docs/results-json.md: names for addresses, digests for data."""
 
 import base64
 import hashlib
