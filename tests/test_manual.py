@@ -3,6 +3,7 @@
 import argparse
 import doctest
 import os
+import random
 import re
 import runpy
 import shlex
@@ -72,7 +73,7 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
     examples = list(steps(page))
     script = "".join(f"{command}\nstatus=$?; printf '\\0'; (exit $status)\n" for command, _ in examples)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    core = str(max(os.sched_getaffinity(0)))  # so that a run has one worker on any machine
+    core = str(random.choice(list(os.sched_getaffinity(0))))  # so that a run has one worker on any machine
 
     printed = subprocess.run(
         ["taskset", "-c", core, "bash", "-c", script],
@@ -98,13 +99,9 @@ def parse_for_module(module, words):
     """Start the module, let its own parser read the words, and give the options and the words left over."""
 
     def stopping(method):
-        def parse(*arguments):
-            patch.undo()
-            sys.argv[1:], before = words, sys.argv[1:]
-            try:
-                result = method(*arguments)
-            finally:
-                sys.argv[1:] = before
+        def parse(parser, _arguments=None):
+            patch.undo()  # one of these methods calls the other
+            result = method(parser, words)
             raise Parsed(*result) if isinstance(result, tuple) else Parsed(result, None)
 
         return parse
