@@ -173,8 +173,8 @@ def test_kernel_builds_for_intels_cards(tmp_path, source, card):
 
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
-    # This card's sub-groups have 16 or 32 lanes, and the kernel's test asks the device first.
-    possible = (source.name, card) != ("sub_groups_of_8", "pvc")
+    # pvc's sub-groups have 16 or 32 lanes, and parameters end at 2048 bytes. The tests ask the device first.
+    possible = (source.name, card) != ("sub_groups_of_8", "pvc") and source.name != "parameters_4096"
     assert (done.returncode == 0) == possible, done.stdout + done.stderr
 
 

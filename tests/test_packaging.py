@@ -97,6 +97,22 @@ def test_expect_edits_the_checkout_and_never_the_installed_file(tmp_path, site, 
     assert case_id("b") in (edited / "adapters.toml").read_text()
 
 
+def test_a_child_of_the_command_finds_the_wheels_fixtures(tmp_path, site):
+    """`urcts debug` starts such a child. An editable install would lend it the checkout's."""
+    script = """if True:
+        import os
+        from urcts.runner.plan import Tools
+        from urcts.runner.supervisor import Supervisor
+        from urcts.runtime.locate import locate
+        child = Supervisor(locate(), Tools(), os.getcwd(), {}).started()
+        print(child.ask(os.getenv, "PYTHONPATH", seconds=60))
+    """
+    command = [sys.executable, "-P", "-c", script]
+    done = subprocess.run(command, cwd=tmp_path, env=environment(PYTHONPATH=site), capture_output=True)
+
+    assert bytes(site / "urcts" / "suite") in done.stdout, done.stderr
+
+
 def plain_pytest(*arguments, **variables):
     command = [sys.executable, "-m", "pytest", "conformance/program/test_create_with_binary.py", *arguments]
     return subprocess.run(command, cwd=SUITE, env=environment(**variables), capture_output=True, text=True)

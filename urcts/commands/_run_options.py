@@ -12,7 +12,6 @@ from urcts.errors import UsageError
 from urcts.paths import SUITE, file_id
 from urcts.results.patterns import matches
 from urcts.results.text import line
-from urcts.runner.plan import Selection
 from urcts.runner.run import Options
 from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
@@ -85,18 +84,22 @@ def options_for(arguments: argparse.Namespace, survey: Survey, cases: list[str],
             "--no-execution is only for --emulated drivers, since on hardware it would hide bugs"
         )
     cases = cases + [word for word in words if _CASE_ID.fullmatch(word)]
-    rest = [word for word in words if word not in cases]
-    cases = list(map(_as_id, cases))
-    files = {Path(case.partition("::")[0]) for case in cases if "::" in case}
-    if outside := [
-        str(file) for file in files if os.path.isfile(file) and not file.resolve().is_relative_to(SUITE)
-    ]:
-        rest += [*sorted(outside), str(SUITE / "conformance")]
-    return Options(
-        Selection(cases=cases),
-        arguments.layers,
-        pytest_arguments=rest,
+    options = Options(
+        layers=arguments.layers,
+        pytest_arguments=[word for word in words if word not in cases],
         without_oracle=arguments.without_oracle,
         executes=not arguments.no_execution,
         thorough=arguments.thorough,
     )
+    select_cases(options, cases)
+    return options
+
+
+def select_cases(options: Options, cases: list[str]) -> None:
+    """pytest has to be given the files that lie outside the suite."""
+    options.selection.cases = list(map(_as_id, cases))
+    files = {Path(case.partition("::")[0]) for case in options.selection.cases if "::" in case}
+    if outside := [
+        str(file) for file in files if os.path.isfile(file) and not file.resolve().is_relative_to(SUITE)
+    ]:
+        options.pytest_arguments += [*sorted(outside), str(SUITE / "conformance")]

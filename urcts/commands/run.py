@@ -17,7 +17,13 @@ from msgspec.structs import replace
 
 from urcts import system
 from urcts.commands import _stored, debug
-from urcts.commands._run_options import add_case_arguments, command_line, entry_points, options_for
+from urcts.commands._run_options import (
+    add_case_arguments,
+    command_line,
+    entry_points,
+    options_for,
+    select_cases,
+)
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
 from urcts.loading import loading
@@ -150,8 +156,7 @@ def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
     selection.entry_points = entry_points(arguments.entry_point, survey)
     selection.shard, selection.shuffle = arguments.shard, arguments.shuffle
     if arguments.last_failed and (failed := _last_failed(arguments.out, survey, selection)):
-        options = options_for(arguments, survey, failed, options.pytest_arguments)
-        options.selection = replace(selection, cases=options.selection.cases)
+        select_cases(options, failed)
     options.max_crashes, options.retries = arguments.max_crashes, arguments.retries
     shows_output = arguments.show_output or bool(arguments.wrapper)
     options.tools = Tools(arguments.wrapper, shows_output, str(arguments.out.absolute() / "cores"))
