@@ -5,6 +5,7 @@ Other arguments go to `urcts run`.
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -17,12 +18,18 @@ from urcts.cache import cache_bytecode_apart
 from urcts.errors import UrctsError, UsageError
 from urcts.results import store
 from urcts.results.model import Results
+from urcts.results.text import counted
 
 URCTS = [sys.executable, "-m", "urcts"]
 PARTS = ("suite", "workers", "results")
 EMPTY_CASES = 20_000
 RESULT_COUNTS = (10_000, 100_000)
-ENTRY_POINTS = ("urEnqueueUSMFill", "urProgramLink", "urDeviceGetInfo")
+SHORT_RUNS = (
+    ("--case", "conformance/usm/test_copy.py::test_copy_within_one_allocation[device-urEnqueueUSMMemcpy-*"),
+    *(("--entry-point", name) for name in ("urEnqueueUSMFill", "urProgramLink", "urDeviceGetInfo")),
+)
+#: Of so many times of a short run, the median counts.
+REPEATS = 3
 
 
 @dataclass
@@ -65,7 +72,7 @@ class Suite:
 
     def whole(self, workers):
         if not self._whole:
-            self.seconds("--collect-only")  # fills the caches of the binding and of bytecode
+            self.seconds("--collect-only")  # fills the caches of the binding, the cases and bytecode
         if workers not in self._whole:
             self._whole[workers] = self.seconds("-n", str(workers))
         return self._whole[workers]
@@ -79,10 +86,10 @@ def against_the_yardstick(suite, folder):
     print(
         f"{len(results.cases):,} cases on {devices}, 2 workers: {whole:.1f} s, {whole / empty:.2f} yardsticks"
     )
-    for name in ENTRY_POINTS:
-        seconds = suite.seconds("-n", "2", "--entry-point", name)
-        count = len(store.load(suite.out).cases)
-        print(f"{count} cases of {name}: {seconds:.1f} s, {seconds / empty:.2f} yardsticks")
+    for selection in SHORT_RUNS:
+        seconds = statistics.median(suite.seconds(*selection) for _ in range(REPEATS))
+        cases = counted(len(store.load(suite.out).cases), "case")
+        print(f"{cases} of {' '.join(selection)}: {seconds:.1f} s, {seconds / empty:.3f} yardsticks")
 
 
 def scale_workers(suite, counts):

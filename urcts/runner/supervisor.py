@@ -96,7 +96,7 @@ class Supervisor:
         self._folder = Path(tempfile.mkdtemp(prefix="child-", dir=scratch))
         self._journal, self._output = self._folder / "journal", self._folder / "output"
         reserve_journal(self._journal)
-        path = os.pathsep.join(map(os.path.abspath, [*sys.path, SUITE]))
+        path = os.pathsep.join(map(os.path.abspath, [*sys.path, str(SUITE)]))
         merged = {**os.environ, **environment, "PYTHONPATH": path}
         self._environment = {name: value for name, value in merged.items() if value is not None}
         self._echo = (this_child[0].echo if this_child else 2) if tools.shows_output else None
