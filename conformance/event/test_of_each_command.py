@@ -3,6 +3,7 @@
 import pytest
 
 from conformance.support.commands import each_command
+from conformance.support.handles import release
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import BlockedProducer, expect_complete, small_command, status
@@ -81,3 +82,30 @@ def test_stamps_follow_the_wait_list_on_an_out_of_order_queue(ur, objects, comma
     check(found["END"] > 0, "the event has no stamp for its end", found["END"])
     if job.target:
         check(found["START"] >= before["END"], "it started before its dependency ended", (before, found))
+
+
+@checks("urEventRetain", "urEventRelease")
+@pytest.mark.parametrize("command", each_command(says="phEvent: ["))
+def test_finished_event_lasts_until_its_last_release(ur, objects, command):
+    """An adapter may tidy up at the release of a finished event, and must not take another's reference."""
+    job = Job(objects, command)
+    for label, flags in (("in order", None), ("out of order", OUT_OF_ORDER)):
+        with variation(label):
+            queue, other = objects.new_queue(flags), objects.new_queue(flags)
+            job.reset()
+            ahead = small_command(objects, other)
+            waits = {"phEventWaitList": [ahead]} if command.waits else {}
+            event = job.enqueue(queue, **waits, phEvent=OUT)
+            ur.urEventRetain(event)
+            ur.urEventWait(phEventWaitList=[event, ahead])
+            ur.urQueueFinish(queue)
+
+            release(ur, event)
+
+            later = [small_command(objects, other) for _ in range(4)]
+            ur.urEventWait(phEventWaitList=later)
+            if not check(event not in later, "an event that is still held was given to another command"):
+                ur.disown(event)
+                continue
+            check.equal(ur.info(event, "COMMAND_QUEUE"), queue, "the event names another queue")
+            expect_complete(ur, event, "a finished event is no longer complete")

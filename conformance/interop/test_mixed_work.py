@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from conformance.support.handles import native_of, release
+from conformance.support.jobs import Job
 from conformance.support.kinds import SIZE, round_trip, use_kernel
-from conformance.support.objects import Objects
-from conformance.support.ordering import status
+from conformance.support.objects import OUT_OF_ORDER, Objects
+from conformance.support.ordering import STALE, BlockedProducer, status
 from conformance.support.references import Counts
 from conformance.support.waiting import settled
-from fixtures import OUT, check, checks, pattern, raises, skip, unclear, variation
+from fixtures import OUT, check, checks, pattern, raises, skip, struct, unclear, variation
 from fixtures.rules import Rule
 
 DIRECT = "can be used for direct interaction"
@@ -108,6 +109,23 @@ def test_finish_of_a_wrapper_covers_what_the_native_queue_held_already(ur, conte
     ur.urQueueFinish(wrapper)
 
     held.check(False, "urQueueFinish returned while the native queue had work")
+
+
+@checks("urQueueCreateWithNativeHandle", says="Creates runtime queue handle")
+@pytest.mark.parametrize("made_with", [OUT_OF_ORDER, "PROFILING_ENABLE", "SUBMISSION_IMMEDIATE"])
+def test_wrapper_works_without_being_told_the_flags_of_its_native_queue(ur, objects, made_with):
+    """Whoever has only the handle does not know them. Only events give the order here."""
+    note = objects.memory.host(bytes(64))  # an adapter may say here what the handle is, and need it back
+    native = native_of(ur, objects.new_queue(made_with), objects.device, pDesc={"pNativeData": note})
+    properties = {"pNext": struct("ur_queue_native_desc_t", pNativeData=note)}
+    wrapper = ur.urQueueCreateWithNativeHandle(native, objects.context, objects.device, properties)
+    job = Job(objects, "buffer_copy", late=True)
+    blocked = BlockedProducer(objects, [job])
+
+    event = job.enqueue(wrapper, phEventWaitList=[blocked.event], phEvent=OUT)
+
+    blocked.expect_awaited(wrapper, event)
+    job.expect_done(STALE)
 
 
 @checks("urQueueCreateWithNativeHandle")
