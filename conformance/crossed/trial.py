@@ -152,7 +152,7 @@ class _Trial:
         self.producers_queue = self._new_queue(self.producer, flags=batched)
         self.other_queue = self._new_queue(objects)
         self.complete = [small_command(objects, self.other_queue) for _ in range(2)]
-        self.ur.urEventWait(phEventWaitList=self.complete)
+        self.ur.urQueueFinish(self.other_queue)
         self.witness = None
         if setting["end"] == "consumer" and job.target and job.target.get:
             self.witness = objects.operand(objects.operands.counterpart(job.target), blank(job.target.size))

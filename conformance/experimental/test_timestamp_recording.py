@@ -90,7 +90,8 @@ def test_stamps_are_fresh_however_the_recording_is_awaited(ur, queue, wait):
             ur.urEventWait(phEventWaitList=[event])
         elif wait == "status":
             ur.urQueueFlush(queue)
-            assert eventually(lambda event=event: status(ur, event) == "COMPLETE", LONG_PATIENCE)
+            done = eventually(lambda event=event: status(ur, event) == "COMPLETE", LONG_PATIENCE)
+            assert done, "a flushed command never completed"
         else:
             ur.urQueueFinish(queue)
         ends.append(ur.query("urEventGetProfilingInfo", "COMMAND_END", event))
