@@ -92,13 +92,13 @@ def test_finished_event_lasts_until_its_last_release(ur, objects, command):
     for label, flags in (("in order", None), ("out of order", OUT_OF_ORDER)):
         with variation(label):
             queue, other = objects.new_queue(flags), objects.new_queue(flags)
-            job.reset()
             ahead = small_command(objects, other)
             waits = {"phEventWaitList": [ahead]} if command.waits else {}
             event = job.enqueue(queue, **waits, phEvent=OUT)
             ur.urEventRetain(event)
             ur.urEventWait(phEventWaitList=[event, ahead])
             ur.urQueueFinish(queue)
+            job.reset()
 
             release(ur, event)
 

@@ -91,7 +91,8 @@ def test_stamps_are_fresh_however_the_recording_is_awaited(ur, queue, wait):
         elif wait == "status":
             ur.urQueueFlush(queue)
             done = eventually(lambda event=event: status(ur, event) == "COMPLETE", LONG_PATIENCE)
-            assert done, "a flushed command never completed"
+            if not check(done, "a flushed command never completed"):
+                return
         else:
             ur.urQueueFinish(queue)
         ends.append(ur.query("urEventGetProfilingInfo", "COMMAND_END", event))

@@ -9,7 +9,7 @@ import pytest
 
 from conformance.support.host import adapter_file, library_file
 from conformance.support.processes import backends, do_some_work, scratch_folder, stop
-from fixtures import check, checks, identify, list_devices, skip
+from fixtures import OUT, check, checks, identify, list_devices, raises, skip
 from fixtures.process import find_handles
 from fixtures.state import current_plan
 
@@ -79,3 +79,18 @@ def test_adapter_with_no_device_starts_and_stops(fresh, target, native):
 
     if fresh(look_for_devices, target.device.backend, environment=hiding).value:
         skip("the driver's devices cannot be hidden")
+
+
+def count_platforms(ur, backend):
+    """INVALID_VALUE and INVALID_SIZE would blame the caller, whose arguments are sound."""
+    for adapter in ur.fetch("urAdapterGet") if backends(ur) else []:
+        if identify(ur, adapter)[0] == backend:
+            with raises("SUCCESS", "UNINITIALIZED", "ADAPTER_SPECIFIC", should=True):
+                ur.urPlatformGet(adapter, pNumPlatforms=OUT)
+    ur.release_all(lambda _error: None)
+    ur.result("urLoaderTearDown")
+
+
+@checks("urLoaderInit", prose=RULE)
+def test_adapter_with_no_device_should_count_its_platforms(fresh, target, native):
+    fresh(count_platforms, target.device.backend, environment=native.hiding_devices(scratch_folder()))

@@ -3,10 +3,13 @@
 import pytest
 
 from conformance.support.commands import each_command
+from conformance.support.devices import other_devices
 from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import STALE, BlockedProducer, expect_complete, small_command
-from conformance.support.pair import MIGRATES, Pair
+from conformance.support.pair import MIGRATES, Pair, SharedContext
+from conformance.support.references import count_of, retire
+from conformance.support.waiting import eventually
 from fixtures import OUT, check, checks, variation
 
 
@@ -111,3 +114,27 @@ def test_finish_covers_what_the_other_device_owes(ur, objects):
             ur.urQueueFinish(consumer.queue)
 
             expect_complete(ur, event, "an event is not complete after urQueueFinish")
+
+
+@checks("urEventRelease", "urEnqueueMemBufferFill", prose=MIGRATES)
+@pytest.mark.parametrize("relation", ["peers", "siblings", "parent_and_child"])
+def test_waits_of_another_device_keep_no_reference_to_an_event(ur, device, objects, relation):
+    if relation == "peers":
+        devices = [device, *other_devices(ur, objects.platform, 1)]
+    else:
+        parts = objects.sub_devices()
+        devices = parts[:2] if relation == "siblings" else [device, parts[0]]
+    sides = SharedContext(objects, devices).sides
+    waits = 24
+
+    for producer, consumer in (sides, sides[::-1]):
+        event = small_command(producer, producer.queue)
+        ur.urQueueFlush(producer.queue)
+        for _ in range(waits):
+            ur.urEventRelease(small_command(consumer, consumer.queue, event))
+        retire(ur, producer.queue, consumer.queue)
+        ur.urQueueFinish(consumer.queue)
+        ur.urQueueFinish(producer.queue)
+
+        let_go = eventually(lambda event=event: count_of(ur, event) < waits // 2)
+        check(let_go, "finished commands keep references to the event that they waited for")

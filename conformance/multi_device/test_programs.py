@@ -256,3 +256,17 @@ def test_launch_on_a_device_that_a_build_left_out_is_refused_or_runs(ur, objects
         ur.urQueueFinish(left_out.queue)
         out.expect(7 * np.arange(16, dtype=np.uint32), "a launch that was not refused gave wrong results")
     check_runs(ur, built.queue, built.memory, program, SMALL[1])
+
+
+@checks("urKernelCreate", says="Create kernel object from a program")
+def test_kernel_that_differs_between_devices_should_be_made_or_refused_with_a_reason(ur, objects):
+    pair, files = Pair(objects), ("parameters_1024", "parameters_2048")
+    il_of(pair.a.kernels, files[0])  # the backends without IL take one binary at a time
+    binaries = [pair.a.kernels.binaries(pair.program(file))[0] for file in files]
+    program = from_binaries(ur, pair.context, pair.devices, binaries)
+
+    code = ur.result("urProgramBuild", pair.context, program)
+    if code == "SUCCESS":
+        code = ur.result("urKernelCreate", program, "echo")
+
+    check.should(code != "UNKNOWN", "a kernel with two signatures is refused with UNKNOWN")

@@ -6,7 +6,7 @@ from conformance.support.jobs import Job
 from conformance.support.objects import OUT_OF_ORDER
 from conformance.support.ordering import STALE, BlockedProducer
 from conformance.support.unclear import queue_hints
-from fixtures import check, checks, current_spec, raises, struct, unsupported, validation
+from fixtures import OUT, check, checks, current_spec, raises, struct, unsupported, validation
 
 FLAGS = current_spec().enums["ur_queue_flag_t"].members
 ON_DEVICE = {"ON_DEVICE", "ON_DEVICE_DEFAULT"}
@@ -84,3 +84,5 @@ def test_default_queue_on_the_device(ur, context, device):
 def test_a_queue_on_the_host_has_no_size(ur, queue):
     with raises("INVALID_QUEUE"):
         ur.info(queue, "SIZE")
+    with raises("INVALID_QUEUE"):  # with no buffer, whose size could be blamed first
+        ur.urQueueGetInfo(queue, "SIZE", 0, None, OUT)

@@ -1,5 +1,7 @@
 """Threads may work at once on different handles, and may pass handles to each other."""
 
+import time
+
 import numpy as np
 import pytest
 
@@ -16,6 +18,8 @@ from fixtures.held import SETTLE
 FREE = "INTRO, Multithreading and Concurrency: threads may call at once with different handles"
 PASSED = "INTRO, Multithreading and Concurrency: a handle may be passed to another thread"
 CROSSED_EVENTS, CROSSED_TURNS = 32, 300
+#: Seconds after which a hold frees a thread that is stuck. A sound adapter never lets them pass.
+STUCK = 8
 
 
 @pytest.mark.parametrize(
@@ -116,3 +120,35 @@ def wait_crosswise(ur, device, flags):
 def test_threads_wait_for_the_events_of_each_others_queue(sandbox, flags):
     """The two calls share no handle, yet an adapter may lock both queues, in opposite orders."""
     sandbox.check(wait_crosswise, flags)
+
+
+def blocking_calls(objects, queue, event, host):
+    ur, scratch = objects.ur, objects.make_scratch()
+    return {
+        "urQueueFinish": lambda: ur.urQueueFinish(queue),
+        "urEventWait": lambda: ur.urEventWait(phEventWaitList=[event]),
+        "urEnqueueMemBufferRead": lambda: ur.urEnqueueMemBufferRead(queue, scratch, True, 0, 4, host),
+    }
+
+
+@checks("urEventGetInfo", prose=FREE)
+@pytest.mark.parametrize("blocker", ["urQueueFinish", "urEventWait", "urEnqueueMemBufferRead"])
+def test_event_should_answer_while_another_thread_waits_for_it(ur, objects, blocker):
+    """The thread that asks may be the one that has to let the command go, as with a host task of SYCL."""
+    queue, host = objects.new_queue(), objects.memory.host(4)
+    blocked = BlockedProducer(objects)
+    event = small_command(objects, queue, blocked.event)
+    wait = blocking_calls(objects, queue, event, host)[blocker]
+    blocked.held.let_go_after(STUCK)
+
+    def ask():
+        blocked.held.settle(seconds=5 * SETTLE)
+        try:
+            for query in ("COMMAND_EXECUTION_STATUS", "COMMAND_QUEUE", "COMMAND_TYPE", "REFERENCE_COUNT"):
+                began = time.monotonic()
+                ur.info(event, query)
+                check.should(time.monotonic() - began < STUCK / 2, f"{query} waits for the command")
+        finally:
+            blocked.unblock()
+
+    together(lambda call: call(), [wait, ask])
