@@ -32,8 +32,8 @@ def runtime_options(session: nox.Session) -> argparse.Namespace:
 def lacks_opencl_driver(options: argparse.Namespace) -> bool:
     """Whether the user's own runtime has the OpenCL adapter, and this machine no driver for it."""
     own = Path(options.runtime or Path(options.loader).parent)
-    places = ("", "lib*/", "lib/*/", "build/lib/")
-    has_adapter = any(any(own.glob(f"{place}libur_adapter_opencl*")) for place in places)
+    places = ("", "lib*/", "lib/*/", "build/lib/", "bin/", "bin/*/", "build/bin/")
+    has_adapter = any(any(own.glob(f"{place}*ur_adapter_opencl*")) for place in places)
     wanted = "opencl" in options.backend or (has_adapter and not options.backend)
     chosen = {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS"} & os.environ.keys()
     return wanted and not chosen and not any(Path("/etc/OpenCL/vendors").glob("*.icd"))
@@ -94,6 +94,13 @@ def pocl(session: nox.Session) -> None:
 
 
 @nox.session
+def windows(session: nox.Session) -> None:
+    """Run the suite as a Windows program, under Wine. Takes the arguments of `urcts run`."""
+    session.install("-e", ".", "uv")
+    module(session, "tools.wine.run")
+
+
+@nox.session
 def releases(session: nox.Session) -> None:
     """Run the suite on every released runtime, each in an environment of its own."""
     session.install("-e", ".[opencl]")
@@ -148,3 +155,4 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
+    session.run("mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32")

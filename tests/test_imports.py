@@ -1,6 +1,7 @@
 """Each part of the project imports only what docs/architecture.md allows."""
 
 import ast
+import re
 
 import pytest
 
@@ -102,6 +103,17 @@ def test_the_rule_sees_a_stray(tmp_path, area, line):
     (tmp_path / "test_it.py").write_text(f"def late():\n    {line}\n")
 
     assert len(strays_of_area(tmp_path / "test_it.py", area)) == 1
+
+
+def test_only_the_system_module_asks_which_system_this_is():
+    files = [file for part in ("conformance", "fixtures", "urcts") for file in (SUITE / part).rglob("*.py")]
+    asks = re.compile(
+        r"sys\.platform|os\.name\b|platform\.system|system\.NAME|urcts\.system\.(linux|windows)"
+    )
+
+    found = [file.name for file in files if "system" not in file.parts[-3:] and asks.search(file.read_text())]
+
+    assert found == ["survey.py"]  # which writes it into the results
 
 
 def test_the_map_names_every_area_and_every_helper():

@@ -12,6 +12,7 @@ import pytest
 from tests.running import run_with_fault
 from tools import made_up_results
 from tools.reproducers import run_script
+from tools.wine import mingw
 from urcts import cli
 from urcts.paths import SUITE
 from urcts.report.repro import data, library, reproducer
@@ -216,8 +217,9 @@ def test_script_repeats_a_program_that_may_be_a_race(repro, tmp_path, stability,
     assert (done.returncode, done.stdout.count("FIXED: ")) == (0, runs)
 
 
+@pytest.mark.parametrize("compiler", [["cc"], mingw.COMPILER], ids=["linux", "windows"])
 @pytest.mark.parametrize("backend", library.DRIVERS)
-def test_held_event_compiles_for_each_backend(backend, tmp_path):
+def test_held_event_compiles_for_each_backend(backend, compiler, tmp_path):
     context = handle("context", "context1")
     devices = ("const ur_device_handle_t *", {"array": "ur_device_handle_t", "items": [{"ref": "device"}]})
     events = ("const ur_event_handle_t *", {"array": "ur_event_handle_t", "items": [{"ref": "held1"}]})
@@ -242,7 +244,7 @@ def test_held_event_compiles_for_each_backend(backend, tmp_path):
     reproducer(made_up_results.results(case, devices=[device]), case).save(tmp_path)
 
     flags = ["-std=gnu2x", "-Wall", "-Wextra", "-Werror", "-I", Path(locate().header).parent]
-    done = subprocess.run(["cc", *flags, "-c", "repro.c"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run([*compiler, *flags, "-c", "repro.c"], cwd=tmp_path, capture_output=True, text=True)
 
     assert (done.returncode, done.stderr) == (0, "")
     assert library.DRIVERS[backend][0] in (tmp_path / "repro.c").read_text()

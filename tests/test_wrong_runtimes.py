@@ -7,6 +7,9 @@ from tests.running import run_with_fault
 FAULTS = {
     "retain_lost:urAdapterRetain": "adapter/test_get.py",
     "teardown_not_counted:urAdapterGet": "loader/test_lifecycle.py",
+    "one_thread:urContextCreate": "loader/test_lifecycle.py::test_runtime_outlives_its_starting_thread",
+    "stray_thread:urLoaderInit": "loader/test_unloading.py::test_process_outlives_the_unloaded_loader",
+    "one_life:urLoaderInit": "loader/test_unloading.py::test_unloaded_loader_is_loaded_again_and_works",
     "platform_unwritten:urPlatformCreateWithNativeHandle": "platform/test_native_handle.py",
     "metadata_refused:urProgramCreateWithBinary": "program/test_create_with_binary.py",
     "failed_link_output_unwritten:urProgramLink": "program/test_link.py",

@@ -22,6 +22,21 @@ jobs:
         with:
           backend: opencl
 
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      # The runner is elevated, so the ICD loader ignores OCL_ICD_FILENAMES and takes only a registered driver.
+      - name: Register the CPU driver that the session is about to install
+        shell: pwsh
+        run: |
+          $driver = Join-Path $env:GITHUB_WORKSPACE '.nox\conformance\Library\bin\intelocl64.dll'
+          reg add 'HKLM\SOFTWARE\Khronos\OpenCL\Vendors' /v $driver /t REG_DWORD /d 0 /f
+      - uses: ./.github/actions/conformance
+        with:
+          backend: opencl
+
   level_zero_emulated:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
@@ -69,7 +84,7 @@ jobs:
 
   # It reports and does not gate: each adapter's own job has done that.
   matrix:
-    needs: [opencl, level_zero_emulated, level_zero, cuda, hip]
+    needs: [opencl, windows, level_zero_emulated, level_zero, cuda, hip]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     timeout-minutes: 10

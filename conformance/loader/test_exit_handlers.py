@@ -5,8 +5,8 @@ import pytest
 
 from conformance.support.kinds import round_trip, use_kernel
 from conformance.support.objects import Objects
-from conformance.support.processes import at_exit, start
-from fixtures import OUT, check, checks, supports
+from conformance.support.processes import at_exit, start, stop
+from fixtures import OUT, check, checks, supports, unclear
 
 RULE = "urLoaderTearDown: the runtime is there until the application has torn it down"
 
@@ -58,3 +58,16 @@ def end_in_a_handler(ur, target, moment, work):
 def test_handler_finds_the_runtime_working(fresh, target, moment, work):
     """Handlers run last to first. So one that is set early runs when the adapter's own globals are gone."""
     fresh(end_in_a_handler, target, moment, work)
+
+
+def tear_down_alone(ur, target):
+    ur.recorder.opaque("it calls UR while the process detaches its libraries")
+    at_exit(lambda: stop(ur), alone=True)
+    make_and_use(ur, start(ur, target).device)
+
+
+@checks("urLoaderTearDown", "urContextRelease", "urQueueRelease", prose=RULE)
+@unclear("The spec does not say whether UR may be called once the system has ended the other threads.", "*")
+def test_library_releases_its_objects_as_the_process_detaches_it(fresh, target):
+    """A release that waits for a thread of the driver would wait for ever."""
+    fresh(tear_down_alone, target)

@@ -24,7 +24,7 @@ def available(ur):
 
 
 def log(name):
-    return Path(name).read_text(errors="replace") if Path(name).exists() else ""
+    return Path(name).read_text("utf-8", errors="replace") if Path(name).exists() else ""
 
 
 def configured(ur, layers):

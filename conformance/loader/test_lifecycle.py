@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 
 from conformance.support.processes import do_some_work, release_everything, start, stop
-from conformance.support.threads import THREADS, marked, together
+from conformance.support.threads import THREADS, elsewhere, marked, together
 from fixtures import OUT, check, checks, current_spec, pattern, raises
 from fixtures.kernels import Kernels
 from fixtures.memory import Memory
 from fixtures.process import find_handles
+
+ANY_THREAD = (
+    "INTRO, Multithreading and Concurrency: handles may be passed between and used by multiple threads"
+)
 
 
 def live_once(ur, target, tear_down):
@@ -83,6 +87,17 @@ def start_together(ur, target):
 @marked("urLoaderInit", "urPlatformGet", "urDeviceGet")
 def test_threads_start_the_loader_together(fresh, target):
     fresh(start_together, target)
+
+
+def outlive_the_starting_thread(ur, target):
+    do_some_work(ur, elsewhere(start, ur, target).device, 5)
+    elsewhere(stop, ur)
+
+
+@checks("urLoaderInit", "urLoaderTearDown", prose=ANY_THREAD)
+def test_runtime_outlives_its_starting_thread(fresh, target):
+    """That thread loads the adapters. Windows tells them of its end, and never of the older thread."""
+    fresh(outlive_the_starting_thread, target)
 
 
 def start_with_flags(ur, target):

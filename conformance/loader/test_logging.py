@@ -33,7 +33,9 @@ def test_log_has_its_level_and_its_place(fresh, target):
 
         for when, text in zip(("at work", "at teardown"), output.split(LEAVING), strict=False):
             check(not _LOG_LINE.search(text), f"messages are printed outside the log file {when}", text[:500])
-        levels[level] = set(_LOG_LINE.findall(file.read_text(errors="replace"))) if file.exists() else set()
+        levels[level] = (
+            set(_LOG_LINE.findall(file.read_text("utf-8", errors="replace"))) if file.exists() else set()
+        )
 
     check("DEBUG" in levels["debug"], "the log file has no debug message", levels["debug"])
     check.equal(

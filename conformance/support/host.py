@@ -7,6 +7,7 @@ from ctypes import CDLL
 from pathlib import Path
 
 from fixtures import Ur, skip
+from fixtures.state import current_plan
 from urcts import system
 from urcts.runner.plan import Target
 from urcts.runtime import plug_ins
@@ -34,6 +35,14 @@ def opened(files: Sequence[Path]) -> Iterator[list[Path]]:
         file.touch()
     with system.watching_opens(files) as order:
         yield order
+
+
+def unload(ur: Ur) -> None:
+    """Unload the loader, after which `ur` is of no use."""
+    ur.recorder.opaque("the loader is unloaded")
+    system.unload_library(ur.loader)
+    if Path(current_plan().installation.loader).resolve() in system.loaded_libraries():
+        skip("the system keeps this loader in the process for good")
 
 
 def file_in_memory(ur: Ur) -> int:

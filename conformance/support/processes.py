@@ -21,8 +21,11 @@ def scratch_folder() -> Path:
     return Path(tempfile.mkdtemp(dir=current_plan().folder))
 
 
-def at_exit(action: Callable[[], object]) -> None:
-    """Have C's `exit` call it, before the destructors of all that has been made by now."""
+def at_exit(action: Callable[[], object], alone: bool = False) -> None:
+    """Have C's `exit` call it, before the destructors of all that has been made by now.
+
+    With `alone`, it is called once the system has ended every other thread, as a DLL's destructors are.
+    """
 
     def handler() -> None:
         try:
@@ -30,7 +33,7 @@ def at_exit(action: Callable[[], object]) -> None:
         except Exception as error:
             record_error(error, " in an exit handler")
 
-    system.at_exit(handler)
+    (system.at_detach if alone else system.at_exit)(handler)
 
 
 def do_some_work(ur: Ur, device: Handle, seed: int) -> None:

@@ -1,32 +1,23 @@
-"""Compiles the faulty loader with the system's C compiler."""
+"""Compiles the faulty loader with the system's C compiler, or for Windows with MinGW."""
 
 import hashlib
 import os
 import subprocess
 import tempfile
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 
 from tools.faulty import forwarders, hooks
 from tools.faulty.faults import catalogue
+from tools.wine import mingw
 from urcts.errors import UsageError
 from urcts.spec import parse
 
 _HERE = Path(__file__).parent
-_LIBRARY = "libur_loader.so.0"
-# Exit handlers must run at exit, so the library is never unloaded.
-_FLAGS = [
-    "-std=gnu11",
-    "-g",
-    "-shared",
-    "-fPIC",
-    "-pthread",
-    "-fvisibility=hidden",
-    "-Wl,-z,nodelete,-z,defs",
-]
+_FLAGS = ["-std=gnu11", "-g", "-shared"]
 _MESSAGE_LIMIT = 3000
 
 
-def _sources(header: Path, real_loader: Path, quiet: bool) -> dict[str, str]:
+def _sources(header: Path, real_loader: PurePath, quiet: bool) -> dict[str, str]:
     text = header.read_text(encoding="utf-8")
     spec = parse(text, str(header))
     return {
@@ -38,11 +29,9 @@ def _sources(header: Path, real_loader: Path, quiet: bool) -> dict[str, str]:
     }
 
 
-def _compile(sources: dict[str, str], flags: list[str], folder: Path) -> None:
+def _compile(sources: dict[str, str], command: list[str], folder: Path) -> None:
     for name, text in sources.items():
         (folder / name).write_text(text, encoding="utf-8")
-    units = [name for name in sources if name.endswith(".c")]
-    command = [os.environ.get("CC", "cc"), *flags, *units, "-o", _LIBRARY, "-ldl"]
     try:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     except FileNotFoundError as error:
@@ -58,12 +47,24 @@ def build(header: Path, real_loader: Path, out: Path, sanitizer: str = "") -> Pa
     the mishaps.
     """
     sources = _sources(header, real_loader.absolute(), quiet=not sanitizer)
-    flags = [*_FLAGS, f"-fsanitize={sanitizer}"] if sanitizer else _FLAGS
-    digest = hashlib.sha256(repr((sources, flags)).encode()).hexdigest()[:12]
-    library = out.absolute() / f"faulty-{digest}" / _LIBRARY
+    flags = ["-fPIC", "-pthread", "-fvisibility=hidden", "-Wl,-z,defs", "-ldl"]
+    flags += [f"-fsanitize={sanitizer}"] if sanitizer else []
+    return _built(sources, [os.environ.get("CC", "cc")], flags, out, "libur_loader.so.0")
+
+
+def build_for_windows(header: Path, real_loader: PureWindowsPath, out: Path) -> Path:
+    """The same as a DLL, with only the mishaps."""
+    sources = _sources(header, real_loader, quiet=False)
+    return _built(sources, mingw.COMPILER, ["-gdwarf-2", *mingw.LIBRARIES], out, "ur_loader.dll")
+
+
+def _built(sources: dict[str, str], compiler: list[str], flags: list[str], out: Path, name: str) -> Path:
+    command = [*compiler, *_FLAGS, *(unit for unit in sources if unit.endswith(".c")), *flags, "-o", name]
+    digest = hashlib.sha256(repr((sources, command)).encode()).hexdigest()[:12]
+    library = out.absolute() / f"faulty-{digest}" / name
     if not library.exists():
         library.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
-            _compile(sources, flags, Path(scratch))
-            Path(scratch, _LIBRARY).replace(library)
+            _compile(sources, command, Path(scratch))
+            Path(scratch, name).replace(library)
     return library

@@ -1,6 +1,6 @@
 """Writes the C that depends on the header: a forwarder and an argument struct for every entry point."""
 
-from pathlib import Path
+from pathlib import PurePath
 
 from urcts.spec import Function, Spec
 
@@ -20,7 +20,7 @@ def _forwarder(function: Function) -> str:
     values = ", ".join(p.name for p in function.parameters)
     members = ", ".join(f"a->{p.name}" for p in function.parameters)
     return f"""
-__attribute__((visibility("default"))) ur_result_t {name}({parameters}) {{
+EXPORTED ur_result_t {name}({parameters}) {{
   {name}_args args = {{{{ID_{name}}}, {values}}};
   return dispatch(&args.call);
 }}
@@ -39,7 +39,7 @@ def _named_values(name: str, values: dict[str, int]) -> str:
     return table(f"named_value {name}", [f'"{key}", {value}' for key, value in values.items()])
 
 
-def definitions(spec: Spec, real_loader: Path) -> str:
+def definitions(spec: Spec, real_loader: PurePath) -> str:
     """The text of entry_points.c."""
     path = "".join(f"\\{byte:03o}" for byte in bytes(real_loader))
     codes = {

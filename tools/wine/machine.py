@@ -1,5 +1,6 @@
 """Sets up a Wine prefix in the cache, with a Windows Python and Intel's Windows wheels."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -22,6 +23,7 @@ PYTHON = "3.11"
 HOME, TEMP = PureWindowsPath(r"C:\Python for urcts"), PureWindowsPath(r"C:\Temporary files")
 PACKAGES = HOME / "Lib/site-packages"
 LIBRARIES = PACKAGES / "Library/bin"
+LOADER, HEADER = LIBRARIES / "ur_loader_shared.dll", PACKAGES / "Library/include/unified-runtime/ur_api.h"
 #: Wine has an OpenCL of its own, and its C runtime lacks functions that numpy calls. The rest are installers.
 _OVERRIDES = "opencl=n;ucrtbase=n,b;mscoree=;mshtml=;winemenubuilder.exe="
 #: Debian keeps these off PATH.
@@ -96,6 +98,11 @@ class Machine:
     def _register(self, key, name, kind, value):
         self._wine("write to the registry", "reg", "add", key, "/v", name, "/t", kind, "/d", value, "/f")
 
+    def remove(self):
+        if self.prefix.exists():
+            subprocess.run([_program("wineserver"), "--kill"], env=self.environment(), check=False)
+            shutil.rmtree(self.prefix)
+
     def create(self, requirements):
         python = prefix_with(f"python={PYTHON}", platform="win-64")
         self.prefix.mkdir(parents=True)
@@ -107,7 +114,7 @@ class Machine:
         self.linux_path(TEMP).mkdir()
         target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
         target += ["--only-binary", ":all:", "--target", self.linux_path(PACKAGES)]
-        uv = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), _PROGRAMS])) or "uv"
+        uv = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
         _step("install the Windows wheels", [uv, "pip", "install", "-q", *target, *requirements])
         for name in ("TEMP", "TMP"):
             self._register(r"HKCU\Environment", name, "REG_SZ", str(TEMP))
@@ -125,11 +132,11 @@ def machine():
     requirements = [*project["dependencies"], *extras["intel"], *extras["opencl"]]
     made = Machine(cache_folder() / "wine")
     stamp, inputs = made.prefix / ".made-from", "\n".join([*requirements, Path(__file__).read_text("utf-8")])
-    if not stamp.exists() or stamp.read_text("utf-8") != inputs:
-        print("urcts: setting up Wine, a Windows Python and Intel's wheels", file=sys.stderr, flush=True)
-        if made.prefix.exists():
-            subprocess.run([_program("wineserver"), "--kill"], env=made.environment(), check=False)
-            shutil.rmtree(made.prefix)
-        made.create(requirements)
-        stamp.write_text(inputs, "utf-8")
+    with (cache_folder() / "wine.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not stamp.exists() or stamp.read_text("utf-8") != inputs:
+            print("urcts: setting up Wine, a Windows Python and Intel's wheels", file=sys.stderr, flush=True)
+            made.remove()
+            made.create(requirements)
+            stamp.write_text(inputs, "utf-8")
     return made

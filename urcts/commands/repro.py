@@ -148,5 +148,8 @@ def main(arguments: argparse.Namespace) -> int:
     if made.obstacle:
         print(f"No C program can replay this, because {made.obstacle}.")
         return 1
-    print(f"Run it with: sh {shell(str(folder / 'repro.sh'))}")
+    if "repro.cmd" in made.files:
+        print(f"On Windows, run {line(str(folder / 'repro.cmd'))}")
+    else:
+        print(f"Run it with: sh {shell(str(folder / 'repro.sh'))}")
     return 0

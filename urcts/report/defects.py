@@ -88,6 +88,7 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
     facts = {
         "Adapters": markdown(_adapters(entry)),
         "Releases": ", ".join(map(markdown_code, entry.releases)),
+        "Systems": ", ".join(entry.systems),
         "Platforms": ", ".join(map(markdown_code, entry.platforms)),
         "Drivers": ", ".join(map(markdown_code, entry.drivers)),
         "Seen on": entry.seen_on and ", ".join(map(markdown_code, entry.seen_on)) + "; inferred elsewhere",

@@ -6,10 +6,10 @@ import sys
 from base64 import urlsafe_b64decode
 from functools import cache
 from importlib import metadata
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 from urcts.results.columns import LOADER
-from urcts.results.model import FAILING_DRIVER, STAND_IN, Case, Device, Failure, Runtime
+from urcts.results.model import DEFAULT_SYSTEM, FAILING_DRIVER, STAND_IN, Case, Device, Failure, Runtime
 
 #: A rerun must not replace the run that it is looking into.
 OUT = ["--out", "reports/rerun"]
@@ -17,8 +17,10 @@ OUT = ["--out", "reports/rerun"]
 _CAPTURED = "Graphics [0xff20]"
 
 
-def command(emulated: bool, case_id: str = "") -> list[str]:
+def command(emulated: bool, case_id: str = "", under: str = "") -> list[str]:
     """The words before `urcts run`'s arguments."""
+    if under:
+        return ["nox", "-s", "windows", "--"]
     if FAILING_DRIVER in case_id:
         return ["nox", "-s", "failing", "--"]
     return ["nox", "-s", "emulated", "--"] if emulated else ["urcts", "run"]
@@ -44,13 +46,14 @@ def _runtime_options(runtime: Runtime | None) -> list[str]:
     """Nothing for the runtime beside urcts."""
     if runtime is None:
         return []
-    loader, header = PurePosixPath(runtime.loader), PurePosixPath(runtime.header)
+    path = PureWindowsPath if PureWindowsPath(runtime.loader).drive else PurePosixPath
+    loader, header = path(runtime.loader), path(runtime.header)
     if not loader.is_absolute():
         return []
     prefix = loader.parent.parent
-    if not (loader.parent.name in ("lib", "lib64") and header.is_relative_to(prefix / "include")):
+    if not (loader.parent.name in ("lib", "lib64", "bin") and header.is_relative_to(prefix / "include")):
         return ["--loader", runtime.loader, "--header", runtime.header]
-    if prefix == PurePosixPath(sys.prefix):
+    if prefix in (path(sys.prefix), path(sys.prefix, "Library")):
         return []
     is_a_copy = runtime.libraries and _embedded_libraries().issuperset(runtime.libraries.values())
     return [] if is_a_copy and not os.path.exists(runtime.loader) else ["--runtime", str(prefix)]
@@ -92,7 +95,7 @@ def variant(case: Case) -> object:
 
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
     return [
-        *command(case.emulated, case.id),
+        *command(case.emulated, case.id, device.under if device else ""),
         *_selection(case, device),
         *(options(device, runtime) if device else []),
         *OUT,
@@ -100,8 +103,8 @@ def whole_command(case: Case, device: Device | None, runtime: Runtime | None) ->
 
 
 def debug_command(case: Case, failure: Failure, device: Device | None, runtime: Runtime | None) -> list[str]:
-    """Empty for a mishap outside any test, which is no case that can be run."""
-    if case.area == "process":
+    """Empty for a mishap outside any test, which is no case that can be run, and where there is no gdb."""
+    if case.area == "process" or (device and device.system != DEFAULT_SYSTEM):
         return []
     launcher, selection = command(case.emulated, case.id), _selection(case, device)
     is_plain, is_hang = launcher[0] == "urcts", failure.symptom.startswith("timed out")

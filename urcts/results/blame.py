@@ -40,7 +40,10 @@ _DAMAGE = {
 #: Queries through which a test watches what another call did.
 _PROBE = re.compile("EXECUTION_STATUS|REFERENCE_COUNT|QUEUE_INFO_EMPTY|UR_PROFILING_INFO")
 #: Where a process aborts, waits or is checked, whatever the bug.
-_SYSTEM_LIBRARY = re.compile(r"(lib(c|m|pthread|stdc\+\+|c\+\+|gcc_s|[atl]san|ubsan|clang_rt)|ld|linux)[-.]")
+_SYSTEM_LIBRARY = re.compile(
+    r"(lib(c|m|pthread|stdc\+\+|c\+\+|gcc_s|[atl]san|ubsan|clang_rt)|ld|linux)[-.]"
+    r"|(?i:(ntdll|kernel32|kernelbase|ucrtbased?|(vcruntime|msvcp)140\w*)\.dll)"
+)
 _SYSTEM_FUNCTION = re.compile(r"(\S+ )?(std::|__)|(raise|abort|operator (new|delete))\b")
 
 
@@ -107,7 +110,9 @@ def _top_frames(stack: list[Frame], hangs: bool) -> tuple[str, ...]:
     """Names without lines, which an edit moves. A hang is caught anywhere in the driver's loop."""
     frames = [each for each in own_frames(stack) if not _SYSTEM_FUNCTION.match(each.function)]
     if hangs:
-        return tuple(each.function for each in frames if each.function and "libur_" in each.library)[:1]
+        return tuple(
+            each.function for each in frames if each.function and each.library.startswith(("libur_", "ur_"))
+        )[:1]
     names = dict.fromkeys(each.function or each.library for each in frames)
     return tuple(filter(None, names))[:_TOP_FRAMES]
 

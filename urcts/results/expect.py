@@ -13,7 +13,7 @@ from urcts.results.blame import Finding, unlabelled
 from urcts.results.causes import Cause, causes
 from urcts.results.columns import Column, columns
 from urcts.results.expectations import Deviation, Expectations, Mishap
-from urcts.results.model import DEFAULT_MODE, OUT_OF_DATE, Results
+from urcts.results.model import DEFAULT_MODE, DEFAULT_SYSTEM, OUT_OF_DATE, Results
 from urcts.results.narrowing import confirmed, release_name, without
 from urcts.results.staleness import Evidence, examine
 from urcts.results.text import line
@@ -95,6 +95,7 @@ def _new_entries(expectations: Expectations, matrix: list[Column]) -> list[Devia
 def _entry(scope: _Scope, seen: list[_Sighting], taken: set[str]) -> Deviation:
     releases = {column.runtime.release if column.runtime else "" for column, _, _ in seen}
     modes = {each.column.device.mode for each in seen}
+    systems: set[Any] = {each.column.device.host for each in seen}
     at_most: dict[Any, float] = {}
     failures = [each.finding.failure for each in seen]
     settings = {tuple(sorted(each.when.items())) for each in failures if each.when is not None}
@@ -112,6 +113,7 @@ def _entry(scope: _Scope, seen: list[_Sighting], taken: set[str]) -> Deviation:
         # The id of a development build changes with its header, and the bug would outlive it.
         releases=sorted(releases) if all(releases) else [],
         modes=[] if DEFAULT_MODE in modes else sorted(modes),
+        systems=[] if DEFAULT_SYSTEM in systems else sorted(systems),
         emulated=scope.emulated,
         when=[dict(each) for each in sorted(settings)] if all(settings) else [],
         at_most=at_most,

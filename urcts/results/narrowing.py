@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from urcts.results.columns import Column
 from urcts.results.expectations import Deviation, Exemption, Expectations, place_of
+from urcts.results.model import DEFAULT_SYSTEM
 from urcts.results.patterns import UNRELEASED
 
 
@@ -21,6 +22,7 @@ def _values(column: Column) -> dict[str, str]:
         "devices": device.slug,
         "releases": release_name(column),
         "modes": device.mode,
+        "systems": device.host,
     }
 
 
@@ -35,6 +37,8 @@ def _open_keys(entry: Deviation, fixed: Column, expectations: Expectations) -> s
     keys = {key for key, value in values.items() if getattr(entry, key) not in ([], [value])}
     if any(other.releases and adapter in other.adapters for other in expectations.deviations):
         keys.update([] if entry.releases else ["releases"])  # the file describes several releases
+    if not entry.systems and fixed.device.system != DEFAULT_SYSTEM:
+        keys.add("systems")  # an entry that names no system was found on Linux
     if not _is_only_witness(entry, fixed):
         table = expectations.adapters.get(adapter)
         if not entry.platforms and not (table and table.single_platform):

@@ -21,7 +21,7 @@ QUOTATION = "says "
 def _catalogue() -> dict[tuple[str, str], bool]:
     """For each (owner, name), whether some release lacks it. Functions and types have no owner."""
     found = {}
-    for line in FILE.read_text().splitlines():
+    for line in FILE.read_text("utf-8").splitlines():
         owner, _, members = line.partition(": ")
         if owner.startswith(QUOTATION):
             found[owner, members] = True

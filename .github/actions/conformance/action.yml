@@ -31,7 +31,8 @@ runs:
       env:
         SESSION: ${{ inputs.session }}
       run: |
-        ".nox/$SESSION/bin/urcts" gate reports/ci --no-untriaged --summary "$GITHUB_STEP_SUMMARY"
+        PATH="$PWD/.nox/$SESSION/bin:$PWD/.nox/$SESSION/Scripts:$PATH"
+        urcts gate reports/ci --no-untriaged --summary "$GITHUB_STEP_SUMMARY"
     - if: always()
       uses: actions/upload-artifact@v4
       with:

@@ -1,7 +1,7 @@
 // Opens the real loader, reads URCTS_FAULT and runs each call through its hooks.
 #include "faulty.h"
 
-#include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 
@@ -48,11 +48,11 @@ void fire(void *args) {
   const char *path = getenv("URCTS_FAULT_LOG");
   if (!path || !*path)
     return;
-  int log = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
-  if (log < 0)
-    die("cannot write URCTS_FAULT_LOG (%s): %m", path);
-  dprintf(log, "%s\n", hook->fault);
-  close(log);
+  FILE *log = fopen(path, "ab");
+  if (!log)
+    die("cannot write URCTS_FAULT_LOG (%s): %s", path, strerror(errno));
+  fprintf(log, "%s\n", hook->fault);
+  fclose(log);
 }
 
 void add_hook(int function, struct hook hook) {

@@ -2,13 +2,21 @@
 #pragma once
 
 #define _GNU_SOURCE
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#include "mingw.h"
+#define EXPORTED __declspec(dllexport)
+#else
+#include <dlfcn.h>
+#include <pthread.h>
+#define EXPORTED __attribute__((visibility("default")))
+#endif
 
 #include "ur_api.h"
 

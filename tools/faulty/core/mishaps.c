@@ -120,6 +120,46 @@ static ur_result_t crash_at_exit(struct call *call) { return doom(call, crash_no
 
 static ur_result_t hang_at_exit(struct call *call) { return doom(call, hang_now); }
 
+static _Thread_local bool has_started_the_loader;
+
+static ur_result_t note_thread(struct call *call) {
+  has_started_the_loader = true;
+  return forward(call);
+}
+
+static ur_result_t one_thread(struct call *call) {
+  if (has_started_the_loader)
+    return forward(call);
+  fire(call);
+  return UR_RESULT_ERROR_UNINITIALIZED;
+}
+
+static ur_result_t one_life(struct call *call) {
+  static bool is_first_life;
+  char pid[16];
+  snprintf(pid, sizeof pid, "%d", (int)getpid());
+  // The environment outlasts the library.
+  const char *earlier = getenv("URCTS_FAULT_LIVED_IN");
+  if (!is_first_life && earlier && strcmp(earlier, pid) == 0)
+    return fire(call), UR_RESULT_ERROR_UNINITIALIZED;
+  is_first_life = true;
+  setenv("URCTS_FAULT_LIVED_IN", pid, true);
+  return forward(call);
+}
+
+static void *linger(void *unused) {
+  for (;;)
+    usleep(1000);
+  return unused;
+}
+
+static ur_result_t stray_thread(struct call *call) {
+  pthread_t thread;
+  fire(call);
+  pthread_create(&thread, NULL, linger, NULL);
+  return forward(call);
+}
+
 static ur_result_t flaky(struct call *call) {
   const char *path = getenv("URCTS_FAULT_MARKER");
   if (!path)
@@ -128,7 +168,7 @@ static ur_result_t flaky(struct call *call) {
   if (marker < 0 && errno == EEXIST)
     return forward(call);
   if (marker < 0)
-    die("cannot create URCTS_FAULT_MARKER (%s): %m", path);
+    die("cannot create URCTS_FAULT_MARKER (%s): %s", path, strerror(errno));
   close(marker);
   fire(call);
   return UR_RESULT_ERROR_UNKNOWN;
@@ -193,6 +233,9 @@ static const struct mishap {
     {"lost", lost},
     {"sticky", sticky},
     {"flaky", flaky},
+    {"one_thread", one_thread},
+    {"one_life", one_life},
+    {"stray_thread", stray_thread},
     {"after", after},
     {"crash_at_exit", crash_at_exit, "urLoaderInit"},
     {"hang_at_exit", hang_at_exit, "urLoaderInit"},
@@ -225,7 +268,7 @@ static long call_number(const char *text, const char *fault) {
 }
 
 bool add_mishap(struct hook hook) {
-  char *rest = strdupa(hook.fault);
+  char copy[strlen(hook.fault) + 1], *rest = strcpy(copy, hook.fault);
   char *value = strsep(&rest, ":");
   const char *kind = strsep(&value, "=");
   const char *name = strsep(&rest, ":");
@@ -255,6 +298,8 @@ bool add_mishap(struct hook hook) {
   add_hook(function, hook);
   if (hook.run == no_devices)
     add_hook(ID_urDeviceGetSelected, hook);
+  if (hook.run == one_thread)
+    add_hook(ID_urLoaderInit, (struct hook){.run = note_thread});
   if (hook.run == after)
     add_hook(hook.value, (struct hook){.run = note_call});
   if (hook.run == lost || hook.run == sticky)

@@ -9,6 +9,7 @@ from pathlib import Path
 from urcts.errors import UsageError
 from urcts.paths import write_atomically
 from urcts.report.calls import step_text
+from urcts.report.repro.batch import batch_script
 from urcts.report.repro.bug_report import bug_report
 from urcts.report.repro.c_text import Unreplayable
 from urcts.report.repro.origin import Origin
@@ -24,7 +25,7 @@ from urcts.results.text import line
 
 __all__ = ["Reproducer", "for_cause", "reproducer", "write"]
 
-_FILES = ("repro.c", "repro.sh", "trace.txt", "report.md")
+_FILES = ("repro.c", "repro.sh", "repro.cmd", "trace.txt", "report.md")
 #: So many examples of a cause are tried for one that has a program.
 _MOST_EXAMPLES = 25
 #: What reading a trace of the wrong shape raises.
@@ -64,7 +65,7 @@ class Reproducer:
         for name in _FILES:
             if name in self.files:
                 write_atomically(folder / name, self.files[name].encode(errors="backslashreplace"))
-            elif name == "trace.txt" or self.obstacle:
+            else:
                 (folder / name).unlink(missing_ok=True)  # it would pass for this failure's
         return [folder / name for name in _FILES if name in self.files]
 
@@ -74,7 +75,8 @@ def _attempt(origin: Origin, index: int, whole: bool) -> Reproducer:
         replay = plan(origin.case, index)
         if not whole:
             prune(replay)
-        files = {"repro.c": c_program(origin, replay), "repro.sh": shell_script(origin, replay)}
+        script = batch_script if origin.is_from_windows else shell_script
+        files = {"repro.c": c_program(origin, replay), origin.script: script(origin, replay)}
     except Unreplayable as reason:
         return Reproducer(origin.case, index, obstacle=line(str(reason), 300))
     except _DAMAGE as error:

@@ -32,9 +32,11 @@ def _rerun(origin: Origin) -> str:
     return shlex.join(map(line, rerun.whole_command(origin.case, origin.device, origin.runtime)))
 
 
-def _program(program: str, script: str) -> list[str]:
+def _program(origin: Origin, files: dict[str, str]) -> list[str]:
+    program, script = files["repro.c"], files[origin.script].replace("\r\n", "\n")
+    loader, language = ("ur_loader.dll", "bat") if origin.is_from_windows else ("libur_loader.so", "sh")
     parts = [
-        "Save these two files side by side and run `sh repro.sh path/to/libur_loader.so path/to/ur_api.h`."
+        f"Save these two files side by side and run `{origin.command} path/to/{loader} path/to/ur_api.h`."
     ]
     parts[0] += " It exits 1 while the bug is there, 0 once it is fixed, and 125 if anything else goes wrong."
     main = re.search(r"^int main\(void\) \{$.*?^\}$", program, re.MULTILINE | re.DOTALL)
@@ -44,7 +46,7 @@ def _program(program: str, script: str) -> list[str]:
         parts.append(_folded("repro.c", _fenced(program, "c")))
     else:
         parts.append("`repro.c` is too long to paste, and is attached.")
-    return [*parts, _folded("repro.sh", _fenced(script, "sh"))]
+    return [*parts, _folded(origin.script, _fenced(script, language))]
 
 
 def _broken(origin: Origin, finding: Finding, entry: Deviation | None) -> list[str]:
@@ -108,7 +110,7 @@ def bug_report(
                 _fenced(shown),
             ]
     else:
-        parts += _program(files["repro.c"], files["repro.sh"])
+        parts += _program(origin, files)
     if case.stability in ("flaky", "order_dependent") and not obstacle:
         parts.append(origin.unsteadiness())
     return "\n\n".join([*parts, "With the conformance suite:", _fenced(_rerun(origin), "sh")]) + "\n"

@@ -13,7 +13,7 @@ def _source(entry: str) -> tuple[str, str] | None:
     start = rf"^KERNEL\b[^{{;]*?\b{re.escape(entry)}\b"
     pattern = re.compile(rf"{start}(?:[^\n]*\}}$|.*?^\}}$)", re.MULTILINE | re.DOTALL)
     files = sorted((SUITE / "conformance" / "kernels").glob("*.kernel"))
-    found = [(file.name, match[0]) for file in files if (match := pattern.search(file.read_text()))]
+    found = [(file.name, match[0]) for file in files if (match := pattern.search(file.read_text("utf-8")))]
     return found[0] if len(found) == 1 else None
 
 

@@ -8,16 +8,16 @@ from string import Template
 _FOLDER = Path(__file__).with_name("support")
 #: The backends on which a program can hold an event, with the names of their drivers.
 DRIVERS = {
-    "opencl": ["libOpenCL.so.1"],
-    "level_zero": ["libze_loader.so.1"],
-    "cuda": ["libcuda.so.1"],
-    "hip": ["libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6"],
+    "opencl": ["libOpenCL.so.1", "OpenCL.dll"],
+    "level_zero": ["libze_loader.so.1", "ze_loader.dll"],
+    "cuda": ["libcuda.so.1", "nvcuda.dll"],
+    "hip": ["libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6", "amdhip64_7.dll", "amdhip64_6.dll"],
 }
 
 
 @cache
 def _parts(file: str) -> dict[str, tuple[list[str], str]]:
-    pieces = re.split(r"^//: (.*)\n", (_FOLDER / f"{file}.c").read_text(), flags=re.MULTILINE)[1:]
+    pieces = re.split(r"^//: (.*)\n", (_FOLDER / f"{file}.c").read_text("utf-8"), flags=re.MULTILINE)[1:]
     heads = [head.split() for head in pieces[::2]]
     return {head[0]: (head[1:], text.strip()) for head, text in zip(heads, pieces[1::2], strict=True)}
 

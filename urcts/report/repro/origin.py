@@ -27,6 +27,19 @@ class Origin:
         return any(statement.key == "urPlatformGet/parameter/phAdapters" for statement in statements)
 
     @property
+    def is_from_windows(self) -> bool:
+        return self.device is not None and self.device.system == "windows"
+
+    @property
+    def script(self) -> str:
+        """The name of the file that compiles and runs the program."""
+        return "repro.cmd" if self.is_from_windows else "repro.sh"
+
+    @property
+    def command(self) -> str:
+        return self.script if self.is_from_windows else f"sh {self.script}"
+
+    @property
     def codes(self) -> set[str]:
         """The result codes that the header lists; none if the results do not say."""
         return {code for codes in self.runtime.codes.values() for code in codes} if self.runtime else set()
@@ -55,6 +68,8 @@ class Origin:
             stand_in = " (a stand-in driver, not hardware)" if device.emulated else ""
             facts.append(("Device", f"{device.name}, on {device.platform}{stand_in}"))
             facts.append(("Driver", device.driver))
+            if self.is_from_windows:
+                facts.append(("System", "Windows" + f", under {device.under}" * bool(device.under)))
         if runtime:
             facts.append(("Runtime", f"UR {runtime.description}"))
         return [*facts, ("Layers", ", ".join(case.layers) or "none")]

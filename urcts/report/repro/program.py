@@ -6,7 +6,15 @@ from urcts.report.repro.origin import Origin
 from urcts.report.repro.replay import Replay
 from urcts.report.repro.scope import Scope
 
-_HEADERS = ("signal", "stdarg", "stdbool", "stdint", "stdio", "stdlib", "string", "time", "unistd")
+_HEADERS = ("signal", "stdarg", "stdbool", "stdint", "stdio", "stdlib", "string", "time")
+_SYSTEM_HEADERS = """\
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#define NOGDI
+#include <windows.h>
+#else
+#include <unistd.h>
+#endif"""
 _MOST_STATEMENTS = 3
 
 
@@ -22,8 +30,8 @@ def _introduction(origin: Origin, replay: Replay) -> list[str]:
     return [
         *lines,
         "//",
-        "// `sh repro.sh` compiles and runs this. It exits 1 while the bug is there, 0 once it is fixed,",
-        "// and 125 if anything else goes wrong. Start at main(): the rest is support.",
+        f"// `{origin.command}` compiles and runs this. It exits 1 while the bug is there, 0 once it is",
+        "// fixed, and 125 if anything else goes wrong. Start at main(): the rest is support.",
     ]
 
 
@@ -53,7 +61,9 @@ def c_program(origin: Origin, replay: Replay) -> str:
     ]
     sections = [
         "\n".join(_introduction(origin, replay)),
-        "\n".join([*(f"#include <{name}.h>" for name in _HEADERS), "", "#include <ur_api.h>"]),
+        "\n".join(
+            [*(f"#include <{name}.h>" for name in _HEADERS), "", _SYSTEM_HEADERS, "", "#include <ur_api.h>"]
+        ),
         _name_of(scope),
         library.support(scope.support, origin.case.backend, origin.lists_adapters),
         *scope.callbacks.values(),

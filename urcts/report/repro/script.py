@@ -8,6 +8,9 @@ from urcts.report.repro.replay import Replay
 from urcts.results import variables
 from urcts.results.text import shell
 
+#: None removes one.
+Variables = dict[str, str | None]
+
 _TEMPLATE = """\
 #!/bin/sh
 # Compiles and runs repro.c. Exits 1 while the bug is there, 0 once it is fixed, and 125 on any other error.
@@ -59,12 +62,21 @@ def _link_inputs(loader: PurePosixPath, needed: list[str], folders: list[PurePos
     return '"$loader"' if loader.parent in folders else '-Wl,--copy-dt-needed-entries "$loader"'
 
 
-def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[str]:
-    """What the run happened to have gives way to the caller's own; what the case needs does not."""
+def variables_of(origin: Origin, replay: Replay) -> tuple[Variables, Variables]:
+    """What the run happened to have, which gives way to the caller's own, and what the case needs."""
+    # Results of an earlier release may hold any variable.
+    recorded = variables.sorted_out(origin.runtime.environment)[0] if origin.runtime else {}
+    return {**recorded}, {**(origin.device.environment if origin.device else {}), **replay.environment}
+
+
+def settable(wanted: Variables) -> Variables:
+    """A script's own are in lower case."""
+    return {name: value for name, value in wanted.items() if re.fullmatch(r"[A-Z]\w*", name, re.ASCII)}
+
+
+def _variables(recorded: Variables, needed: Variables) -> list[str]:
     lines = []
-    for name, value in {**recorded, **needed}.items():
-        if not re.fullmatch(r"[A-Z]\w*", name, re.ASCII):  # the script's own are in lower case
-            continue
+    for name, value in settable(recorded | needed).items():
         if value is None:
             lines.append(f"unset {name}")
         elif name == "OCL_ICD_FILENAMES" and name not in needed and re.fullmatch("/[^:]+", value):
@@ -76,7 +88,7 @@ def _variables(recorded: dict[str, str], needed: dict[str, str | None]) -> list[
     return lines
 
 
-def _may_be_a_race(origin: Origin, replay: Replay) -> bool:
+def may_be_a_race(origin: Origin, replay: Replay) -> bool:
     """Commands run beside the program, so a crash or a hang after one can depend on timing."""
     enqueues = any(step.get("fn", "").startswith("urEnqueue") for step in replay.steps.values())
     return origin.case.stability == "flaky" or (enqueues and replay.check["kind"] == "death")
@@ -88,14 +100,11 @@ def shell_script(origin: Origin, replay: Replay) -> str:
     header = PurePosixPath(runtime.header if runtime else "ur_api.h")
     folders = _library_folders(loader, header)
     borrowed = [runtime.icd_loader_folder] if runtime and runtime.icd_loader_folder else []
-    needed = {**(origin.device.environment if origin.device else {}), **replay.environment}
-    # Results of an earlier release may hold any variable.
-    recorded = variables.sorted_out(runtime.environment)[0] if runtime else {}
     return _TEMPLATE.format(
         loader=shell(str(loader)),
         header=shell(str(header)),
         folders="".join(f":{shell(str(folder))}" for folder in [*folders, *borrowed]),
-        variables="".join(f"{line}\n" for line in _variables(recorded, needed)),
-        run=_REPEATEDLY if _may_be_a_race(origin, replay) else _ONCE,
+        variables="".join(f"{line}\n" for line in _variables(*variables_of(origin, replay))),
+        run=_REPEATEDLY if may_be_a_race(origin, replay) else _ONCE,
         inputs=_link_inputs(loader, runtime.linked_with if runtime else [], folders),
     )

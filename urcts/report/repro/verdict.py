@@ -13,8 +13,8 @@ from urcts.results.text import line
 _GAUGES = {
     "heap": ("heap_bytes", "heap_bytes()"),
     "mapped": ("mapped_bytes", "mapped_bytes()"),
-    "files": ("entries_in", 'entries_in("/proc/self/fd")'),
-    "threads": ("entries_in", 'entries_in("/proc/self/task")'),
+    "files": ("open_files", "open_files()"),
+    "threads": ("threads", "count_threads()"),
     "device": ("device_bytes", "device_bytes(device)"),
 }
 

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 assert sys.platform != "win32"
 
 from urcts.system.interrupts import handled
+from urcts.system.lacks import NotOnThisSystem
 from urcts.system.linux import LIBC
 
 #: As results and `adapters.toml` spell it.
@@ -108,6 +109,12 @@ def at_exit(handler: Callable[[], None]) -> None:
     """Have C's `exit` call it, after the destructors of what is made from now on, and before the others."""
     _exit_handlers.append(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: handler()))
     LIBC["__cxa_atexit"](_exit_handlers[-1], None, None)
+
+
+def at_detach(handler: Callable[[], None]) -> None:
+    raise NotOnThisSystem(
+        "needs a system that ends a process's threads before its libraries, as Windows does"
+    )
 
 
 def exit_as_c_does() -> NoReturn:

@@ -145,6 +145,12 @@ def at_exit(handler: Callable[[], None]) -> None:
     CRT._crt_atexit(_exit_handlers[-1])
 
 
+def at_detach(handler: Callable[[], None]) -> None:
+    """Have it called when this thread exits the process: after the other threads end, before any DLL."""
+    _exit_handlers.append(ctypes.WINFUNCTYPE(None, ctypes.c_void_p)(lambda _: handler()))
+    KERNEL.FlsSetValue(KERNEL.FlsAlloc(_exit_handlers[-1]), ctypes.c_void_p(1))
+
+
 def exit_as_c_does() -> NoReturn:
     """With the libraries' exit handlers, which find Python still working."""
     heed_every_fault()

@@ -6,7 +6,7 @@
 //: base before_leaving
 enum { FIXED = 0, BUG = 1, INCONCLUSIVE = 125 };
 
-__attribute__((format(printf, 2, 3), noreturn)) static void leave(int status, const char *format, ...) {
+static _Noreturn void leave(int status, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   fputs(status == FIXED ? "FIXED: " : status == BUG ? "BUG: " : "INCONCLUSIVE: ", stdout);
@@ -14,7 +14,10 @@ __attribute__((format(printf, 2, 3), noreturn)) static void leave(int status, co
   va_end(arguments);
   puts("");
   $BEFORE_LEAVING
-  _exit(status);
+#ifdef _WIN32
+  TerminateProcess(GetCurrentProcess(), status); // _exit would still run the destructors of DLLs
+#endif
+  _Exit(status);
 }
 
 // A call of the set-up.
@@ -29,11 +32,50 @@ __attribute__((format(printf, 2, 3), noreturn)) static void leave(int status, co
 static volatile sig_atomic_t death = INCONCLUSIVE;
 static bool returns_from_main;
 
+#ifdef _WIN32
+static void on_abort(int number) { leave(death, "the process crashed: signal %d, abort()", number); }
+
+static LONG WINAPI on_crash(EXCEPTION_POINTERS *crash) {
+  leave(death, "the process crashed: exception 0x%08lX", crash->ExceptionRecord->ExceptionCode);
+}
+
+// At the exit, Windows may swallow a crash in a DLL.
+static LONG WINAPI on_exception(EXCEPTION_POINTERS *crash) {
+  bool is_fault = crash->ExceptionRecord->ExceptionCode >> 28 == 0xC;
+  return returns_from_main && is_fault ? on_crash(crash) : EXCEPTION_CONTINUE_SEARCH;
+}
+
+static void WINAPI on_alarm(void *unused, BOOLEAN fired) {
+  (void)unused, (void)fired;
+  leave(death, "the process hangs");
+}
+
+static void alarm(unsigned seconds) {
+  static HANDLE timer;
+  if (timer)
+    DeleteTimerQueueTimer(NULL, timer, NULL);
+  CreateTimerQueueTimer(&timer, NULL, on_alarm, NULL, 1000 * seconds, 0, 0);
+}
+
+static void catch_crashes(void) {
+  SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+  SetUnhandledExceptionFilter(on_crash);
+  AddVectoredExceptionHandler(false, on_exception);
+  signal(SIGABRT, on_abort);
+}
+#else
 static void on_signal(int number) {
   if (number == SIGALRM)
     leave(death, "the process hangs");
   leave(death, "the process crashed: %s", strsignal(number));
 }
+
+static void catch_crashes(void) {
+  const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGALRM};
+  for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+    signal(fatal[i], on_signal);
+}
+#endif
 
 static void on_early_exit(void) {
   if (!returns_from_main)
@@ -41,9 +83,7 @@ static void on_early_exit(void) {
 }
 
 static void watch_the_process(void) {
-  const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP, SIGALRM};
-  for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
-    signal(fatal[i], on_signal);
+  catch_crashes();
   setvbuf(stdout, NULL, _IONBF, 0);
   atexit(on_early_exit);
   alarm(120);
@@ -102,9 +142,13 @@ static bool differ(const void *observed, const void *expected, size_t size) {
 
 //: sleep_for
 static void sleep_for(double seconds) {
+#ifdef _WIN32
+  Sleep((DWORD)(seconds * 1000));
+#else
   struct timespec left = {(time_t)seconds, (long)((seconds - (time_t)seconds) * 1e9)};
   while (nanosleep(&left, &left))
     continue;
+#endif
 }
 
 //: poll_event sleep_for
@@ -147,21 +191,54 @@ static bool is_called_with(void *pUserData) {
 #include <malloc.h>
 
 static double heap_bytes(void) {
+#ifdef _WIN32
+  double bytes = 0;
+  PROCESS_HEAP_ENTRY entry = {0};
+  HeapLock(GetProcessHeap());
+  while (HeapWalk(GetProcessHeap(), &entry))
+    bytes += entry.wFlags & PROCESS_HEAP_ENTRY_BUSY ? entry.cbData + entry.cbOverhead : 0;
+  HeapUnlock(GetProcessHeap());
+  return bytes;
+#else
   struct mallinfo2 heap = mallinfo2();
   return heap.uordblks + heap.hblkhd;
+#endif
 }
 
 //: mapped_bytes
 static double mapped_bytes(void) {
+#ifdef _WIN32
+  double bytes = 0;
+  MEMORY_BASIC_INFORMATION region;
+  for (char *at = NULL; VirtualQuery(at, &region, sizeof region); at += region.RegionSize)
+    bytes += region.State == MEM_FREE ? 0 : region.RegionSize;
+  return bytes;
+#else
   double pages;
   FILE *file = fopen("/proc/self/statm", "r");
   if (!file || fscanf(file, "%lf", &pages) != 1)
     leave(INCONCLUSIVE, "cannot read /proc/self/statm");
   fclose(file);
   return pages * sysconf(_SC_PAGESIZE);
+#endif
 }
 
 //: entries_in
+#ifdef _WIN32
+#include <winternl.h>
+
+static SYSTEM_PROCESS_INFORMATION *this_process(void) {
+  static _Alignas(8) char table[8 << 20];
+  LONG(WINAPI * list)(int, void *, ULONG, ULONG *) =
+      (void *)GetProcAddress(GetModuleHandleA("ntdll"), "NtQuerySystemInformation");
+  if (list(SystemProcessInformation, table, sizeof table, NULL))
+    leave(INCONCLUSIVE, "cannot list the processes");
+  SYSTEM_PROCESS_INFORMATION *process = (void *)table;
+  while ((uintptr_t)process->UniqueProcessId != GetCurrentProcessId() && process->NextEntryOffset)
+    process = (void *)((char *)process + process->NextEntryOffset);
+  return process;
+}
+#else
 #include <dirent.h>
 
 static double entries_in(const char *path) {
@@ -173,6 +250,25 @@ static double entries_in(const char *path) {
     count++;
   closedir(folder);
   return count;
+}
+#endif
+
+//: open_files entries_in
+static double open_files(void) {
+#ifdef _WIN32
+  return this_process()->HandleCount;
+#else
+  return entries_in("/proc/self/fd");
+#endif
+}
+
+//: threads entries_in
+static double count_threads(void) {
+#ifdef _WIN32
+  return this_process()->NumberOfThreads;
+#else
+  return entries_in("/proc/self/task");
+#endif
 }
 
 //: device_bytes
@@ -218,20 +314,25 @@ static void find_device(uint32_t backend, uint32_t platform_index, uint32_t devi
 }
 
 //: driver
+#ifdef _WIN32
+#define loaded(file) GetModuleHandleA(file)
+#define dlopen(file, flags) LoadLibraryA(file)
+#define dlsym(library, name) (void *)GetProcAddress(library, name)
+#else
 #include <dlfcn.h>
+#define loaded(file) dlopen(file, RTLD_LAZY | RTLD_NOLOAD)
+#endif
 
 // A function of the native driver, which the adapter has loaded too.
 static void *driver_function(const char *name) {
   const char *files[] = {$DRIVER_FILES};
-  for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
-    void *library = dlopen(files[i], RTLD_LAZY | RTLD_NOLOAD);
-    if (library && dlsym(library, name))
-      return dlsym(library, name);
-  }
-  void *library = dlopen(files[0], RTLD_LAZY);
-  if (!library || !dlsym(library, name))
-    leave(INCONCLUSIVE, "cannot find %s in %s", name, files[0]);
-  return dlsym(library, name);
+  for (int may_load = 0; may_load < 2; may_load++)
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+      void *library = may_load ? dlopen(files[i], RTLD_LAZY) : loaded(files[i]);
+      if (library && dlsym(library, name))
+        return dlsym(library, name);
+    }
+  leave(INCONCLUSIVE, "cannot find %s in the driver", name);
 }
 
 #define NATIVE(name, parameters, ...)                                                   \
@@ -246,8 +347,10 @@ static void *driver_function(const char *name) {
 //: complete_event
 
 //: hold complete_event sleep_for
-#include <pthread.h>
 #include <stdatomic.h>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 // An event that stays incomplete until it is let go, so that order is tested with no race.
 typedef struct {
@@ -278,8 +381,12 @@ static Hold *hold_event(ur_context_handle_t context, ur_device_handle_t on) {
   CHECK(urEventCreateWithNativeHandle(native, context, &unowned, &hold->event));
   hold->held = true;
   hold->milliseconds_left = 4000;
+#ifdef _WIN32
+  if (!CreateThread(NULL, 0, (void *)count_down, hold, 0, NULL))
+#else
   pthread_t timer;
   if (pthread_create(&timer, NULL, count_down, hold))
+#endif
     leave(INCONCLUSIVE, "cannot start a thread");
   return hold;
 }
