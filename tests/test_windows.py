@@ -137,17 +137,17 @@ def test_each_death_is_charged_to_its_case_and_can_be_reproduced(tmp_path):
 
 
 def test_leaks_are_measured_and_a_crash_at_exit_is_seen(tmp_path):
-    """The file has CRLF line ends and a space in its path."""
-    file = tmp_path / "own tests" / "test_own.py"
-    file.parent.mkdir()
-    file.write_text(textwrap.dedent(OWN_TESTS), newline="\r\n")
+    """The file has CRLF line ends, a space in its path, and another drive than the suite."""
+    file = PureWindowsPath(r"C:\own tests\test_own.py")
+    machine().linux_path(file.parent).mkdir(exist_ok=True)
+    machine().linux_path(file).write_text(textwrap.dedent(OWN_TESTS), newline="\r\n")
 
-    process = start(tmp_path, [], windows_path(file), URCTS_FAULT="crash_at_exit:urLoaderConfigRelease")
+    process = start(tmp_path, [], file, URCTS_FAULT="crash_at_exit:urLoaderConfigRelease")
     run = finished(process, tmp_path)
 
     assert run.statuses() == ["crashed"] + ["passed"] * 5, run.output
     assert run.case("process::exit").message == "SIGSEGV at exit"
-    assert all("/own tests/test_own.py::" in case.id for case in run.results.cases if case.status == "passed")
+    assert run.case("nothing").id == "C:/own tests/test_own.py::test_gauge[nothing-opencl]"
 
 
 def processes_with(mark):
@@ -169,7 +169,7 @@ def test_no_process_outlives_the_run(tmp_path, number):
     process.send_signal(number)
 
     run = finished(process, tmp_path)
-    _, alive = psutil.wait_procs(running, timeout=60, callback=None)
+    _, alive = psutil.wait_procs(running, timeout=60)
     assert len(running) >= 5  # urcts, pytest, a worker, its executor and a fresh process
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     if number == signal.SIGINT:

@@ -5,6 +5,7 @@
 
 #include <ur_ddi.h>
 
+#ifndef NO_TABLES
 static int fails_at(const char *step) { return !strcmp(getenv("URCTS_FAILING_STEP"), step); }
 
 static ur_result_t get(uint32_t room, ur_adapter_handle_t *adapters, uint32_t *count) {
@@ -29,3 +30,4 @@ ur_result_t urGetQueueProcAddrTable(ur_api_version_t version, ur_queue_dditable_
   (void)version, (void)table;
   return fails_at("later_table") ? UR_RESULT_ERROR_UNSUPPORTED_VERSION : UR_RESULT_SUCCESS;
 }
+#endif

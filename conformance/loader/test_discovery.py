@@ -5,7 +5,14 @@ from contextlib import nullcontext
 
 import pytest
 
-from conformance.support.host import adapter_file, adapter_path, library_file, opened
+from conformance.support.host import (
+    adapter_file,
+    adapter_path,
+    library_file,
+    opened,
+    path_list,
+    search_path_with,
+)
 from conformance.support.processes import backends, scratch_folder, stop
 from fixtures import check, checks, variation
 from fixtures.process import find_handles
@@ -26,8 +33,8 @@ def test_forced_paths_replace_every_other_way(fresh):
     scratch = scratch_folder()
     forced, searched = [scratch / "one.so", scratch / "two.so"], scratch / "searched" / DECOY
     environment = {
-        "UR_ADAPTERS_FORCE_LOAD": ",".join(map(str, [scratch / "missing.so", *forced])),
-        "UR_ADAPTERS_SEARCH_PATH": str(searched.parent),
+        "UR_ADAPTERS_FORCE_LOAD": path_list(scratch / "missing.so", *forced),
+        "UR_ADAPTERS_SEARCH_PATH": path_list(searched.parent),
     }
 
     with opened([*forced, searched]) as tried:
@@ -41,9 +48,8 @@ def test_forced_paths_replace_every_other_way(fresh):
 def test_search_path_adds_to_the_other_ways(fresh, target):
     scratch = scratch_folder()
     decoys = [scratch / folder / DECOY for folder in ("first", "second")]
-    folders = [*(str(decoy.parent) for decoy in decoys), os.environ.get("UR_ADAPTERS_SEARCH_PATH")]
     environment = {
-        "UR_ADAPTERS_SEARCH_PATH": ",".join(filter(None, folders)),
+        "UR_ADAPTERS_SEARCH_PATH": search_path_with(*(decoy.parent for decoy in decoys)),
         "UR_ADAPTERS_FORCE_LOAD": None,
         "ONEAPI_DEVICE_SELECTOR": None,
     }
@@ -60,7 +66,7 @@ def test_search_path_adds_to_the_other_ways(fresh, target):
 def test_selector_keeps_an_adapter_from_loading(fresh, target):
     environment = {
         "ONEAPI_DEVICE_SELECTOR": f"!{target.device.backend}:*",
-        "UR_LOADER_PRELOAD_FILTER": None,
+        "UR_LOADER_PRELOAD_FILTER": "1",
         "UR_ADAPTERS_FORCE_LOAD": None,
     }
 
@@ -114,11 +120,11 @@ def test_selector_selects(ur, fresh, target, adapter, platform, device, form):
     }[form]
 
     # With its filter the loader may leave out an adapter that has no part. test_selectors.py has discards.
-    for preloading in ("0",) if "!" in selector else (None, "0"):
+    for preloading in ("0",) if "!" in selector else ("1", "0"):
         environment = {"ONEAPI_DEVICE_SELECTOR": selector, "UR_LOADER_PRELOAD_FILTER": preloading}
         seen = fresh(selected, target, environment=environment).value
-        if preloading or (seen, expected) != ([], "refused"):
-            with variation("with the preload filter") if not preloading else nullcontext():
+        if preloading == "0" or (seen, expected) != ([], "refused"):
+            with variation("with the preload filter") if preloading == "1" else nullcontext():
                 check.equal(seen, expected, "the selector selects other devices")
 
 
@@ -132,7 +138,7 @@ def forced_backends(ur):
 def test_forced_adapter_is_offered_with_no_other_variable(fresh, target, adapter):
     """Where a backend has several adapters, a variable or the device would otherwise choose."""
     environment = dict.fromkeys(target.device.environment) | {
-        "UR_ADAPTERS_FORCE_LOAD": str(adapter_path(target))
+        "UR_ADAPTERS_FORCE_LOAD": path_list(adapter_path(target))
     }
 
     found = fresh(forced_backends, environment=environment).value

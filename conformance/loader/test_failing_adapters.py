@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from conformance.support.host import adapter_file, library_file
+from conformance.support.host import SHARED_LIBRARY_FLAGS, adapter_file, library_file, search_path_with
 from conformance.support.processes import backends, do_some_work, scratch_folder, stop
 from fixtures import OUT, check, checks, identify, list_devices, raises, skip
 from fixtures.process import find_handles
@@ -26,12 +26,12 @@ def library_that_fails_at(step):
     if not tables.exists() or "urGetAdapterProcAddrTable" not in tables.read_text("utf-8"):
         skip("needs a ur_ddi.h beside the header, with a table for adapters")
     compiler = shutil.which(os.environ.get("CC", "cc")) or skip("needs a C compiler")
-    hiding = ["-fvisibility=hidden", "-DUR_APIEXPORT=", "-DUR_DLLEXPORT="] * (step == "no_tables")
+    hiding = ["-DNO_TABLES"] * (step == "no_tables")
     source, folders = (
         Path(__file__).with_name("failing_adapter.c"),
         [f"-I{each}" for each in header.parents[:2]],
     )
-    subprocess.run([compiler, "-shared", "-fPIC", *hiding, *folders, source, "-o", library], check=True)
+    subprocess.run([compiler, *SHARED_LIBRARY_FLAGS, *hiding, *folders, source, "-o", library], check=True)
     return library
 
 
@@ -50,8 +50,10 @@ def test_sound_adapter_works_beside_one_that_fails(fresh, target, step):
     failing = library_that_fails_at(step)
     for backend in {"cuda", "hip", "native_cpu", "opencl"} - {target.device.backend}:
         shutil.copy(failing, failing.with_name(adapter_file(backend)))
-    folders = filter(None, [str(failing.parent), os.environ.get("UR_ADAPTERS_SEARCH_PATH")])
-    environment = {"UR_ADAPTERS_SEARCH_PATH": ",".join(folders), "ONEAPI_DEVICE_SELECTOR": None}
+    environment = {
+        "UR_ADAPTERS_SEARCH_PATH": search_path_with(failing.parent),
+        "ONEAPI_DEVICE_SELECTOR": None,
+    }
 
     fresh(work_beside_it, target, environment=environment | {"URCTS_FAILING_STEP": step})
 

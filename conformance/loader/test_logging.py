@@ -3,6 +3,7 @@
 import os
 import re
 
+from conformance.support.host import path_list
 from conformance.support.processes import NO_LAYERS, do_some_work, scratch_folder, start, stop
 from fixtures import check, checks, current_spec, goes_without, skip
 
@@ -27,7 +28,7 @@ def test_log_has_its_level_and_its_place(fresh, target):
     levels = {}
     for level in ("debug", "info"):
         file = scratch / f"{level}.log"
-        setting = f"level:{level};flush:debug;output:file,{file}"
+        setting = f"level:{level};flush:debug;output:file,{path_list(file)}"
 
         output = fresh(live, target, environment=quiet_environment(UR_LOG_LOADER=setting)).output
 

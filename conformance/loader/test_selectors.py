@@ -119,7 +119,7 @@ def test_each_pair_of_terms_selects_what_the_model_does(fresh, target, model):
 )
 def test_preload_filter_keeps_the_adapter_of_a_selected_device(fresh, target, model, form):
     terms = form.split(";")
-    environment = {VARIABLE: model.text(terms), "UR_LOADER_PRELOAD_FILTER": None}
+    environment = {VARIABLE: model.text(terms), "UR_LOADER_PRELOAD_FILTER": "1"}
 
     seen = fresh(selected_from_the_start, target, environment=environment).value
 

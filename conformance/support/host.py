@@ -12,7 +12,14 @@ from urcts import system
 from urcts.runner.plan import Target
 from urcts.runtime import plug_ins
 from urcts.runtime.plug_ins import adapter_file as adapter_file
+from urcts.runtime.plug_ins import path_list as path_list
+from urcts.system import SHARED_LIBRARY_FLAGS as SHARED_LIBRARY_FLAGS
 from urcts.system import library_file as library_file
+
+
+def search_path_with(*folders: Path) -> str:
+    """UR_ADAPTERS_SEARCH_PATH, with these before the user's."""
+    return path_list(*folders, *plug_ins.listed("UR_ADAPTERS_SEARCH_PATH"))
 
 
 def adapter_path(target: Target) -> Path:

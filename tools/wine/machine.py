@@ -24,8 +24,9 @@ HOME, TEMP = PureWindowsPath(r"C:\Python for urcts"), PureWindowsPath(r"C:\Tempo
 PACKAGES = HOME / "Lib/site-packages"
 LIBRARIES = PACKAGES / "Library/bin"
 LOADER, HEADER = LIBRARIES / "ur_loader_shared.dll", PACKAGES / "Library/include/unified-runtime/ur_api.h"
-#: Wine has an OpenCL of its own, and its C runtime lacks functions that numpy calls. The rest are installers.
-_OVERRIDES = "opencl=n;ucrtbase=n,b;mscoree=;mshtml=;winemenubuilder.exe="
+#: Wine has an OpenCL of its own. Its C runtime lacks functions that numpy calls, and its C++ runtime works
+#: only with that one. So Microsoft's are used, which come with Python. The rest would install things.
+_OVERRIDES = "opencl=n;ucrtbase,msvcp140,vcruntime140,vcruntime140_1=n,b;mscoree,mshtml,winemenubuilder.exe="
 #: Debian keeps these off PATH.
 _PROGRAMS = os.pathsep.join(["/usr/lib/wine", os.environ.get("PATH", "")])
 #: What is meant for the programs of Linux.
@@ -108,9 +109,9 @@ class Machine:
         self.prefix.mkdir(parents=True)
         self._wine("create a Wine prefix", "wineboot", "--init")
         # micromamba puts pip into a `lib`, which Wine would confuse with `Lib`.
-        shutil.copytree(
-            python, self.linux_path(HOME), ignore=lambda folder, _: ["lib"] * (Path(folder) == python)
-        )
+        shutil.copytree(python, self.linux_path(HOME), ignore=lambda at, _: ["lib"] * (Path(at) == python))
+        for library in python.glob("msvcp140*.dll"):  # as Microsoft's redistributable installs them
+            shutil.copy(library, self.prefix / "drive_c/windows/system32")
         self.linux_path(TEMP).mkdir()
         target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
         target += ["--only-binary", ":all:", "--target", self.linux_path(PACKAGES)]

@@ -14,6 +14,10 @@ _SECTIONS = {
     "adapter": ("Adapter bugs", "The adapter breaks a statement of the spec."),
     "loader": ("Loader bugs", "The loader, or one of its layers, breaks a statement of the spec."),
     "driver": ("Driver bugs", "The cause is in the driver below the adapter."),
+    "system": (
+        "Faults of the system",
+        "The cause is in the operating system, or in Wine. These accuse no adapter.",
+    ),
     "spec": (
         "Where the spec is unclear",
         "These accuse no adapter: the spec needs a decision, or should change.",
@@ -62,7 +66,8 @@ def _adapters(entry: Deviation) -> str:
 def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
     name = entry.adapters[0]
     backend = expectations.adapters[name].backend if name in expectations.adapters else name
-    words = rerun.command(_is_emulated(entry) and backend != "opencl", entry.cases[0])  # no stand-in
+    under = "wine" if entry.systems == ["wine"] else ""
+    words = rerun.command(_is_emulated(entry) and backend != "opencl", entry.cases[0], under)  # no stand-in
     if backend != "*":
         words += ["--backend", backend]
     if backend == "level_zero" and entry.seen_on and "stand-in" not in entry.seen_on:

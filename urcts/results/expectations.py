@@ -25,7 +25,7 @@ ALL_MODES = "all"
 #: The most cases that an entry for undefined behaviour may name.
 FEW = 12
 
-Kind = Literal["adapter", "loader", "driver", "spec", "suite"]
+Kind = Literal["adapter", "loader", "driver", "system", "spec", "suite"]
 Mishap = Literal["failed", "crashed", "timed_out"]
 
 

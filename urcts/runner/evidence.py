@@ -20,12 +20,17 @@ Phase = Literal["loading", "running", "exiting"]
 _PLACES = {"loading": "while loading", "running": "between calls", "exiting": "at exit"}
 
 
+def as_text(printed: bytes) -> str:
+    """Whatever its bytes, and with the same line ends on every system."""
+    return printed.decode(errors="backslashreplace").replace("\r\n", "\n")
+
+
 def read_output(file: Path) -> str:
-    """The end of what a process printed, as text whatever its bytes."""
+    """The end of what a process printed."""
     try:
         with file.open("rb") as opened:
             opened.seek(max(0, opened.seek(0, os.SEEK_END) - _OUTPUT_KEPT))
-            return opened.read().decode(errors="backslashreplace").replace("\r\n", "\n")
+            return as_text(opened.read())
     except FileNotFoundError:
         return ""
 

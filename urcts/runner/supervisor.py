@@ -56,6 +56,11 @@ def _is_in_a_call(symptom: str) -> bool:
     return " in ur" in symptom
 
 
+def _users_terminal() -> int | None:
+    """On Windows, an xdist worker has moved its standard error away from descriptor 2."""
+    return this_child[0].echo if this_child else sys.stderr.fileno()
+
+
 @dataclass
 class Death(Exception):
     """The child crashed or hung. With the status `failed` it exited, and a sanitizer has complained."""
@@ -99,7 +104,7 @@ class Supervisor:
         path = os.pathsep.join(map(os.path.abspath, [*sys.path, str(SUITE)]))
         merged = {**os.environ, **environment, "PYTHONPATH": path}
         self._environment = {name: value for name, value in merged.items() if value is not None}
-        self._echo = (this_child[0].echo if this_child else 2) if tools.shows_output else None
+        self._echo = _users_terminal() if tools.shows_output else None
         self._echoed = 0
         #: What it is working on, for the user who sees its output or gets its core file.
         self.subject = ""
@@ -242,9 +247,7 @@ class Supervisor:
         first, self._echoed = not start, start + len(news)
         heading = f"\n-- {line(self.subject)}\n" if news and first and self.subject else ""
         # With a mark before each line, none can pass for the suite's own or for a command to CI.
-        text = "".join(
-            f"| {each}\n" for each in printable(news.decode(errors="backslashreplace")).splitlines()
-        )
+        text = "".join(f"| {each}\n" for each in printable(evidence.as_text(news)).splitlines())
         with contextlib.suppress(OSError), open(self._echo, "wb", closefd=False) as echo:
             echo.write((heading + text).encode(errors="backslashreplace"))
 

@@ -12,8 +12,14 @@ _ADAPTER = "ur_adapter_"
 _TABLE_GETTER = "urGetPlatformProcAddrTable"
 
 
-def _listed(variable: str) -> list[Path]:
-    return [Path(each) for each in os.environ.get(variable, "").split(",") if each]
+def listed(variable: str) -> list[Path]:
+    """The paths in one of the loader's variables."""
+    return [Path(each.strip("'\"")) for each in os.environ.get(variable, "").split(",") if each]
+
+
+def path_list(*paths: Path | str) -> str:
+    """The value of such a variable. The loader takes a colon, and so a drive letter, only inside quotes."""
+    return ",".join(f"'{path}'" if {":", ";"} & set(str(path)) else str(path) for path in paths)
 
 
 def _adapters_in(folder: Path) -> list[Path]:
@@ -37,9 +43,9 @@ def is_loader(file: Path) -> bool:
 
 def adapter_files(home: Path) -> list[Path]:
     """What a loader in this folder is meant to load, by its own rules and the user's variables."""
-    folders = [*_listed("UR_ADAPTERS_SEARCH_PATH"), home]
+    folders = [*listed("UR_ADAPTERS_SEARCH_PATH"), home]
     searched = [file for folder in folders for file in _adapters_in(folder)]
-    forced = [file for file in _listed("UR_ADAPTERS_FORCE_LOAD") if file.is_file()]
+    forced = [file for file in listed("UR_ADAPTERS_FORCE_LOAD") if file.is_file()]
     return forced or [file for file in searched if adapter_name(file) != "mock"]
 
 
@@ -57,7 +63,7 @@ def selector_excludes(backend: str) -> bool:
 
 def loaded_libraries() -> list[str]:
     """The loaders and adapters in this process."""
-    forced = {file.resolve() for file in _listed("UR_ADAPTERS_FORCE_LOAD")}
+    forced = {file.resolve() for file in listed("UR_ADAPTERS_FORCE_LOAD")}
     files = system.loaded_libraries()
     return [str(file) for file in files if is_loader(file) or is_adapter(file) or file in forced]
 

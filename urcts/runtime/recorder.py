@@ -128,6 +128,7 @@ class Recorder:
             _LENGTH.pack_into(self._journal, start, len(record))
 
     def begin_call(self, function: str, arguments: list[Any]) -> int:
+        system.reclaim_crashes()
         with self._lock:
             self.calls += 1
             self.unreturned = function

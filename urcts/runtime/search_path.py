@@ -9,7 +9,7 @@ from pathlib import Path
 from urcts import system
 from urcts.cache import cache_folder
 from urcts.errors import UsageError
-from urcts.runtime.plug_ins import adapter_file
+from urcts.runtime.plug_ins import adapter_file, listed, path_list
 
 #: What a loader opens by name alone, and so could find anywhere on the system.
 _PLUG_INS = (
@@ -17,13 +17,9 @@ _PLUG_INS = (
     system.library_file("ur_sanitizer_layer"),
 )
 _CPU_DRIVER = system.DRIVERS["intel_cpu"]
-#: Variables that hold paths, with their separators. Cases run in a folder of their own.
-_PATHS = {
-    "UR_ADAPTERS_SEARCH_PATH": ",",
-    "UR_ADAPTERS_FORCE_LOAD": ",",
-    "OCL_ICD_VENDORS": os.pathsep,
-    "OCL_ICD_FILENAMES": os.pathsep,
-}
+#: The variables that hold paths, of the loader and of the ICD loader. Cases run in a folder of their own.
+_ADAPTER_PATHS = ("UR_ADAPTERS_SEARCH_PATH", "UR_ADAPTERS_FORCE_LOAD")
+_DRIVER_PATHS = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES")
 #: Makes the loader pass every call through its own table.
 _DISPATCH = "UR_ENABLE_LOADER_INTERCEPT"
 
@@ -50,7 +46,7 @@ def inherited() -> list[str]:
 
 
 def user_chose_opencl_drivers() -> bool:
-    return bool({"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS"} & os.environ.keys())
+    return bool(os.environ.keys() & _DRIVER_PATHS)
 
 
 def _shadows(names: list[str]) -> Path:
@@ -78,18 +74,19 @@ def environment(loader: Path, libraries: Path, prefix: Path) -> dict[str, str]:
     variables = {system.LIBRARY_PATH: os.pathsep.join(map(str, [_shadows(hidden), *folders, *inherited()]))}
     # The loader skips its own dispatch when it has one adapter, which would change what many cases show.
     variables[_DISPATCH] = os.environ.get(_DISPATCH, "1")
-    for name in _PATHS.keys() & os.environ.keys():
-        paths = os.environ[name].split(_PATHS[name])
-        # The loader would pass over such a path, and another adapter would be tested in its place.
-        for path in paths if name.startswith("UR_") and '"' not in os.environ[name] else []:
-            if path and not os.path.exists(path):
-                raise UsageError(f"{name} names {path!r}, which does not exist")
-        variables[name] = _PATHS[name].join(
-            os.path.abspath(each) if os.path.exists(each) else each for each in paths
-        )
+    paths = {name: listed(name) for name in _ADAPTER_PATHS}
     if loader.parent != libraries:  # on Windows, where a loader does not search PATH either
-        searched = [variables.get("UR_ADAPTERS_SEARCH_PATH"), str(libraries)]
-        variables["UR_ADAPTERS_SEARCH_PATH"] = ",".join(filter(None, searched))
+        paths["UR_ADAPTERS_SEARCH_PATH"].append(libraries)
+    for name, named in paths.items():
+        # The loader would pass over such a path, and another adapter would be tested in its place.
+        if missing := [path for path in named if not path.exists()]:
+            raise UsageError(f"{name} names {str(missing[0])!r}, which does not exist")
+        variables |= {name: path_list(*map(os.path.abspath, named))} if named else {}
+    for name in os.environ.keys() & _DRIVER_PATHS:
+        drivers = os.environ[name].split(os.pathsep)
+        variables[name] = os.pathsep.join(
+            os.path.abspath(each) if os.path.exists(each) else each for each in drivers
+        )
     driver = libraries / _CPU_DRIVER
     # The wheel's own .icd file holds a path that does not exist.
     if driver.is_file() and not user_chose_opencl_drivers():

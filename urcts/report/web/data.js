@@ -26,7 +26,8 @@ const texts = (indices) => indices.map((index) => strings[index]);
 const SEVERITIES = data.severities.map(([name, label]) => ({ name, label }));
 /** Who is wrong. A cause that has no triaged entry has no answer, unless the spec is unclear on it. */
 const BLAMES = {
-  adapter: "adapter", loader: "loader", driver: "driver", unknown: "undiagnosed", spec: "unclear spec", suite: "suite",
+  adapter: "adapter", loader: "loader", driver: "driver", system: "system", unknown: "undiagnosed",
+  spec: "unclear spec", suite: "suite",
 };
 
 columns.forEach((column, index) => Object.assign(column, { index, run: runs[column.run] }));

@@ -50,6 +50,10 @@ def wait_at_crashes(handle: int) -> None:
     faulthandler.enable(inherited_descriptor(handle), all_threads=False)
 
 
+def reclaim_crashes() -> None:
+    """A driver that has set a handler of its own passes the signal on."""
+
+
 def read_announcement(pipe: Any) -> bytes:
     """From the other end of that handle, once it is ready. Empty if the process has closed it."""
     return os.read(pipe.fileno(), 4096)

@@ -29,6 +29,8 @@ DRIVERS = {
 #: Intel's ICD loader, and what that needs.
 ICD_LOADER_FILES = ("libOpenCL.so.1", "libsvml.so", "libirng.so", "libimf.so", "libintlc.so.5")
 ICD_VENDORS = "/etc/OpenCL/vendors"
+#: For gcc or clang.
+SHARED_LIBRARY_FLAGS = ("-shared", "-fPIC")
 HOW_TO_GET_A_LINKER = "Install a C++ compiler, or set CXX."
 
 #: What a loader and its adapters are built on, where the build took a shared one.

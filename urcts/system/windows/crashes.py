@@ -11,7 +11,6 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from ctypes import POINTER, c_int, c_long, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
@@ -62,9 +61,8 @@ class _Exception(ctypes.Structure):
 
 
 _Filter = ctypes.WINFUNCTYPE(c_long, POINTER(_Exception))
-#: The pipe, and the callbacks, which must live as long as the process.
+#: Holds the pipe.
 _announcing: list[Any] = []
-_callbacks: list[Any] = []
 
 
 def cause_of_death(exit_status: int) -> tuple[str, str]:
@@ -78,17 +76,18 @@ def cause_of_death(exit_status: int) -> tuple[str, str]:
 
 
 def _announce(code: int, context: int | None) -> None:
-    frames = traceback.walk_stack(sys._getframe(2)) if sys._getframe(1).f_back else []
-    python = [(frame.f_code.co_filename, line) for frame, line in frames]
+    python = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(sys._getframe())]
     crash = {"code": code, "thread": threading.get_native_id(), "context": context, "python": python[:20]}
     _announcing[0].send_bytes(json.dumps(crash).encode() + b"\n")
     threading.Event().wait()
 
 
+@_Filter
 def _on_unhandled(exception: Any) -> None:
     _announce(exception.contents.record[0], exception.contents.context)
 
 
+@_Filter
 def _on_any(exception: Any) -> int:
     code = exception.contents.record[0]
     if code in _EXCEPTIONS and code != _CXX_EXCEPTION:
@@ -96,9 +95,9 @@ def _on_any(exception: Any) -> int:
     return 0  # EXCEPTION_CONTINUE_SEARCH
 
 
-def _kept(kind: Any, function: Callable[..., object]) -> Any:
-    _callbacks.append(kind(function))
-    return _callbacks[-1]
+@ctypes.CFUNCTYPE(None, c_int)
+def _on_abort(_signal: int) -> None:
+    _announce(_ABORT, None)
 
 
 def wait_at_crashes(handle: int) -> None:
@@ -106,8 +105,7 @@ def wait_at_crashes(handle: int) -> None:
     os.set_handle_inheritable(handle, False)
     _announcing.append(PipeConnection(handle, readable=False))
     KERNEL.SetThreadStackGuarantee(ctypes.byref(c_uint32(_SPARE_STACK)))
-    KERNEL.SetUnhandledExceptionFilter(_kept(_Filter, _on_unhandled))
-    on_abort = _kept(ctypes.CFUNCTYPE(None, c_int), lambda _: _announce(_ABORT, None))
+    reclaim_crashes()
     runtimes = [CRT]
     with contextlib.suppress(
         OSError
@@ -118,13 +116,19 @@ def wait_at_crashes(handle: int) -> None:
             runtimes[-1]._CrtSetReportFile(kind, _CRTDBG_FILE_STDERR)
     for runtime in runtimes:
         runtime._set_error_mode(_OUT_TO_STDERR)
-        runtime.signal(signal.SIGABRT.value, on_abort)
+        runtime.signal(signal.SIGABRT.value, _on_abort)
+
+
+def reclaim_crashes() -> None:
+    """A driver with LLVM in it sets a filter of its own at its first use, and that passes no crash on."""
+    if _announcing:
+        KERNEL.SetUnhandledExceptionFilter(_on_unhandled)
 
 
 def heed_every_fault() -> None:
     """For the exit: the system may swallow a crash in a DLL that it detaches, and report success."""
     if _announcing:
-        KERNEL.AddVectoredExceptionHandler(False, _kept(_Filter, _on_any))
+        KERNEL.AddVectoredExceptionHandler(False, _on_any)
 
 
 def read_announcement(pipe: Any) -> bytes:

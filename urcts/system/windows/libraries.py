@@ -35,6 +35,8 @@ DRIVERS = {
 #: Intel's ICD loader, and what that needs.
 ICD_LOADER_FILES = ("OpenCL.dll",)
 ICD_VENDORS = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
+#: For gcc or clang.
+SHARED_LIBRARY_FLAGS = ("-shared",)
 HOW_TO_GET_A_LINKER = "Run urcts in Visual Studio's x64 Native Tools Command Prompt."
 
 #: What a static loader and the adapters inside it take from the system.

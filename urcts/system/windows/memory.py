@@ -1,7 +1,6 @@
 """Protects and measures the memory of this process."""
 
 import ctypes
-import os
 import sys
 from collections.abc import Iterator
 from ctypes import c_size_t, c_uint8, c_uint16, c_uint32, c_void_p
@@ -11,6 +10,7 @@ from operator import add, and_, mul
 
 assert sys.platform == "win32"
 
+import psutil
 import win32con
 
 from urcts.system.windows import KERNEL
@@ -22,9 +22,8 @@ KERNEL.GetProcessHeap.restype = c_void_p
 _HEAP = ctypes.PyDLL("kernel32")
 _HEAP.HeapLock.restype = _HEAP.HeapUnlock.restype = _HEAP.HeapWalk.restype = ctypes.c_bool
 _BUSY = 4
-_SYSTEM_PROCESS_INFORMATION, _LENGTH_MISMATCH = 5, 0xC0000004
-_list_processes = ctypes.WinDLL("ntdll").NtQuerySystemInformation
-_list_processes.restype = c_uint32
+#: Handles are multiples of 4, from a table that grows by so many when it is full.
+_HANDLES_IN_A_PAGE = 256
 
 
 class _HeapEntry(ctypes.Structure):
@@ -40,15 +39,6 @@ class _Region(ctypes.Structure):
     """MEMORY_BASIC_INFORMATION"""
 
     _fields_ = (("first", c_void_p * 3), ("size", c_size_t), ("state", c_uint32), ("rest", c_uint32 * 3))
-
-
-class _Process(ctypes.Structure):
-    """The start of SYSTEM_PROCESS_INFORMATION, as winternl.h has it."""
-
-    _fields_ = (
-        *(("next", c_uint32), ("threads", c_uint32), ("first", c_uint8 * 72)),
-        *(("id", c_size_t), ("parent", c_size_t), ("handles", c_uint32)),
-    )
 
 
 def forbid_access(address: int, size: int) -> None:
@@ -94,22 +84,15 @@ def _address_space() -> int:
     return total
 
 
-def _this_process() -> _Process:
-    size = c_uint32(1 << 16)
-    while True:
-        table = ctypes.create_string_buffer(2 * size.value)
-        status = _list_processes(_SYSTEM_PROCESS_INFORMATION, table, len(table), ctypes.byref(size))
-        if status != _LENGTH_MISMATCH:
-            break
-    offset = 0
-    while (process := _Process.from_buffer_copy(table, offset)).id != os.getpid():
-        if not process.next:
-            raise OSError(f"the list of processes lacks this one, with the status 0x{status:08X}")
-        offset += process.next
-    return process
+def _handles() -> int:
+    flags, count, unused, handle = ctypes.byref(c_uint32()), 0, 0, 0
+    while unused < _HANDLES_IN_A_PAGE:
+        handle += 4
+        is_open = KERNEL.GetHandleInformation(c_void_p(handle), flags)
+        count, unused = (count + 1, 0) if is_open else (count, unused + 1)
+    return count
 
 
 def holdings() -> tuple[int, int, int]:
     """The bytes of this process's address space, its handles of any kind and its threads."""
-    process = _this_process()
-    return _address_space(), process.handles, process.threads
+    return _address_space(), _handles(), psutil.Process().num_threads()

@@ -224,21 +224,7 @@ static double mapped_bytes(void) {
 }
 
 //: entries_in
-#ifdef _WIN32
-#include <winternl.h>
-
-static SYSTEM_PROCESS_INFORMATION *this_process(void) {
-  static _Alignas(8) char table[8 << 20];
-  LONG(WINAPI * list)(int, void *, ULONG, ULONG *) =
-      (void *)GetProcAddress(GetModuleHandleA("ntdll"), "NtQuerySystemInformation");
-  if (list(SystemProcessInformation, table, sizeof table, NULL))
-    leave(INCONCLUSIVE, "cannot list the processes");
-  SYSTEM_PROCESS_INFORMATION *process = (void *)table;
-  while ((uintptr_t)process->UniqueProcessId != GetCurrentProcessId() && process->NextEntryOffset)
-    process = (void *)((char *)process + process->NextEntryOffset);
-  return process;
-}
-#else
+#ifndef _WIN32
 #include <dirent.h>
 
 static double entries_in(const char *path) {
@@ -256,16 +242,29 @@ static double entries_in(const char *path) {
 //: open_files entries_in
 static double open_files(void) {
 #ifdef _WIN32
-  return this_process()->HandleCount;
+  DWORD flags, count = 0;
+  for (uintptr_t handle = 4, unused = 0; unused < 256; handle += 4)
+    unused = GetHandleInformation((HANDLE)handle, &flags) ? (count++, 0) : unused + 1;
+  return count;
 #else
   return entries_in("/proc/self/fd");
 #endif
 }
 
 //: threads entries_in
+#ifdef _WIN32
+#include <tlhelp32.h>
+#endif
+
 static double count_threads(void) {
 #ifdef _WIN32
-  return this_process()->NumberOfThreads;
+  int count = 0;
+  THREADENTRY32 thread = {.dwSize = sizeof thread};
+  HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+  for (BOOL found = Thread32First(all, &thread); found; found = Thread32Next(all, &thread))
+    count += thread.th32OwnerProcessID == GetCurrentProcessId();
+  CloseHandle(all);
+  return count;
 #else
   return entries_in("/proc/self/task");
 #endif
