@@ -5,6 +5,7 @@ import subprocess
 import textwrap
 import time
 from functools import cache
+from pathlib import PureWindowsPath
 
 import psutil
 import pytest

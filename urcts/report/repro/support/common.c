@@ -39,8 +39,9 @@ static LONG WINAPI on_crash(EXCEPTION_POINTERS *crash) {
   leave(death, "the process crashed: exception 0x%08lX", crash->ExceptionRecord->ExceptionCode);
 }
 
-// At the exit, Windows may swallow a crash in a DLL.
+// A driver may have set a filter of its own. At the exit, Windows may swallow a crash in a DLL.
 static LONG WINAPI on_exception(EXCEPTION_POINTERS *crash) {
+  SetUnhandledExceptionFilter(on_crash);
   bool is_fault = crash->ExceptionRecord->ExceptionCode >> 28 == 0xC;
   return returns_from_main && is_fault ? on_crash(crash) : EXCEPTION_CONTINUE_SEARCH;
 }
@@ -59,7 +60,6 @@ static void alarm(unsigned seconds) {
 
 static void catch_crashes(void) {
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-  SetUnhandledExceptionFilter(on_crash);
   AddVectoredExceptionHandler(false, on_exception);
   signal(SIGABRT, on_abort);
 }
