@@ -14,8 +14,8 @@ from tests.running import Run, run_arguments, urcts
 from tests.test_repro import HOSTILE, refused_layer
 from tools import made_up_results
 from tools.faulty.builder import build_for_windows
-from tools.wine import mingw
 from tools.wine.machine import HEADER, LOADER, machine, windows_path
+from tools.wine.reproducer import run_batch
 from urcts.cache import cache_folder
 from urcts.paths import SUITE
 from urcts.report.repro import reproducer
@@ -86,16 +86,9 @@ def finished(process, folder):
 
 
 def run_reproducer(made, folder, **variables):
-    """MinGW compiles it on Linux, since Wine has no compiler. The script does the rest."""
     made.save(folder)
-    flags = ["-std=gnu2x", "-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations", "-DPATIENCE=1"]
-    flags += ["-I", machine().linux_path(HEADER.parent), "repro.c", faulty_loader(), "-o", "repro.exe"]
-    subprocess.run([*mingw.COMPILER, *flags, *mingw.LIBRARIES], cwd=folder, check=True)
-    script = ["cmd", "/c", "repro.cmd", windows_path(faulty_loader())]
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    process = machine().start(*script, variables={"CC": "echo", **variables}, cwd=folder, **streams)
-    output = process.communicate(timeout=300)[0].decode(errors="replace")
-    return process.returncode, output
+    done = run_batch(folder, faulty_loader(), ["-DPATIENCE=1"], **variables)
+    return done.returncode, done.stdout
 
 
 def expectations(file, **systems):

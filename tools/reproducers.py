@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from standins.run import prepare
+from tools.wine.reproducer import run_batch
 from urcts import paths
 from urcts.errors import UrctsError
 from urcts.report.repro import for_cause
@@ -68,7 +69,7 @@ def measure(options, scratch):
             if case.device not in environments:
                 environments[case.device] = stand_in_environment(devices[case.device], options.runtime)
             variables = {**(installation.environment if installation else {}), **environments[case.device]}
-            done = run_script(folder, *files, **variables)
+            done = run_batch(folder) if "repro.cmd" in made.files else run_script(folder, *files, **variables)
             said = [text for text in done.stdout.splitlines() if "error" in text or "INCONCLUSIVE" in text]
             works = done.returncode == BUG and "BUG: " in done.stdout
             verdict, why = (

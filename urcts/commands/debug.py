@@ -5,6 +5,7 @@ The case runs once without the debugger, to find that call. Under the debugger n
 
 import argparse
 
+from urcts import system
 from urcts.commands._run_options import add_case_arguments, command_line, options_for
 from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
 from urcts.errors import UsageError
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    system.require_debugger()
     try:
         debugger = command_line(arguments.debugger)
     except argparse.ArgumentTypeError as error:

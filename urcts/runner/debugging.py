@@ -141,7 +141,6 @@ def _command(goal: _Goal, plan: Plan, debugger: list[str], has_layers: bool) -> 
 
 def debug(survey: Survey, options: Options, symptom: str, debugger: list[str]) -> int:
     """Gives the debugger's exit code."""
-    system.require_debugger()
     requests = tempfile.mkdtemp(prefix="requests-", dir=survey.folder)
     options.tools = Tools(requests=requests, awaits_hang="timed out" in symptom)
     session = Session(make_plan(survey, options), options.pytest_arguments)

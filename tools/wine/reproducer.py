@@ -1,0 +1,26 @@
+"""Runs a reproducer from Windows results."""
+
+import subprocess
+
+from tools.wine import mingw
+from tools.wine.machine import HEADER, LOADER, machine, windows_path
+
+_FLAGS = ["-std=gnu2x", "-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
+_STREAMS = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+
+
+def run_batch(folder, loader=None, flags=(), **variables):
+    """MinGW compiles it on Linux, since Wine has no compiler, and `repro.cmd` does the rest.
+
+    `loader` is a DLL to take in place of Intel's.
+    """
+    wine, options = machine(), {"cwd": folder, "errors": "backslashreplace", **_STREAMS}
+    imports = loader or wine.linux_path(LOADER.parents[1] / "lib" / f"{LOADER.stem}.lib")
+    inputs = ["-I", wine.linux_path(HEADER.parent), "repro.c", imports, *mingw.LIBRARIES]
+    compiled = subprocess.run([*mingw.COMPILER, *_FLAGS, *flags, *inputs, "-o", "repro.exe"], **options)
+    if compiled.returncode:
+        return subprocess.CompletedProcess(compiled.args, 125, compiled.stdout)
+    script = ["cmd", "/c", "repro.cmd", windows_path(loader) if loader else LOADER]
+    process = wine.start(*script, variables={"CC": "echo >nul", **variables}, **options)
+    output = process.communicate(timeout=300)[0]
+    return subprocess.CompletedProcess(script, process.returncode, output)
