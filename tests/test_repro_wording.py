@@ -146,8 +146,8 @@ def test_an_old_check_that_only_reads_like_a_death_is_none(tmp_path):
     [
         ("allocated host memory", "heap_bytes()"),
         ("mapped memory", "mapped_bytes()"),
-        ("the number of open files", 'entries_in("/proc/self/fd")'),
-        ("the number of threads", 'entries_in("/proc/self/task")'),
+        ("the number of open files", "open_files()"),
+        ("the number of threads", "count_threads()"),
         ("used device memory", "device_bytes(device)"),
     ],
 )
