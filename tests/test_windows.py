@@ -188,7 +188,7 @@ def test_text_stays_text_in_the_script(tmp_path):
 def test_results_of_both_systems_join(tmp_path):
     files = [SUITE / "reports/reference" / name for name in ("opencl.json.xz", "opencl-wine.json.xz")]
 
-    merged = urcts("merge", *files, "--out", tmp_path / "results.json")
+    merged = urcts("merge", *files, "--out", tmp_path)
 
     assert merged.exit_code == 0, merged.output
     results = store.load(tmp_path)

@@ -1,9 +1,10 @@
 """Runs a reproducer from Windows results."""
 
+import shutil
 import subprocess
 
 from tools.wine import mingw
-from tools.wine.machine import HEADER, LOADER, machine, windows_path
+from tools.wine.machine import HEADER, HOME, LOADER, machine, windows_path
 
 _FLAGS = ["-std=gnu2x", "-Wall", "-Wextra", "-Werror", "-Wno-deprecated-declarations"]
 _STREAMS = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -20,6 +21,8 @@ def run_batch(folder, loader=None, flags=(), **variables):
     compiled = subprocess.run([*mingw.COMPILER, *_FLAGS, *flags, *inputs, "-o", "repro.exe"], **options)
     if compiled.returncode:
         return subprocess.CompletedProcess(compiled.args, 125, compiled.stdout)
+    for name in ("ucrtbase.dll", "vcruntime140.dll", "vcruntime140_1.dll"):  # Wine's own has another heap
+        shutil.copy(wine.linux_path(HOME / name), folder)
     script = ["cmd", "/c", "repro.cmd", windows_path(loader) if loader else LOADER]
     process = wine.start(*script, variables={"CC": "echo >nul", **variables}, **options)
     output = process.communicate(timeout=300)[0]

@@ -112,7 +112,7 @@ static uint8_t *host_memory(size_t size, size_t alignment) {
   size_t whole = size + 2 * GUARD + alignment;
   uint8_t *block = malloc(whole);
   if (!block)
-    leave(INCONCLUSIVE, "no memory for %zu bytes", size);
+    leave(INCONCLUSIVE, "no memory for %llu bytes", (unsigned long long)size);
   memset(block, POISON, whole);
   return block + GUARD + (alignment - (uintptr_t)(block + GUARD) % alignment) % alignment;
 }
@@ -134,7 +134,8 @@ static bool differ(const void *observed, const void *expected, size_t size) {
   const uint8_t *got = observed, *wanted = expected;
   for (size_t i = 0; i < size; i++)
     if (got[i] != wanted[i]) {
-      printf("byte %zu of %zu is 0x%02X, expected 0x%02X\n", i, size, got[i], wanted[i]);
+      unsigned long long at = i, all = size; // MinGW's printf is not sure to know %zu
+      printf("byte %llu of %llu is 0x%02X, expected 0x%02X\n", at, all, got[i], wanted[i]);
       return true;
     }
   return false;
