@@ -164,7 +164,7 @@ def test_no_process_outlives_the_run(tmp_path, number):
 
     run = finished(process, tmp_path)
     _, alive = psutil.wait_procs(running, timeout=60)
-    assert len(running) >= 5  # urcts, pytest, a worker, its executor and a fresh process
+    assert len(running) >= 4  # urcts, pytest, its executor and a fresh process
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     if number == signal.SIGINT:
         assert (run.exit_code, run.statuses(), run.results.complete) == (1, ["not_run"], False)
