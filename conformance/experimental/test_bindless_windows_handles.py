@@ -2,7 +2,8 @@
 
 import contextlib
 
-from fixtures import UrError, check, checks, current_spec, needs, skip, struct, variation
+from conformance.support.growth import expect_no_growth
+from fixtures import UrError, check, checks, current_spec, needs, skip, slow, struct, variation
 
 IMPORT_MEMORY, MAP = "urBindlessImagesImportExternalMemoryExp", "urBindlessImagesMapExternalLinearMemoryExp"
 IMPORT_SEMAPHORE = "urBindlessImagesImportExternalSemaphoreExp"
@@ -54,3 +55,14 @@ def test_semaphore_of_windows_should_be_refused(ur, context, device, memory):
                 semaphore = ur.call(IMPORT_SEMAPHORE, context, device, kind, description)
                 ur.defer(ur.urBindlessImagesReleaseExternalSemaphoreExp, context, device, semaphore)
             check.should(not semaphore, "a semaphore of Windows was imported on another system")
+
+
+@slow
+@checks(IMPORT_MEMORY, says="memHandleType: [in]")
+def test_refused_import_leaks_nothing(ur, context, device, memory):
+    """The type is that of a file descriptor, and the description holds a handle of Windows."""
+    needs("EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP")
+    attempt = ur.prepare(IMPORT_MEMORY, context, device, SIZE, "OPAQUE_FD", described(memory))
+    release = ur.prepare("urBindlessImagesReleaseExternalMemoryExp", context, device, attempt.output)
+
+    expect_no_growth([lambda: attempt.result() == "SUCCESS" and release()])
