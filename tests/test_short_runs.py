@@ -101,3 +101,13 @@ def test_a_file_that_cannot_be_imported_fails_every_run_until_it_is_mended(check
     for _ in range(2):
         run = checkout.run("--entry-point", "urQueueFinish")
         assert (run.exit_code, run.statuses()) == (1, ["failed", "passed"])
+
+
+def test_a_test_in_a_class_is_selected_in_every_run(checkout):
+    with (checkout.folder / "conformance/queue/test_other.py").open("a") as file:
+        file.write(
+            'class TestIt:\n    test_it = staticmethod(checks("urQueueFinish")(test_it))\ndel test_it\n'
+        )
+
+    for _ in range(2):
+        assert checkout.files_that_pass() == {"finish.py", "other.py"}
