@@ -111,3 +111,12 @@ def test_a_test_in_a_class_is_selected_in_every_run(checkout):
 
     for _ in range(2):
         assert checkout.files_that_pass() == {"finish.py", "other.py"}
+
+
+def test_a_selection_may_leave_out_a_test_that_an_argument_names(checkout):
+    """Every retry is such a selection."""
+    finish, other = (f"conformance/queue/test_{name}.py::test_it" for name in ("finish", "other"))
+
+    run = checkout.run(finish, other, "--case", finish)
+
+    assert (run.exit_code, run.statuses()) == (0, ["passed"])
