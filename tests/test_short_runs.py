@@ -120,3 +120,11 @@ def test_a_selection_may_leave_out_a_test_that_an_argument_names(checkout):
     run = checkout.run(finish, other, "--case", finish)
 
     assert (run.exit_code, run.statuses()) == (0, ["passed"])
+
+
+def test_a_case_outside_the_named_paths_is_refused(checkout):
+    finish, other = (f"conformance/queue/test_{name}.py" for name in ("finish", "other"))
+
+    run = checkout.run(finish, "--case", f"{finish}::test_it", "--case", f"{other}::test_it")
+
+    assert run.exit_code == 2 and f"no case matches {other}" in run.output
