@@ -128,3 +128,10 @@ def test_a_case_outside_the_named_paths_is_refused(checkout):
     run = checkout.run(finish, "--case", f"{finish}::test_it", "--case", f"{other}::test_it")
 
     assert run.exit_code == 2 and f"no case matches {other}" in run.output
+
+
+def test_a_run_with_another_rule_for_names_hides_no_test_from_the_next(checkout):
+    checkout.write("other", '"urQueueFinish"')
+    checkout.run("--collect-only", "-o", "python_functions=check_")
+
+    assert checkout.files_that_pass() == {"finish.py", "other.py"}
