@@ -86,7 +86,7 @@ def options_for(arguments: argparse.Namespace, survey: Survey, cases: list[str],
     cases = cases + [word for word in words if _CASE_ID.fullmatch(word)]
     options = Options(
         layers=arguments.layers,
-        pytest_arguments=[word for word in words if word not in cases],
+        pytest_arguments=[word for word in words if not _CASE_ID.fullmatch(word)],
         without_oracle=arguments.without_oracle,
         executes=not arguments.no_execution,
         thorough=arguments.thorough,
