@@ -1,5 +1,6 @@
 """Whatever a runtime does to its process, the run names it, loses nothing and exits as it must."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -284,6 +285,33 @@ def test_an_interrupted_run_keeps_what_was_finished(tmp_path, number, times):
     assert sorted(case.status for case in results.cases) == ["not_run"] * 4 + ["passed"]
     assert not list(tmp_path.glob(".*partial")) and not list(tmp_path.glob("urcts-*"))
     assert_all_gone(children)
+
+
+@pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["group", "process"])
+def test_an_interrupted_plain_pytest_accuses_no_adapter(tmp_path, send):
+    started, file = tmp_path / "started", tmp_path / "test_own.py"
+    file.write_text(
+        "import time\nfrom fixtures import checks\n\n@checks('urQueueFinish')\n"
+        f"def test_it():\n    open({str(started)!r}, 'w').close()\n    time.sleep(30)\n"
+    )
+    process = subprocess.Popen(
+        [sys.executable, "-m", "pytest", "-c", "pytest.ini", "--backend=opencl", "-n1", file],
+        env=environment(),
+        cwd=SUITE,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not started.exists():
+        assert process.poll() is None
+        time.sleep(0.1)
+
+    send(process.pid, signal.SIGINT)
+
+    output = process.communicate(timeout=60)[0]
+    assert process.returncode == pytest.ExitCode.INTERRUPTED
+    assert "1 not run" in output and "at exit" not in output
 
 
 def test_a_killed_run_leaves_no_worker(tmp_path):
