@@ -11,7 +11,6 @@ from urcts.errors import NoRuntimeError, UrctsError
 from urcts.runtime.locate import locate
 
 PACKAGE = "pocl-cpu=7.1"
-PLATFORM = "Portable Computing Language"
 
 
 def intel_driver(runtime=None):
