@@ -42,14 +42,14 @@ class Checkout:
     def write(self, name, function):
         (self.folder / f"conformance/queue/test_{name}.py").write_text(TEST.format(function=function))
 
-    def run(self, *arguments, workers=1):
+    def run(self, *arguments, workers=1, cwd=None):
         """With None, urcts chooses the workers, and there must be one."""
         log, out = self.folder / "imports", self.folder / "out"
         log.write_text("")
         words = ["run", "--backend", "opencl", "--retries", "0", "--out", out, *arguments]
         words += ["-n", workers] if workers else []
         variables = {"IMPORTS": log, "WORKERS": workers or 1, "PYTHONPATH": self.folder}
-        run = urcts(*words, folder=out, cwd=self.folder, **variables)
+        run = urcts(*words, folder=out, cwd=cwd or self.folder, **variables)
         run.imported = set(log.read_text().split())
         return run
 
@@ -135,3 +135,14 @@ def test_a_run_with_another_rule_for_names_hides_no_test_from_the_next(checkout)
     checkout.run("--collect-only", "-o", "python_functions=check_")
 
     assert checkout.files_that_pass() == {"finish.py", "other.py"}
+
+
+def test_a_users_file_is_not_taken_for_the_suites_of_that_name(checkout, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("user")
+    file = folder / "conformance/queue/test_other.py"
+    file.parent.mkdir(parents=True)
+    file.write_text('from fixtures import checks\n@checks("urQueueFinish")\ndef test_own(): pass\n')
+
+    run = checkout.run(file, "--entry-point", "urQueueFinish", cwd=folder)
+
+    assert [case.id for case in run.results.cases] == ["conformance/queue/test_other.py::test_own[opencl]"]
