@@ -72,6 +72,9 @@ def test_a_later_run_starts_and_imports_only_what_it_needs(checkout):
     by_pattern = checkout.run("--case", "*other.py::test_it[*", workers=2)
     assert (by_pattern.imported, by_pattern.statuses()) == ({"test_other"}, ["passed"])
 
+    ignoring = ["--ignore", "conformance/queue/test_other.py", "--case", "*other.py::test_it[*"]
+    assert checkout.run(*ignoring, "--case", "*finish.py::test_it[*").exit_code == 2
+
     misspelt = checkout.run("--case", "conformance/queue/test_other.py::test_its")
     assert (misspelt.exit_code, misspelt.imported) == (2, set())
     assert "the nearest is conformance/queue/test_other.py::test_it" in misspelt.output

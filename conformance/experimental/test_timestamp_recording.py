@@ -79,12 +79,12 @@ def test_recycled_events_give_fresh_stamps(ur, queue):
 
 @checks(RECORD, says="recorded when the command is executed on the device")
 @pytest.mark.parametrize("wait", ["event", "status", "finish"])
-def test_stamps_are_fresh_however_the_recording_is_awaited(ur, queue, wait):
+def test_stamps_are_fresh_however_the_recording_is_awaited(ur, device, queue, wait):
     """An adapter may collect stamps when the whole queue is idle, which hides what a recycled event held."""
     needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
-    ends = []
+    ends, tick = [], ur.info(device, "PROFILING_TIMER_RESOLUTION") / 1e9
     for _ in range(10):
-        time.sleep(0.001)
+        time.sleep(0.001 + 2 * tick)
         event = ur.call(RECORD, queue, False, phEvent=OUT)
         if wait == "event":
             ur.urEventWait(phEventWaitList=[event])

@@ -85,14 +85,20 @@ def test_adapter_with_no_device_starts_and_stops(fresh, target, native):
 
 def count_platforms(ur, backend):
     """INVALID_VALUE and INVALID_SIZE would blame the caller, whose arguments are sound."""
+    asked = False
     for adapter in ur.fetch("urAdapterGet") if backends(ur) else []:
         if identify(ur, adapter)[0] == backend:
             with raises("SUCCESS", "UNINITIALIZED", "ADAPTER_SPECIFIC", should=True):
                 ur.urPlatformGet(adapter, pNumPlatforms=OUT)
+            asked = True
     ur.release_all(lambda _error: None)
     ur.result("urLoaderTearDown")
+    return asked
 
 
-@checks("urLoaderInit", prose=RULE)
+@checks("urPlatformGet", prose=RULE)
 def test_adapter_with_no_device_should_count_its_platforms(fresh, target, native):
-    fresh(count_platforms, target.device.backend, environment=native.hiding_devices(scratch_folder()))
+    hiding = native.hiding_devices(scratch_folder())
+
+    if not fresh(count_platforms, target.device.backend, environment=hiding).value:
+        skip("with no device, the loader does not offer the adapter")

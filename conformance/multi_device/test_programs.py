@@ -1,13 +1,22 @@
 """A program has a binary, a status and a log for each of its devices, and its kernels run on each."""
 
-from contextlib import suppress
-
 import numpy as np
 import pytest
 
 from conformance.support.pair import Pair
 from conformance.support.programs import check_runs, from_binaries, il_of
-from fixtures import LAUNCH, UrError, check, checks, needs, pattern, raises, slow, supports, variation
+from fixtures import (
+    LAUNCH,
+    check,
+    checks,
+    launch_arguments,
+    needs,
+    pattern,
+    raises,
+    slow,
+    supports,
+    variation,
+)
 
 SMALL = ("link_bystander", "stand_by")
 
@@ -251,8 +260,7 @@ def test_launch_on_a_device_that_a_build_left_out_is_refused_or_runs(ur, objects
     ur.urProgramBuildExp(hProgram=program, phDevices=[built.device])
     kernel, out = ur.urKernelCreate(program, SMALL[1]), left_out.memory.buffer(64)
 
-    with suppress(UrError):
-        ur.launch(left_out.queue, kernel, 16, [out])
+    if ur.result(LAUNCH, hQueue=left_out.queue, hKernel=kernel, **launch_arguments(16, [out])) == "SUCCESS":
         ur.urQueueFinish(left_out.queue)
         out.expect(7 * np.arange(16, dtype=np.uint32), "a launch that was not refused gave wrong results")
     check_runs(ur, built.queue, built.memory, program, SMALL[1])

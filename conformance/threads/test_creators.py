@@ -249,6 +249,7 @@ def wrap_while_others_release(ur, device):
 
 @slow
 @marked("urDeviceCreateWithNativeHandle", "urDeviceRelease")
+@checks("urDeviceCreateWithNativeHandle", says="always return the same handle")
 def test_sub_devices_are_wrapped_while_others_are_released(sandbox):
     """The other tests make all their objects first, and release them afterwards."""
     sandbox.check(wrap_while_others_release)
