@@ -167,7 +167,7 @@ def test_no_process_outlives_the_run(tmp_path, number):
     assert len(running) >= 4  # urcts, pytest, its executor and a fresh process
     assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
     if number == signal.SIGINT:
-        assert (run.exit_code, run.statuses(), run.results.complete) == (1, ["not_run"], False)
+        assert (run.exit_code, run.statuses(), run.results.complete) == (1, ["not_run"], False), run.output
 
 
 def test_text_stays_text_in_the_script(tmp_path):

@@ -19,18 +19,19 @@ _VARIABLES = {
 
 
 class PytestProcess:
-    def __init__(self, process: subprocess.Popen[bytes]) -> None:
-        self._process = process
+    def __init__(self, process: subprocess.Popen[bytes], ending: contextlib.ExitStack) -> None:
+        self._process, self._ending = process, ending
         #: Work for this process, which is idle while pytest runs.
         self.meanwhile: Callable[[], object] = lambda: None
 
     def run(self, variables: dict[str, str], arguments: list[str]) -> int:
-        """Gives pytest's exit code. A process runs one session."""
+        """Gives pytest's exit code. A process runs one session, and ends with it, after Ctrl-C too."""
         assert self._process.stdin
         with contextlib.suppress(OSError), self._process.stdin as request:  # its exit code tells of a death
             request.write(json.dumps([variables, arguments]).encode())
-        self.meanwhile()
-        return self._process.wait()
+        with self._ending:
+            self.meanwhile()
+            return self._process.wait()
 
 
 @contextlib.contextmanager
@@ -38,5 +39,8 @@ def pytest_process(quiet: bool = False) -> Iterator[PytestProcess]:
     """pytest runs in the user's folder, where paths have their meaning, and imports nothing from it."""
     command = ["-P", str(SUITE / "fixtures" / "session" / "main.py")]
     output = subprocess.DEVNULL if quiet else None
-    with system.python(command, _VARIABLES, stdin=subprocess.PIPE, stdout=output) as process:
-        yield PytestProcess(process)
+    with contextlib.ExitStack() as ending:
+        process = ending.enter_context(
+            system.python(command, _VARIABLES, stdin=subprocess.PIPE, stdout=output)
+        )
+        yield PytestProcess(process, ending)

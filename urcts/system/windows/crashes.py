@@ -82,12 +82,10 @@ def _announce(code: int, context: int | None) -> None:
     threading.Event().wait()
 
 
-@_Filter
 def _on_unhandled(exception: Any) -> None:
     _announce(exception.contents.record[0], exception.contents.context)
 
 
-@_Filter
 def _on_any(exception: Any) -> int:
     code = exception.contents.record[0]
     if code in _EXCEPTIONS and code != _CXX_EXCEPTION:
@@ -95,9 +93,8 @@ def _on_any(exception: Any) -> int:
     return 0  # EXCEPTION_CONTINUE_SEARCH
 
 
-@ctypes.CFUNCTYPE(None, c_int)
-def _on_abort(_signal: int) -> None:
-    _announce(_ABORT, None)
+_ON_UNHANDLED, _ON_ANY = _Filter(_on_unhandled), _Filter(_on_any)
+_ON_ABORT = ctypes.CFUNCTYPE(None, c_int)(lambda _signal: _announce(_ABORT, None))
 
 
 def wait_at_crashes(handle: int) -> None:
@@ -116,19 +113,19 @@ def wait_at_crashes(handle: int) -> None:
             runtimes[-1]._CrtSetReportFile(kind, _CRTDBG_FILE_STDERR)
     for runtime in runtimes:
         runtime._set_error_mode(_OUT_TO_STDERR)
-        runtime.signal(signal.SIGABRT.value, _on_abort)
+        runtime.signal(signal.SIGABRT.value, _ON_ABORT)
 
 
 def reclaim_crashes() -> None:
     """A driver with LLVM in it sets a filter of its own at its first use, and that passes no crash on."""
     if _announcing:
-        KERNEL.SetUnhandledExceptionFilter(_on_unhandled)
+        KERNEL.SetUnhandledExceptionFilter(_ON_UNHANDLED)
 
 
 def heed_every_fault() -> None:
     """For the exit: the system may swallow a crash in a DLL that it detaches, and report success."""
     if _announcing:
-        KERNEL.AddVectoredExceptionHandler(False, _on_any)
+        KERNEL.AddVectoredExceptionHandler(False, _ON_ANY)
 
 
 def read_announcement(pipe: Any) -> bytes:

@@ -61,7 +61,14 @@ class _InJob(subprocess.Popen[bytes]):
         return super().wait(timeout)
 
     def kill(self) -> None:
+        """Waits for the descendants too, since a file that one of them has open cannot be removed."""
+        ids = win32job.QueryInformationJobObject(self._job, win32job.JobObjectBasicProcessIdList)
+        members = []
+        for pid in ids:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                members.append(psutil.Process(pid))
         win32job.TerminateJobObject(self._job, 1)
+        psutil.wait_procs(members, _ENDING_SECONDS)
 
 
 def _unattended(command: list[str], **options: Any) -> _InJob:
@@ -125,8 +132,7 @@ def inherited_connection(handle: int) -> "PipeConnection[Any, Any]":
 
 def end(process: subprocess.Popen[bytes]) -> None:
     process.kill()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(_ENDING_SECONDS)
+    process.poll()
 
 
 def become(command: list[str], environment: dict[str, str]) -> NoReturn:
