@@ -8,6 +8,7 @@ import sys
 import textwrap
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from fixtures import kernels, process
@@ -47,7 +48,7 @@ def gpu(index=0, backend="cuda", free=80 * GIB):
     ],
 )
 def test_a_cgroups_quota_limits_the_cores(tmp_path, monkeypatch, membership, files, cores):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64))
+    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda _: range(64))
     for name, text in {"cgroup": membership, **files}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")

@@ -50,7 +50,7 @@ function notes() {
   const count = runs.flatMap((run) => run.notes).length;
   return count > 0 && el("details.notes",
     el("summary", `${plural(count, "note")} on absent adapters and unused expectations`),
-    runLines("notes", (text) => el("li", text)));
+    runLines("notes", (text) => el("li", breakable(text))));
 }
 
 const groupsOf = (keeps) => sortedGroups(causes
