@@ -1,20 +1,19 @@
 """Reads and writes `results.json`, plain or compressed."""
 
-import gc
 import gzip
 import json
 import lzma
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from urcts.errors import UsageError
+from urcts.loading import no_collection
 from urcts.paths import write_atomically
 from urcts.results import doubts, old_traces, text
 from urcts.results.model import FORMAT, Results
@@ -98,7 +97,8 @@ def _decode(data: bytearray) -> Results:
     document = data if encoding == "utf-8" else data.decode(encoding)
     version = msgspec.json.decode(document, type=_Header).format
     if version == FORMAT:
-        with _no_collection():
+        # Traces are millions of objects with no cycle, which the collector would go through repeatedly.
+        with no_collection():
             return msgspec.json.decode(document, type=Results)
     if version > FORMAT:
         raise ValueError(f"format {version} is newer than this urcts reads ({FORMAT}); upgrade urcts")
@@ -108,18 +108,6 @@ def _decode(data: bytearray) -> Results:
     for step in range(version, FORMAT):
         content = MIGRATIONS[step](content)
     return msgspec.convert({**content, "format": FORMAT}, Results)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Traces are millions of objects with no cycle, which the collector would go through again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _check(results: Results) -> None:
