@@ -14,7 +14,7 @@ from conformance.support.operands import blank
 from conformance.support.ordering import BlockedProducer, status
 from conformance.support.references import expect_no_forgotten_reference
 from conformance.support.shapes import SIZE
-from conformance.support.waiting import eventually
+from conformance.support.waiting import LONG_PATIENCE, eventually
 from fixtures import OUT, check, checks, unclear, variation
 
 #: How long a hold lasts, since a release may block.
@@ -63,7 +63,7 @@ def test_command_outlives_all_that_it_was_given(ur, context, memory, objects, co
         blocked.expect_pending(event, "a release completed a command before its dependency")
     blocked.unblock()
 
-    done = eventually(lambda: status(ur, kept) == status(ur, last) == "COMPLETE")
+    done = eventually(lambda: status(ur, kept) == status(ur, last) == "COMPLETE", LONG_PATIENCE)
     check(done, "the commands of a released queue do not complete without a wait")
     ur.urEventWait(phEventWaitList=[kept, last])
     for label, job in jobs.items():

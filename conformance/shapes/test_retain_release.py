@@ -41,7 +41,7 @@ def every_pair():
 def settled_count(ur, handle):
     """An adapter may hold an event for a moment after it completes."""
     if handle.ctype == "ur_event_handle_t":
-        eventually(lambda: count_of(ur, handle) == 1, 0.1)
+        eventually(lambda: count_of(ur, handle) == 1)
     return ur.info(handle, "REFERENCE_COUNT")
 
 

@@ -35,7 +35,8 @@ def test_count_is_exact(ur, objects, kind):
     race([retain] * THREADS, "simultaneous retains miscount")
     race([retain, release] * (THREADS // 2), "simultaneous retains and releases miscount")
     spare = ur.info(handle, "REFERENCE_COUNT") - first
-    race([release] * min(THREADS - 1, max(spare // TURNS, 0)), "simultaneous releases miscount")
+    if spare >= TURNS:  # or the retains got lost, and these releases would destroy the object
+        race([release] * min(THREADS - 1, spare // TURNS), "simultaneous releases miscount")
 
     give_back = ur.prepare(release, handle)
     for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - first, 2 * THREADS * TURNS)):
