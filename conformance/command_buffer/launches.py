@@ -1,4 +1,4 @@
-"""A launch of the kernels in append.kernel, and what they must report."""
+"""A launch of the kernels in append.kernel, what they must report, and how to update its arguments."""
 
 from dataclasses import dataclass
 from math import prod
@@ -7,8 +7,9 @@ import numpy as np
 
 from conformance.support.command_buffers import APPEND_LAUNCH
 from fixtures import Local, check, launch_arguments
-from fixtures.memory import poison
+from fixtures.memory import Buffer, Usm, poison
 
+UPDATE = "urCommandBufferUpdateKernelLaunchExp"
 KERNELS = ["append.report", "append.alternative", "append.last_alternative"]
 ITEMS, COLUMNS = 256, 12
 #: In the order of the kernels' parameters.
@@ -30,6 +31,22 @@ def new_arguments(memory, seed):
         "shared": Local(4 * ITEMS + 64 * seed),
         "second": memory.usm("device", np.uint32(3000 + 5 * seed)),
     }
+
+
+def describe_arguments(by_index):
+    """The members of an update's descriptor that give a kernel these arguments."""
+    buffers, pointers, values = [], [], []
+    for number, value in by_index.items():
+        index = {"argIndex": number}
+        if isinstance(value, Buffer):
+            buffers.append({**index, "hNewMemObjArg": value})
+        elif isinstance(value, Usm):
+            pointers.append({**index, "pNewPointerArg": np.uint64(value.address)})
+        elif isinstance(value, Local):
+            values.append({**index, "argSize": value.size})
+        else:
+            values.append({**index, "argSize": value.nbytes, "pNewValueArg": value})
+    return {"pNewMemObjArgList": buffers, "pNewPointerArgList": pointers, "pNewValueArgList": values}
 
 
 @dataclass

@@ -1,9 +1,8 @@
 """Recording, submitting and updating, when the driver runs out of memory. See docs/derived-tests.md."""
 
-import numpy as np
 import pytest
 
-from conformance.command_buffer.launches import ARGUMENTS, Launch, new_arguments
+from conformance.command_buffer.launches import ARGUMENTS, UPDATE, Launch, describe_arguments, new_arguments
 from conformance.support.command_buffers import SUBMIT, CommandBuffer, needs_update
 from conformance.support.commands import each_append
 from conformance.support.failing import RULE, TrialObjects, fail_in_turn
@@ -13,7 +12,6 @@ from fixtures import OUT, checks
 
 __test__ = DRIVER_CAN_FAIL
 
-UPDATE = "urCommandBufferUpdateKernelLaunchExp"
 WRONG = "the recorded command left wrong bytes"
 
 
@@ -76,17 +74,9 @@ def update(ur):
     commands.run()
     launch.expect_report(WRONG)
     new = new_arguments(objects.memory, 2)
-    launch.arguments |= {name: new[name] for name in ("wide", "first", "buffer")}
-    changes = {
-        "pNewValueArgList": [
-            {"argIndex": ARGUMENTS.index("wide"), "argSize": 8, "pNewValueArg": new["wide"]}
-        ],
-        "pNewPointerArgList": [
-            {"argIndex": ARGUMENTS.index("first"), "pNewPointerArg": np.uint64(new["first"].address)}
-        ],
-        "pNewMemObjArgList": [{"argIndex": ARGUMENTS.index("buffer"), "hNewMemObjArg": new["buffer"]}],
-    }
-
+    changed = {name: new[name] for name in ("wide", "first", "buffer")}
+    launch.arguments |= changed
+    changes = describe_arguments({ARGUMENTS.index(name): value for name, value in changed.items()})
     with ur.failing():
         described = {"hCommand": command, "newWorkDim": 1, **changes}
         ur.call(UPDATE, hCommandBuffer=commands.handle, pUpdateKernelLaunch=[described])

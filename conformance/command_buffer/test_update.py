@@ -5,7 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from conformance.command_buffer.launches import ARGUMENTS, KERNELS, Launch, new_arguments
+from conformance.command_buffer.launches import (
+    ARGUMENTS,
+    KERNELS,
+    UPDATE,
+    Launch,
+    describe_arguments,
+    new_arguments,
+)
 from conformance.support.command_buffers import APPEND_LAUNCH, CommandBuffer, can_update, needs_update
 from conformance.support.jobs import Job
 from conformance.support.local_memory import FourLocals
@@ -14,7 +21,6 @@ from conformance.support.ordering import BlockedProducer
 from conformance.support.unclear import null_buffer, unchecked_argument
 from fixtures import (
     OUT,
-    Local,
     check,
     checks,
     launch_arguments,
@@ -26,27 +32,10 @@ from fixtures import (
     variation,
 )
 from fixtures.held import SETTLE
-from fixtures.memory import Buffer, Usm
 
-UPDATE = "urCommandBufferUpdateKernelLaunchExp"
 WRONG = "after the update, the kernel saw another range or other arguments"
 SIZES = ["GLOBAL_WORK_SIZE", "LOCAL_WORK_SIZE"]
 MEMBERS = {"size": "pNewGlobalWorkSize", "local": "pNewLocalWorkSize", "offset": "pNewGlobalWorkOffset"}
-
-
-def describe_arguments(by_index):
-    buffers, pointers, values = [], [], []
-    for number, value in by_index.items():
-        index = {"argIndex": number}
-        if isinstance(value, Buffer):
-            buffers.append({**index, "hNewMemObjArg": value})
-        elif isinstance(value, Usm):
-            pointers.append({**index, "pNewPointerArg": np.uint64(value.address)})
-        elif isinstance(value, Local):
-            values.append({**index, "argSize": value.size})
-        else:
-            values.append({**index, "argSize": value.nbytes, "pNewValueArg": value})
-    return {"pNewMemObjArgList": buffers, "pNewPointerArgList": pointers, "pNewValueArgList": values}
 
 
 class Updatable:

@@ -29,9 +29,14 @@ def together(work: Callable[[Any], T], items: Iterable[Any] = range(THREADS)) ->
         return list(pool.map(start, items))
 
 
+def at_once(calls: Iterable[Callable[[], T]]) -> list[T]:
+    """Make each call on a thread of its own, all at one moment."""
+    return together(lambda call: call(), calls)
+
+
 def elsewhere(work: Callable[..., T], *arguments: Any) -> T:
     """Run it on a new thread, which has ended when this returns."""
-    return together(lambda _: work(*arguments), [None])[0]
+    return at_once([lambda: work(*arguments)])[0]
 
 
 def promises(function: str) -> list[str]:

@@ -13,7 +13,7 @@ from conformance.support.jobs import Job
 from conformance.support.lives import LIVES, REFUSED_LIVES, one_run
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.ordering import BlockedProducer, small_command
-from conformance.support.threads import SHARED, together
+from conformance.support.threads import SHARED, at_once, together
 from fixtures import OUT, UrError, checks, skip, variation
 from fixtures.features import earned
 from fixtures.held import SETTLE
@@ -99,7 +99,7 @@ def finish_after_an_overlapping_finish(ur, device):
         first.held.settle(seconds=3 * SETTLE)
         job.enqueue(queue, phEventWaitList=[second.event])
 
-    together(lambda call: call(), [lambda: ur.urQueueFinish(queue), enqueue_meanwhile])
+    at_once([lambda: ur.urQueueFinish(queue), enqueue_meanwhile])
     ur.urQueueFinish(queue)
 
     second.held.check(False, "urQueueFinish returned while a command was held")

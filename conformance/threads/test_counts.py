@@ -4,7 +4,7 @@ import pytest
 
 from conformance.support.kinds import KINDS
 from conformance.support.processes import start
-from conformance.support.threads import THREADS, marked, promises, thread_safe, together
+from conformance.support.threads import THREADS, at_once, marked, promises, thread_safe, together
 from conformance.support.waiting import eventually
 from fixtures import OUT, check
 
@@ -54,7 +54,7 @@ def test_context_is_deleted_once_when_threads_let_go_together(ur, device):
         for _ in range(THREADS - 1):
             retain()
 
-        together(lambda call: call(), [ur.prepare("urContextRelease", context) for _ in range(THREADS)])
+        at_once([ur.prepare("urContextRelease", context) for _ in range(THREADS)])
 
         assert not watched or eventually(lambda calls=calls: len(calls) == 1), "it is not deleted once"
 
@@ -68,7 +68,7 @@ def set_deleters_together(ur, target):
             for n in range(THREADS)
         ]
 
-        together(lambda call: call(), setters)
+        at_once(setters)
         ur.urContextRelease(context)
 
         eventually(lambda calls=calls: len(calls) >= THREADS)

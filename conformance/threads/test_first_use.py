@@ -14,7 +14,7 @@ from conformance.support.ordering import expect_complete, small_command
 from conformance.support.pair import SharedContext
 from conformance.support.programs import needs_one_call_launch, rebuilt
 from conformance.support.references import retire
-from conformance.support.threads import SHARED, THREADS, together
+from conformance.support.threads import SHARED, THREADS, at_once, together
 from conformance.support.usm import allocation_arguments
 from fixtures import LAUNCH, OUT, check, checks, launch_arguments, pattern
 from fixtures.memory import USM_KINDS
@@ -25,15 +25,16 @@ ROUNDS, PIECE, LAUNCHES = 12, 1024, 4000
 DATA = pattern(THREADS * PIECE)
 
 
-def race(calls):
-    together(lambda call: call(), calls)
-    return calls
+def made_at_once(calls):
+    """The output of each prepared call."""
+    at_once(calls)
+    return [call.output.value for call in calls]
 
 
 def write_pieces(objects, queues, buffers, offsets):
     """Each thread writes its own piece of `DATA`."""
     ur, source = objects.ur, objects.memory.host(DATA)
-    race(
+    at_once(
         [
             ur.prepare(
                 "urEnqueueMemBufferWrite", queue, buffer, False, offset, PIECE, source + PIECE * thread
@@ -47,12 +48,10 @@ def write_pieces(objects, queues, buffers, offsets):
 
 def context(objects, _queues):
     ur, fresh = objects.ur, Objects(objects.ur, objects.device)
-    queues = [
-        call.output.value
-        for call in race([ur.prepare("urQueueCreate", fresh.context, fresh.device) for _ in range(THREADS)])
-    ]
-    markers = race([ur.prepare("urEnqueueEventsWaitWithBarrier", queue, phEvent=OUT) for queue in queues])
-    events = [call.output.value for call in markers]
+    queues = made_at_once([ur.prepare("urQueueCreate", fresh.context, fresh.device) for _ in range(THREADS)])
+    events = made_at_once(
+        [ur.prepare("urEnqueueEventsWaitWithBarrier", queue, phEvent=OUT) for queue in queues]
+    )
     check.equal(len(set(events)), THREADS, "two threads get one event")
     ur.urEventWait(phEventWaitList=events)
     retire(ur, *queues)
@@ -76,12 +75,8 @@ def buffer(flags, in_parts=False):
         host = host_pages(objects.memory, pattern(DATA.size, 2)) if "USE" in flags else None
         whole, offsets = create_buffer(objects.memory, flags, DATA.size, host), range(0, DATA.size, PIECE)
         if in_parts:
-            write_pieces(
-                objects,
-                queues,
-                [sub_buffer(objects.memory, whole, at, PIECE) for at in offsets],
-                [0] * THREADS,
-            )
+            parts = [sub_buffer(objects.memory, whole, at, PIECE) for at in offsets]
+            write_pieces(objects, queues, parts, [0] * THREADS)
         else:
             write_pieces(objects, queues, [whole] * THREADS, offsets)
         whole.expect(DATA, "a thread's write is lost")
@@ -90,13 +85,10 @@ def buffer(flags, in_parts=False):
 
 
 def image(objects, queues):
-    ur, made, source = (
-        objects.ur,
-        Image(objects.memory, "IMAGE2D", (PIECE // 4, THREADS)),
-        objects.memory.host(DATA),
-    )
+    ur, made = objects.ur, Image(objects.memory, "IMAGE2D", (PIECE // 4, THREADS))
+    source = objects.memory.host(DATA)
     rows = [((0, row, 0), (PIECE // 4, 1, 1), 0, 0, source + PIECE * row) for row in range(THREADS)]
-    race(
+    at_once(
         [
             ur.prepare("urEnqueueMemImageWrite", q, made.handle, False, *row)
             for q, row in zip(queues, rows, strict=True)
@@ -112,16 +104,16 @@ def launch_each(objects, queues, kernels, arguments):
     ur = objects.ur
     needs_one_call_launch(ur)
     launches = zip(queues, kernels, arguments, strict=True)
-    race([ur.prepare(LAUNCH, hQueue=q, hKernel=k, **launch_arguments(16, given)) for q, k, given in launches])
+    at_once(
+        [ur.prepare(LAUNCH, hQueue=q, hKernel=k, **launch_arguments(16, given)) for q, k, given in launches]
+    )
     for each in queues:
         ur.urQueueFinish(each)
 
 
 def program(objects, queues):
     ur, made = objects.ur, rebuilt(objects, "basic")
-    kernels = [
-        call.output.value for call in race([ur.prepare("urKernelCreate", made, "iota") for _ in queues])
-    ]
+    kernels = made_at_once([ur.prepare("urKernelCreate", made, "iota") for _ in queues])
     outs = [objects.memory.buffer(64) for _ in queues]
     launch_each(objects, queues, kernels, [[out, np.uint32(first)] for first, out in enumerate(outs)])
     for first, (out, kernel) in enumerate(zip(outs, kernels, strict=True)):
@@ -145,7 +137,7 @@ def event(objects, queues):
     ur, made = objects.ur, small_command(objects, objects.queue)
     ur.urQueueFlush(objects.queue)
     waiters = [ur.prepare("urEventWait", phEventWaitList=[made]) for _ in queues[2:]]
-    race(
+    at_once(
         [*waiters, *(ur.prepare("urEnqueueEventsWait", each, phEventWaitList=[made]) for each in queues[:2])]
     )
     for each in queues:
@@ -164,7 +156,7 @@ def command_buffer(objects, queues):
         size=64,
     )
     commands.finalize()
-    race([ur.prepare("urEnqueueCommandBufferExp", queues[0], commands.handle) for _ in queues])
+    at_once([ur.prepare("urEnqueueCommandBufferExp", queues[0], commands.handle) for _ in queues])
     ur.urQueueFinish(queues[0])
     out.expect(b"fill" * 16, "the submissions had no effect")
 
@@ -176,11 +168,10 @@ def allocator(kind, pooled):
             fresh.memory, kind, PIECE, **({"pool": fresh.pool(flags=0)} if pooled else {})
         )
         addresses = sorted(
-            call.output.value
-            for call in race([ur.prepare(USM_KINDS[kind][0], **arguments) for _ in range(THREADS)])
+            made_at_once([ur.prepare(USM_KINDS[kind][0], **arguments) for _ in range(THREADS)])
         )
         check(min(np.diff(addresses)) >= PIECE, "two live allocations overlap")
-        race([ur.prepare("urUSMFree", fresh.context, address) for address in addresses])
+        at_once([ur.prepare("urUSMFree", fresh.context, address) for address in addresses])
 
     return meet
 

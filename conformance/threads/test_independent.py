@@ -11,7 +11,7 @@ from conformance.support.jobs import Job
 from conformance.support.kinds import KINDS
 from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.ordering import BlockedProducer, small_command
-from conformance.support.threads import THREADS, elsewhere, together
+from conformance.support.threads import THREADS, at_once, elsewhere, together
 from fixtures import LAUNCH, OUT, check, checks
 from fixtures.held import SETTLE
 
@@ -151,4 +151,4 @@ def test_event_should_answer_while_another_thread_waits_for_it(ur, objects, bloc
         finally:
             blocked.unblock()
 
-    together(lambda call: call(), [wait, ask])
+    at_once([wait, ask])
