@@ -138,7 +138,7 @@ def test_each_submission_resets_the_event_of_a_command(ur, queue, objects):
 
 @validation
 @pytest.mark.parametrize("append", each_append(returns="UNSUPPORTED_FEATURE"))
-def test_events_are_refused_where_they_are_not_supported(ur, objects, append):
+def test_events_are_refused_where_they_are_not_supported(objects, append):
     if supports(EVENTS):
         skip("needs a device whose command buffers take no events")
     recording, job = CommandBuffer(objects), Job(objects, append)

@@ -92,7 +92,7 @@ def test_one_function_serves_many_events(ur, queue, objects):
 
 @checks("urEventSetCallback", says=CALLED)
 def test_one_function_serves_several_statuses_of_an_event(ur, queue, objects):
-    objects, listener, last = objects, Listener(ur), Listener(ur)
+    listener, last = Listener(ur), Listener(ur)
     blocked = BlockedProducer(objects)
     event = small_command(objects, queue, blocked.event)
     for data, status in enumerate(("RUNNING", "COMPLETE"), start=1):

@@ -109,7 +109,7 @@ def test_recycled_events_have_fresh_stamps(ur, objects):
 
 
 @checks("urEnqueueTimestampRecordingExp", says=["as if hQueue had profiling enabled", "should block"])
-def test_timestamps_need_no_profiling_queue(ur, objects, queue):
+def test_timestamps_need_no_profiling_queue(ur, queue):
     needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
     first = finished(ur, ur.urEnqueueTimestampRecordingExp(queue, True, phEvent=OUT))
     time.sleep(PAUSE)

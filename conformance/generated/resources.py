@@ -52,10 +52,8 @@ class Resources:
         self.kernel = None
         if any(step.op == "kernel" for step in program.steps):
             self.kernel = self._kernel("blend.blend")
-        count, queue = (
-            min(_MOST_COMPLETED, max(sum(step.padding) for step in program.steps)),
-            self.objects.memory.queue,
-        )
+        count = min(_MOST_COMPLETED, max(sum(step.padding) for step in program.steps))
+        queue = self.objects.memory.queue
         self._completed = [ur.urEnqueueEventsWait(queue, phEvent=OUT) for _ in range(count)]
         ur.urQueueFinish(queue)
 
@@ -80,19 +78,15 @@ class Resources:
             queue.hint: queue.hint,
         }
         make = partial(queue_from, self.objects, flags={flag for flag, on in wanted.items() if on})
-        return (
-            make("fresh")
-            if queue.origin == "fresh"
-            else _or_else(partial(make, queue.origin), partial(make, "fresh"))
-        )
+        if queue.origin == "fresh":
+            return make("fresh")
+        return _or_else(partial(make, queue.origin), partial(make, "fresh"))
 
     def _kernel(self, name):
         usual, origin = partial(self.objects.kernel, name), self.program.kernel
-        return (
-            usual()
-            if origin == "from_binary" or self.program.devices != "one"
-            else _or_else(partial(kernel_from, self.objects, origin, name), usual)
-        )
+        if origin == "from_binary" or self.program.devices != "one":
+            return usual()
+        return _or_else(partial(kernel_from, self.objects, origin, name), usual)
 
     def wrapped(self, event):
         """The wrapped event must outlive its wrapper, though the program may release it."""

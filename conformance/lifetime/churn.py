@@ -4,13 +4,15 @@ from conformance.support.ordering import expect_complete
 from conformance.support.references import retire
 from fixtures import OUT, pattern
 
+COUNT = 3
+
 
 class Churn:
-    def __init__(self, memory, size=1024, count=3):
-        self._ur, self._data = memory.ur, pattern(size, seed=9)
-        ur = memory.ur
-        self._buffers = [memory.buffer(self._data) for _ in range(count)]
-        queues = [ur.urQueueCreate(memory.context, memory.device) for _ in range(count)]
+    def __init__(self, memory, size=1024):
+        self._ur = ur = memory.ur
+        self._data = pattern(size, seed=9)
+        self._buffers = [memory.buffer(self._data) for _ in range(COUNT)]
+        queues = [ur.urQueueCreate(memory.context, memory.device) for _ in range(COUNT)]
         self._events = [ur.urEnqueueEventsWait(queue, phEvent=OUT) for queue in queues]
         retire(ur, *queues)
         ur.urEventWait(phEventWaitList=self._events)

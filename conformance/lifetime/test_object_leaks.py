@@ -8,13 +8,7 @@ from conformance.support.kinds import KINDS
 from conformance.support.lives import LIVES
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any
 from conformance.support.unclear import bad_binary
-from fixtures import (
-    OUT,
-    UrError,
-    checks,
-    current_spec,
-    slow,
-)
+from fixtures import OUT, UrError, checks, current_spec, slow
 
 SLACK = 8
 #: One takes pointers as its input; the others ask the hardware, slowly.
@@ -36,7 +30,7 @@ def test_object_leaks_nothing(ur, context, device, queue, objects, name):
         if expect_no_growth(calls, turns=8 if name == "program_built" else 32):
             expect_no_device_growth(ur, device, calls)
     except UrError:
-        call_off()  # the turn ended before its release
+        call_off()  # the iteration ended before its release
         raise
 
     counts.expect_near_start(SLACK)

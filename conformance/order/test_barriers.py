@@ -40,9 +40,10 @@ def test_empty_list_waits_for_all_earlier_commands(ur, objects, function, option
     for job, (flags, count, slow) in zip(jobs, orders, strict=True):
         queues.append(queue := objects.new_queue(flags))
         for index in range(count):
-            job.enqueue(queue, phEventWaitList=[blocked.event]) if index == slow else small_command(
-                objects, queue
-            )
+            if index == slow:
+                job.enqueue(queue, phEventWaitList=[blocked.event])
+            else:
+                small_command(objects, queue)
         label = f"command {slow} of {count} is held, {'out of' if flags else 'in'} order"
         events[label] = ur.call(function, hQueue=queue, **options, phEvent=OUT)
     blocked.held.settle(*queues)

@@ -55,9 +55,8 @@ class TrialObjects(CaseObjects):
     context, queue, memory, kernels = Objects.context, Objects.queue, Objects.memory, Objects.kernels
 
     def __init__(self, ur: Ur) -> None:
-        process, target = this_process(), running().target
-        Objects.__init__(self, ur, process.device_for_case(target))
-        self.adapter, self.platform = process.handles(target).adapter, process.handles(target).platform
+        target = running().target
+        Objects.__init__(self, ur, this_process().device_for_case(target))
         self.native = backends.for_device(target.device)
 
 

@@ -9,7 +9,7 @@ from conformance.support.command_buffers import APPEND_LAUNCH
 from conformance.support.handles import function_of, native_of
 from conformance.support.jobs import Job
 from conformance.support.kinds import KINDS, WRAPPERS, Arguments, Creation
-from conformance.support.objects import Objects
+from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.programs import binary_of, needs_one_call_launch
 from conformance.support.usm import allocation_arguments
 from fixtures import LAUNCH, OUT, Handle, Ur, launch_arguments, needs, pattern, unsupported
@@ -140,10 +140,8 @@ def sub_devices(o: Objects) -> Turn:
     split = o.ur.prepare("urDevicePartition", o.device, o.halves(), count, OUT)
     parts = o.ur.ffi.cast("ur_device_handle_t *", split.output.pointer)
     part = o.ur.poisoned("ur_device_handle_t")
-    holder, release = (
-        o.ur.ffi.cast("ur_device_handle_t *", part.pointer),
-        o.ur.prepare("urDeviceRelease", part),
-    )
+    holder = o.ur.ffi.cast("ur_device_handle_t *", part.pointer)
+    release = o.ur.prepare("urDeviceRelease", part)
 
     def release_each() -> None:
         for index in range(count):
@@ -212,9 +210,8 @@ def wrapper(kind: str) -> Life:
 
 def callback(o: Objects) -> Turn:
     first = o.ur.urEnqueueEventsWait(o.queue, phEvent=OUT)
-    o.ur.urEventSetCallback(
-        first, "COMPLETE", lambda *_: None
-    )  # a refusal in the loop would strand its event
+    # A refusal in the loop would strand its event.
+    o.ur.urEventSetCallback(first, "COMPLETE", lambda *_: None)
     o.ur.urEventWait(phEventWaitList=[first])
     marker = o.ur.prepare("urEnqueueEventsWait", o.queue, phEvent=OUT)
     return lifetime(
@@ -263,7 +260,7 @@ LIVES: dict[str, Life] = {
     "deleter": ("urContextSetExtendedDeleter", deleter),
     "queue": queues(0),
     "queue_unused": plain("queue"),
-    "queue_out_of_order": queues("OUT_OF_ORDER_EXEC_MODE_ENABLE"),
+    "queue_out_of_order": queues(OUT_OF_ORDER),
     "queue_profiling": queues("PROFILING_ENABLE"),
     "queue_batched": queues("SUBMISSION_BATCHED"),
     "buffer": buffer("READ_WRITE"),

@@ -232,9 +232,8 @@ class Operands:
             return memory.buffer(data, flags)
         host = host_pages(memory, data) if kind == "use_host_pointer" else memory.host(data)
         whole = create_buffer(memory, flags, size, host)
-        if supports(
-            "DEVICE_WAIT_SUPPORT_EXP"
-        ):  # a copy that lands late is the finding of buffer/test_create.py
+        # A copy that lands late is for buffer/test_create.py to report.
+        if supports("DEVICE_WAIT_SUPPORT_EXP"):
             ur.urDeviceWaitExp(memory.device)
         return whole
 

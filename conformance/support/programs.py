@@ -114,11 +114,8 @@ def rebuilt(
 
     It may be for another context, whose devices are all like that of `objects`.
     """
-    code, context, devices = (
-        objects.kernels.code(file),
-        context or objects.context,
-        devices or [objects.device],
-    )
+    code = objects.kernels.code(file)
+    context, devices = context or objects.context, devices or [objects.device]
     binary = binary_of(objects.kernels, file) if code.is_il else code.data
     program = from_binaries(objects.ur, context, devices, [binary] * len(devices))
     objects.ur.urProgramBuild(context, program)

@@ -70,7 +70,7 @@ def _expect_near(
 def retire(ur: Ur, *queues: Handle) -> None:
     """End each queue on a command with no event.
 
-    A queue that its last event keeps alive is one test's finding, and must not hide the others' leaks.
+    A queue that its last event keeps alive is for one test to report, and must not hide the others' leaks.
     """
     for queue in queues:
         ur.urEnqueueEventsWait(queue)
@@ -93,15 +93,10 @@ def expect_no_forgotten_reference(
         for queue in queues:
             ur.urQueueFinish(queue)
         if not eventually(lambda: count_of(ur, context) <= start, patience):
-            count = max(count_of(ur, context), start)
+            count = count_of(ur, context)
             if count > start:
                 detail, again = f"expected {start}\nobserved {count}", repeatable.equality(count, start)
-                check.fail(
-                    FORGOTTEN,
-                    detail,
-                    again,
-                    {"count": count - start},
-                )
+                check.fail(FORGOTTEN, detail, again, {"count": count - start})
 
     ur.defer(judge)
     return called_off.set

@@ -30,7 +30,10 @@ STUCK = 8
     ],
 )
 def test_object_is_made_used_and_released_by_three_threads(ur, queue, memory, kernels, objects, kind):
-    """Each thread is new, so a driver's current context is not set for it."""
+    """Each thread is new, so a driver's current context is not set for it.
+
+    The fixtures are named so that this thread makes them first.
+    """
     make, use = KINDS[kind].make, KINDS[kind].use
     handle = elsewhere(make, objects)
     ur.defer(elsewhere, release, ur, handle)  # after whatever its use makes of it
