@@ -81,7 +81,7 @@ def test_mapping_shows_the_range_and_unmap_writes_it_back(objects, kind, flags):
     for index, (offset, size) in enumerate(RANGES):
         for style in STYLES if kind == "buffer" or index == 0 else [STYLES[index % len(STYLES)]]:
             with variation(f"{size} bytes at {offset}, {style}"):
-                mapper.model = ~mapper.model  # so that a mapping left from the last turn is stale
+                mapper.model = ~mapper.model  # so that a mapping left from the last time is stale
                 mapper.operand.write(mapper.model)
                 mapper.round_trip(flags, offset, size, style)
 

@@ -86,8 +86,8 @@ def test_one_buffer_waits_for_a_command_of_another(ur, objects):
     first.finalize()
     second.finalize()
 
-    for turn in ("first submission", "second submission"):
-        with variation(turn):
+    for submission in ("first submission", "second submission"):
+        with variation(submission):
             middle.restore()
             target.restore()
             queue = objects.new_queue()

@@ -75,8 +75,8 @@ def test_native_work_runs_between_its_neighbours(ur, context, device, native, ob
     recording.copy(witness, middle, [done])
     recording.finalize()
 
-    for turn in ("first submission", "second submission"):
-        with variation(turn):
+    for submission in ("first submission", "second submission"):
+        with variation(submission):
             middle.restore()
             witness.restore()
             recording.run(objects.queue if in_order else None)

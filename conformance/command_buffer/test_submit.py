@@ -43,8 +43,8 @@ def test_command_runs_at_each_submission_and_not_before(queue, objects, append):
     recording.finalize()
     if job.target and not job.open_source:
         job.target.expect(blank(job.target.size), "the command ran before it was submitted")
-    for turn in ("first submission", "second submission"):
-        with variation(turn):
+    for submission in ("first submission", "second submission"):
+        with variation(submission):
             if job.source:
                 job.source.restore()  # only now, so that a copy taken earlier shows
             if job.target:

@@ -129,14 +129,14 @@ def test_local_arguments_grow_and_shrink(ur, device, queue, memory, recording):
     kernel = recording.objects.kernel("locals.four_locals")
     _, command = recording.append(APPEND_LAUNCH, hKernel=kernel, **range_, phCommand=OUT)
     recording.finalize()
-    turns = {
+    steps = {
         "the first grows": (1025, 3, 7, 9),
         "one in the middle grows": (1025, 513, 7, 9),
         "the last grows": (1025, 513, 7, 2049),
         "all shrink": (1, 1, 1, 1),
         "none changes": (1, 1, 1, 1),
     }
-    for label, counts in turns.items():
+    for label, counts in steps.items():
         with variation(label):
             old, arrays = arrays.arguments, FourLocals(memory, counts, to_usm=True)
             changed = {index: new for index, new in enumerate(arrays.arguments) if new != old[index]}
@@ -288,10 +288,10 @@ def test_every_update_of_a_list_applies_and_lasts(ur, device, queue, memory, rec
     update(recording, *changes)
     update(recording, commands[0].change({"narrow": np.uint32(5)}))  # with no submission between the two
 
-    for turn in ("first submission", "second submission"):
+    for submission in ("first submission", "second submission"):
         recording.run(queue)
         for index, command in enumerate(commands):
-            with variation(f"{turn}, command {index}"):
+            with variation(f"{submission}, command {index}"):
                 command.launch.expect_report(WRONG)
 
 

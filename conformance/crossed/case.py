@@ -1,4 +1,4 @@
-"""Runs the search for one command, and makes its findings the failures of the running case."""
+"""Runs the search for one command, and makes the causes that it finds the failures of the running case."""
 
 from functools import partial
 
@@ -54,7 +54,7 @@ def _note_refusal(cause):
 
 
 def check_settings(sandbox, command, two_devices):
-    """With two devices, it reports only what needs them. The rest is the finding of the case for one."""
+    """With two devices, it reports only what needs them. The rest is for the case of one device."""
     device = running().target.device
     likely = _found_on.setdefault(device.slug, {})
 

@@ -69,10 +69,10 @@ class _Trial:
         self.ur, self.command, self.settle, self.patience = ur, command, _SETTLE[careful], patience
         self.setting = {name: values[0] for name, values in dimensions_of(command).items()} | setting
         self.flags = {flag for pair, flag in _FLAGS.items() if pair in setting.items()}
-        self.objects, self.producer = self._places(device)
+        self.objects, self.producer = self._sides(device)
         self.queues, self.blocked, self.ahead = [], None, None
 
-    def _places(self, device):
+    def _sides(self, device):
         """The objects of the command's device, and those of the device that it waits for."""
         objects, devices = Objects(self.ur, device), self.setting["devices"]
         if devices == "one":
@@ -129,7 +129,7 @@ class _Trial:
         counts = Counts(
             ur, None, [self.queue, *waits, *(each for each in job.handles() if each not in images)]
         )
-        paired = self.command.undo or self.command.undoes  # so it must be reset before each turn
+        paired = self.command.undo or self.command.undoes  # so it must be reset before each repeat
         for _ in range(_REPEATS if job.shape.width < _TOO_LARGE_FOR_THE_HEAP else 1):
             event = self.submit(**self._options(waits))
             ur.urQueueFinish(self.queue)

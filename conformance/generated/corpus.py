@@ -16,7 +16,7 @@ from conformance.generated.schedule import HOLD, flattened, schedule
 FILE = Path(__file__).with_name("corpus.jsonl")
 COUNT = 22
 _SEED, _CANDIDATES = 1, 1000
-#: A program with more memory costs as much as all the others, so it is left to hunts.
+#: A program with more memory costs as much as all the others, so it is left to fuzz runs.
 _LARGE = 1 << 20
 
 

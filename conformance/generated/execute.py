@@ -238,8 +238,8 @@ class _Run:
         values = self._arguments(call, staged)
         if call.blocking:
             self._flush()
-            for turn, hold in enumerate(holds, 1):
-                self.events[hold].let_go_after(turn * self.settle)
+            for position, hold in enumerate(holds, 1):
+                self.events[hold].let_go_after(position * self.settle)
         with _making(call), self.watchdog.watching(self.events[hold] for hold in holds):
             make = partial(self.ur.call, call.function, **values)
             answer = elsewhere(make) if call.step and call.step.new_thread else make()

@@ -42,7 +42,7 @@ def _programs(lane):
             yield replace(program, recorded=True)
 
 
-class _Hunter:
+class _Fuzzer:
     def __init__(self, device, runner):
         self._device, self._runner = device, runner
         self._known = list(known_forms(device.slug).values())
@@ -80,9 +80,9 @@ class _Hunter:
         program, failed = shrunk or (program, failed)
         guilty = blame.for_symptom(program, symptom_of(failed))
         # Without a failure that comes again, nothing says that the blame is right.
-        finding = saved.Finding(symptom_of(failed), guilty.form if shrunk else [], program)
+        failing = saved.FailingProgram(symptom_of(failed), guilty.form if shrunk else [], program)
         words = re.sub(r"[^A-Za-z0-9]+", "_", symptom_of(failed)).strip("_")[:70].rstrip("_")
-        digest = zlib.crc32(f"{self._device.slug} {symptom_of(failed)} {finding.avoid}".encode())
+        digest = zlib.crc32(f"{self._device.slug} {symptom_of(failed)} {failing.avoid}".encode())
         name = f"{words}_{digest:08x}"
         case = replace(
             running().case,
@@ -91,10 +91,10 @@ class _Hunter:
             stability=None if shrunk else "flaky",
         )
         outcome = evidence.with_evidence(case, failed.status, failed.steps, failed.output)
-        write_atomically(self.folder / f"{name}.json", finding.encoded())
+        write_atomically(self.folder / f"{name}.json", failing.encoded())
         write_atomically(self.folder / f"{name}.outcome", msgspec.json.encode(outcome))
 
-    def hunt(self, whole, deadline):
+    def fuzz(self, whole, deadline):
         """Run it until what is left of it passes. Gives the number of runs that count."""
         tried = []
         count = 0
@@ -117,15 +117,15 @@ class _Hunter:
 @checks(FINISH, prose=saved.RULE)
 @pytest.mark.parametrize("lane", range(HUNT.workers))
 def test_hunt(target, sandbox, lane):
-    """It passes if it could hunt. Each finding is a case of its own."""
+    """It passes if it could run programs. Each failing program is a case of its own."""
     deadline = time.monotonic() + HUNT.seconds
-    hunter = _Hunter(target.device, Runner(sandbox))
+    fuzzer = _Fuzzer(target.device, Runner(sandbox))
     count = 0
     for program in _programs(lane):
-        count += hunter.hunt(program, deadline)
-        write_atomically(hunter.folder / f"{lane}.count", str(count).encode())
+        count += fuzzer.fuzz(program, deadline)
+        write_atomically(fuzzer.folder / f"{lane}.count", str(count).encode())
         if time.monotonic() > deadline + (0 if count else HUNT.shrink_seconds):
             break
     assert count, "the device ran no program"
-    # A child that died has not said what it called, and it is the findings that make claims.
+    # A child that died has not said what it called, and it is the failing programs that make claims.
     running().case.entry_points = [FINISH] * (FINISH in running().recorder.called)

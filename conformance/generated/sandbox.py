@@ -1,4 +1,4 @@
-"""Runs the programs of a hunt in the sandbox, where a crash or a hang costs one program."""
+"""Runs the programs of a fuzz run in the sandbox, where a crash or a hang costs one program."""
 
 from conformance.generated.execute import SETTLE, Refused, execute
 
@@ -33,5 +33,5 @@ class Runner:
         if not attempt.failures:
             return None
         if symptom_of(attempt).startswith("the test raised"):
-            raise RuntimeError(attempt.failures[0]["detail"])  # the suite's own mistake, and no finding
+            raise RuntimeError(attempt.failures[0]["detail"])  # the suite's own mistake
         return attempt

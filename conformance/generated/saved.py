@@ -1,4 +1,4 @@
-"""Findings as files. `python -m conformance.generated.saved FILE...` says what is wrong with one."""
+"""Failing programs as files. `python -m conformance.generated.saved FILE...` says why one is invalid."""
 
 import os
 import re
@@ -20,7 +20,7 @@ class Unreadable(UsageError):
     """A file that is no saved program."""
 
 
-class Finding(Data):
+class FailingProgram(Data):
     #: What went wrong when it was found.
     symptom: str
     #: An entry point and traits. Where this case is a known deviation, other programs leave out such calls.
@@ -50,8 +50,8 @@ def case_id(name, backend):
 
 def load(file):
     try:
-        finding = msgspec.json.decode(file.read_bytes(), type=Finding)
-        why = mistake(finding.program)
+        failing = msgspec.json.decode(file.read_bytes(), type=FailingProgram)
+        why = mistake(failing.program)
     except OSError as error:
         why = error.strerror
     except (ValueError, msgspec.DecodeError) as error:
@@ -60,7 +60,7 @@ def load(file):
         why = "its name becomes a case's id, so it may hold only letters, digits, '-' and '_'"
     if why:
         raise Unreadable(line(f"{file} is no saved program: {why}"))
-    return finding
+    return failing
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Generated programs: the gate's fixed set, and those that a hunt has saved. See docs/explore.md."""
+"""Generated programs: the gate's fixed set, and those that a fuzz run has saved. See docs/explore.md."""
 
 import pytest
 from msgspec.structs import replace
@@ -61,8 +61,8 @@ class _Trial:
         recorder = self._ur.recorder
         recorder.start()
         recorder.called = self._called
-        for turn, (steps, _) in enumerate(self._failures):
-            recorder.adopt(steps[len(self._prologue) if turn else 0 :])
+        for index, (steps, _) in enumerate(self._failures):
+            recorder.adopt(steps[len(self._prologue) if index else 0 :])
         running().case.entry_points = sorted({function for _, function in self._failures})
 
     def run(self, whole):
@@ -99,11 +99,11 @@ def test_program_agrees_with_the_model(ur, device, target, number, recorded):
 
 def _saved_case(file):
     try:
-        finding = saved.load(file)
+        failing = saved.load(file)
     except saved.Unreadable:  # its own case says why, and the others still run
         return pytest.param(file, id=file.stem, marks=checks(FINISH))
-    functions = [call.function for call in flattened(schedule(finding.program))]
-    named = [word for word in finding.avoid if word in functions and word.startswith("ur")]
+    functions = [call.function for call in flattened(schedule(failing.program))]
+    named = [word for word in failing.avoid if word in functions and word.startswith("ur")]
     return pytest.param(file, id=file.stem, marks=checks(*named or [FINISH]))
 
 

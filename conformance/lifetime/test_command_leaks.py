@@ -13,10 +13,10 @@ from conformance.support.objects import OUT_OF_ORDER, Objects
 from conformance.support.references import Counts, expect_no_forgotten_reference, natives_if_any, retire
 from fixtures import OUT, checks, slow, variation
 
-#: Fewer than the turns of the shortest loop, so one reference for each turn shows.
+#: Fewer than the iterations of the shortest loop, so one reference for each iteration shows.
 SLACK = 8
 #: An adapter may make events 64 at a time, and then a shorter window can miss a leak of them.
-TURNS = 64
+ITERATIONS = 64
 
 
 @slow
@@ -52,7 +52,7 @@ def test_command_leaks_nothing(ur, context, queue, memory, objects, command):
 
     for label, (target, options) in loops.items():
         with variation(label):
-            expect_no_growth(one_run(job, target, options), TURNS)
+            expect_no_growth(one_run(job, target, options), ITERATIONS)
 
     retire(ur, profiled, batched, discarding)
     counts.expect_near_start(SLACK)

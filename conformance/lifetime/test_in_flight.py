@@ -39,7 +39,7 @@ def releasable(job):
 )
 def test_command_outlives_all_that_it_was_given(ur, context, memory, objects, command):
     expect_no_forgotten_reference(ur, context)
-    # The second has its input already, so an operand that is freed too early spoils its result.
+    # The second has its input already, so an operand that is freed too early shows in its result.
     first, second = Job(objects, command, whole=True, late=True), Job(objects, command, whole=True)
     jobs = {"its queue": first, "its events and operands": second}
     queues = [objects.new_queue(), objects.new_queue()]

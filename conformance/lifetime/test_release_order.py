@@ -203,7 +203,7 @@ def submit_released_kernel(ur, target):
     "the recorded kernel's result is wrong",
 )
 def test_command_buffer_outlives_the_kernel_that_it_recorded(fresh, target):
-    """In a process of its own, since a device that runs unloaded code may spoil the process's context."""
+    """In a process of its own, since a device that runs unloaded code may lose the process's context."""
     needs("COMMAND_BUFFER_SUPPORT_EXP")
     fresh(submit_released_kernel, target)
 

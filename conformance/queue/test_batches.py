@@ -80,15 +80,15 @@ DIVIDERS = {
     [pytest.param(name, marks=checks(function, prose=RULE)) for name, (function, _) in DIVIDERS.items()],
 )
 def test_each_of_many_batches_runs_once(ur, memory, objects, divider, hint):
-    """A turn saves what the turn before has left. One that runs twice saves what it has left itself."""
-    turns = COMMANDS // 2 if divider == "nothing" else BATCHES
+    """A step saves what the step before has left. One that runs twice saves what it has left itself."""
+    steps = COMMANDS // 2 if divider == "nothing" else BATCHES
     queue, other = objects.new_queue(set(HINTS[hint])), objects.new_queue()
-    values = pattern(SIZE * (turns + 1))
-    inputs, current, saved = memory.buffer(values), memory.buffer(values[:SIZE]), memory.buffer(SIZE * turns)
+    values = pattern(SIZE * (steps + 1))
+    inputs, current, saved = memory.buffer(values), memory.buffer(values[:SIZE]), memory.buffer(SIZE * steps)
 
-    for turn in range(turns):
-        ur.urEnqueueMemBufferCopy(queue, current, saved, 0, SIZE * turn, SIZE)
-        ur.urEnqueueMemBufferCopy(queue, inputs, current, SIZE * (turn + 1), 0, SIZE)
+    for step in range(steps):
+        ur.urEnqueueMemBufferCopy(queue, current, saved, 0, SIZE * step, SIZE)
+        ur.urEnqueueMemBufferCopy(queue, inputs, current, SIZE * (step + 1), 0, SIZE)
         DIVIDERS[divider][1](ur, queue, other)
 
     ur.urQueueFinish(queue)

@@ -135,7 +135,7 @@ def test_long_run_keeps_its_order(ur, memory, objects, more, hint):
 
 @checks(LAUNCH, says="phEventWaitList: [in]")
 def test_queues_take_turns_by_their_events(ur, memory, objects, hint):
-    """Each turn waits for a command that its queue may still be keeping for a batch."""
+    """Each launch waits for a command that its queue may still be keeping for a batch."""
     queues, kernel = [objects.new_queue(hint) for _ in range(2)], objects.kernel("basic.scale_add")
     model = np.arange(WORDS, dtype=np.uint32)
     data, last = memory.buffer(model), []
@@ -154,8 +154,8 @@ def test_queues_take_turns_by_their_events(ur, memory, objects, hint):
 @checks("urEventWait", says="phEventWaitList: [in]")
 def test_wait_needs_no_flush(ur, objects, hint):
     queue = objects.new_queue(hint)
-    for turn in ("a new queue", "after a wait"):
-        with variation(turn):
+    for label in ("a new queue", "after a wait"):
+        with variation(label):
             job = Job(objects, "buffer_read")
             event = job.enqueue(queue, phEvent=OUT)
             small_command(objects, queue)

@@ -1,4 +1,4 @@
-"""Tells a leak from a cache: a leak goes on growing in proportion to the turns of a loop."""
+"""Tells a leak from a cache: a leak goes on growing in proportion to the iterations of a loop."""
 
 import gc
 import time
@@ -19,12 +19,12 @@ WINDOWS = 6
 FURTHER_WINDOWS = 3
 STEADY_WINDOWS = 3
 LONG_LIFE = 300
-#: The uses in each life. Every long one must leak more than any short one, whatever else leaks in turns.
-LIVES = (LONG_LIFE, LONG_LIFE, 1, 1, 1, LONG_LIFE, LONG_LIFE, 1, LONG_LIFE)
+#: The uses in each life. Every long one must leak more than any short one, whatever else leaks at times.
+USES = (LONG_LIFE, LONG_LIFE, 1, 1, 1, LONG_LIFE, LONG_LIFE, 1, LONG_LIFE)
 #: A driver hands out device memory in blocks of 2 MiB, and a loop's allocations have 16 KiB.
-DEVICE_TURNS = 256
+DEVICE_ITERATIONS = 256
 DEVICE_PATIENCE = 3.0
-#: Growth for each turn that counts. The smallest block of malloc has 32 bytes.
+#: Growth for each iteration that counts. The smallest block of malloc has 32 bytes.
 LIMITS = {
     "allocated host memory": 4,
     "mapped memory": 2048,
@@ -40,9 +40,9 @@ GAUGES = {
     "the number of threads": "threads",
     "used device memory": "device",
 }
-#: No cache gains one of these for each turn, window after window, so that is a leak at once.
+#: No cache gains one of these for each iteration, window after window, so that is a leak at once.
 COUNTED = ("the number of open files", "the number of threads")
-#: A leak of this many bytes a turn has a symptom of its own, so that a known small one cannot hide it.
+#: A leak of this many bytes an iteration has its own symptom, so that a known small one cannot hide it.
 LARGE_LEAK = 16 << 10
 TRACKING_LAYERS = ("LEAK_CHECKING", "LIFETIME_VALIDATION", "FULL_VALIDATION")
 
@@ -56,26 +56,27 @@ def usage() -> Usage:
     return now
 
 
-def _is_one_a_turn(rates: list[float]) -> bool:
+def _is_one_each_time(rates: list[float]) -> bool:
     return len(rates) >= STEADY_WINDOWS and min(rates) >= 1
 
 
 def steady_growth(
-    turn: Action, measure: Callable[[], Usage] = usage, turns: int = 32
+    iteration: Action, measure: Callable[[], Usage] = usage, turns: int = 32
 ) -> dict[str, list[float]]:
-    """By what grew in each of the last windows, its growth for each turn. `turn` must allocate no Python.
+    """By what grew in each of the last windows, its growth for each iteration.
 
+    The first window has `turns` iterations, which must allocate no Python.
     A measure is cleared by the first window in which it stands still, so a sound loop is short.
     """
 
     def window(length: int) -> Usage:
         for _ in range(length):
-            turn()
+            iteration()
         if length > turns:
             system.fill_malloc_cache()
         return measure()
 
-    # A window takes as long as all before it, and a GPU that others use makes each turn slow.
+    # A window takes as long as all before it, and a GPU that others use makes each iteration slow.
     last_start = time.monotonic() + 0.4 * current_plan().timeout
     collecting = gc.isenabled()
     gc.disable()  # freeing an earlier case's garbage would hide a leak
@@ -93,8 +94,8 @@ def steady_growth(
                 rates[name].append((after[name] - before[name]) / length)
                 if abs(rates[name][-1]) < LIMITS[name]:
                     del rates[name]
-            if not rates or any(_is_one_a_turn(rates.get(name, [])) for name in COUNTED):
-                return {name: rates[name] for name in COUNTED if _is_one_a_turn(rates.get(name, []))}
+            if not rates or any(_is_one_each_time(rates.get(name, [])) for name in COUNTED):
+                return {name: rates[name] for name in COUNTED if _is_one_each_time(rates.get(name, []))}
             before = after
     finally:
         if collecting:
@@ -103,20 +104,20 @@ def steady_growth(
     return {name: seen for name, seen in last.items() if min(seen) > max(max(seen), 0) / 2}
 
 
-def _in_turn(calls: Sequence[Action]) -> Action:
-    def turn() -> None:
+def _as_one(calls: Sequence[Action]) -> Action:
+    def iteration() -> None:
         for call in calls:
             call()
 
-    return turn
+    return iteration
 
 
 def _size(name: str, rates: list[float]) -> dict[str, float]:
     return {"count" if name in COUNTED else "bytes": round(min(rates), 1)}
 
 
-def _report(judge: Any, name: str, rates: list[float], turn: Action, turns: int) -> None:
-    running().recorder.spell_out(turn)
+def _report(judge: Any, name: str, rates: list[float], iteration: Action, turns: int) -> None:
+    running().recorder.spell_out(iteration)
     again = {"kind": "growth", "gauge": GAUGES[name], "of": name, "rate": min(rates), "turns": turns}
     size = _size(name, rates)
     judge.fail(
@@ -153,7 +154,7 @@ def expect_no_growth_with_the_count(ur: Ur, life: Callable[[int], object]) -> No
         return usage().get(name, 0) - before
 
     grown: dict[int, list[int]] = {1: [], LONG_LIFE: []}
-    for count in LIVES:
+    for count in USES:
         grown[count].append(growth(count))
         rates = [(each - max([0, *grown[1]])) / LONG_LIFE for each in grown[LONG_LIFE]]
         if min(rates) < 4 * LIMITS[name]:
@@ -164,10 +165,10 @@ def expect_no_growth_with_the_count(ur: Ur, life: Callable[[int], object]) -> No
 
 
 def expect_no_growth_over_lives(ur: Ur, life: Action) -> None:
-    """`life` makes objects by ordinary calls. They are released after each turn."""
+    """`life` makes objects by ordinary calls. They are released after each iteration."""
     _needs_a_true_measure()
 
-    def turn() -> None:
+    def iteration() -> None:
         with ur.aside():
             life()
 
@@ -175,7 +176,7 @@ def expect_no_growth_over_lives(ur: Ur, life: Action) -> None:
         gc.collect()
         return usage()
 
-    grown = steady_growth(turn, measure, turns=8)
+    grown = steady_growth(iteration, measure, turns=8)
     grown.pop("mapped memory", None)  # which follows Python's own arenas
     for name, rates in grown.items():
         ur.recorder.opaque("the case repeats the life of some objects")
@@ -187,11 +188,11 @@ def expect_no_growth(calls: Sequence[Action], turns: int = 32) -> bool:
     """Make these prepared calls over and over. They must wait for the work that they start."""
     _needs_a_true_measure()
     running().keep_alive()  # each loop keeps within the timeout by itself
-    grown = steady_growth(_in_turn(calls), usage, turns)
+    grown = steady_growth(_as_one(calls), usage, turns)
     if "allocated host memory" in grown:  # whether the heap had room for it depends on earlier cases
         grown.pop("mapped memory", None)
     for name, rates in grown.items():
-        _report(check, name, rates, _in_turn(calls), turns << (WINDOWS - 1))
+        _report(check, name, rates, _as_one(calls), turns << (WINDOWS - 1))
     if min(grown.get("allocated host memory", [0])) > LARGE_LEAK:
         size = {"bytes": round(min(grown["allocated host memory"]), 1)}
         check.fail(f"each turn leaks over {LARGE_LEAK >> 10} KiB", size=size)
@@ -204,7 +205,7 @@ def expect_no_device_growth(ur: Ur, device: Handle, calls: Sequence[Action]) -> 
     Other processes move that gauge too. So it counts only if it falls at one rate in every window and stands
     still in a pause as long after each, and it is watched for a few seconds at most.
     """
-    name, turn = "used device memory", _in_turn(calls)
+    name, iteration = "used device memory", _as_one(calls)
     rates: list[float] = []
     try:
         before = ur.info(device, "GLOBAL_MEM_FREE")
@@ -213,15 +214,15 @@ def expect_no_device_growth(ur: Ur, device: Handle, calls: Sequence[Action]) -> 
     deadline = time.monotonic() + DEVICE_PATIENCE
     for _ in range(STEADY_WINDOWS):
         began = time.monotonic()
-        for _ in range(DEVICE_TURNS):
-            turn()
+        for _ in range(DEVICE_ITERATIONS):
+            iteration()
             if time.monotonic() > deadline:
                 return
         after = ur.info(device, "GLOBAL_MEM_FREE")
-        rates.append((before - after) / DEVICE_TURNS)
+        rates.append((before - after) / DEVICE_ITERATIONS)
         if rates[-1] < LIMITS[name] or min(rates) < max(rates) / 2:
             return
         time.sleep(time.monotonic() - began)
         if (before := ur.info(device, "GLOBAL_MEM_FREE")) != after:
             return
-    _report(check.should, name, rates, turn, DEVICE_TURNS)
+    _report(check.should, name, rates, iteration, DEVICE_ITERATIONS)

@@ -1,4 +1,4 @@
-"""Turns of a tight loop: the whole life of each kind of object, and one run of a command."""
+"""Iterations of a tight loop: the whole life of each kind of object, and one run of a command."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,13 +19,13 @@ from urcts.runtime.prepared import Prepared
 
 SIZE = 16384
 #: Calls that leave all as it was, once they have been made in their order.
-Turn = Sequence[Callable[[], object]]
+Iteration = Sequence[Callable[[], object]]
 #: The entry point that makes an object, and what prepares the calls of its life.
-Life = tuple[str, Callable[[Objects], Turn]]
+Life = tuple[str, Callable[[Objects], Iteration]]
 Use = Callable[[Output], Prepared]
 
 
-def one_run(job: Job, queue: Handle, options: dict[str, Any]) -> Turn:
+def one_run(job: Job, queue: Handle, options: dict[str, Any]) -> Iteration:
     """The command, what undoes it, and the release of their events."""
     ur, command = job.ur, job.command
     calls = [ur.prepare(command.function, **job.direct_arguments(queue, **options))]
@@ -39,7 +39,7 @@ def one_run(job: Job, queue: Handle, options: dict[str, Any]) -> Turn:
     return [*calls, ur.prepare("urQueueFinish", queue), *(ur.prepare("urEventRelease", e) for e in events)]
 
 
-def lifetime(ur: Ur, create: Prepared, *uses: Use) -> Turn:
+def lifetime(ur: Ur, create: Prepared, *uses: Use) -> Iteration:
     """The calls that make an object, use it, and release it. A use takes the object's output."""
     made, ctype = create.output, create.output.ctype
     counting = [ur.prepare(function_of(ctype, verb), made) for verb in ("Retain", "Release")]
@@ -65,7 +65,7 @@ def finished(o: Objects) -> Use:
 
 
 def buffer(flags: str, host: bool = False) -> Life:
-    def calls(o: Objects) -> Turn:
+    def calls(o: Objects) -> Iteration:
         properties = {"pHost": o.memory.host(SIZE, alignment=4096)} if host else None
         create = o.ur.prepare("urMemBufferCreate", o.context, flags, SIZE, properties)
         return lifetime(o.ur, create, written(o), finished(o))
@@ -73,7 +73,7 @@ def buffer(flags: str, host: bool = False) -> Life:
     return "urMemBufferCreate", calls
 
 
-def sub_buffer(o: Objects) -> Turn:
+def sub_buffer(o: Objects) -> Iteration:
     whole = o.ur.prepare("urMemBufferCreate", o.context, "READ_WRITE", SIZE)
     part = o.ur.prepare(
         "urMemBufferPartition", whole.output, "READ_WRITE", "REGION", {"origin": 0, "size": 64}
@@ -82,7 +82,7 @@ def sub_buffer(o: Objects) -> Turn:
 
 
 def queues(flags: str | int) -> Life:
-    def calls(o: Objects) -> Turn:
+    def calls(o: Objects) -> Iteration:
         ur, target = o.ur, o.buffer()
         create = ur.prepare("urQueueCreate", o.context, o.device, {"flags": flags})
         fill = ur.prepare("urEnqueueMemBufferFill", create.output, target, bytes(4), 4, 0, 64, phEvent=OUT)
@@ -97,14 +97,14 @@ def queues(flags: str | int) -> Life:
 def usm(kind: str, **arguments: Any) -> Life:
     function, _ = USM_KINDS[kind]
 
-    def calls(o: Objects) -> Turn:
+    def calls(o: Objects) -> Iteration:
         allocate = o.ur.prepare(function, **allocation_arguments(o.memory, kind, SIZE, **arguments))
         return [allocate, o.ur.prepare("urUSMFree", o.context, allocate.output)]
 
     return function, calls
 
 
-def pool(o: Objects) -> Turn:
+def pool(o: Objects) -> Iteration:
     needs("USM_POOL_SUPPORT", "USM_DEVICE_SUPPORT")
     create = o.ur.prepare("urUSMPoolCreate", o.context, {"flags": 0})
     allocate = o.ur.prepare("urUSMDeviceAlloc", o.context, o.device, pool=create.output, size=64)
@@ -112,7 +112,7 @@ def pool(o: Objects) -> Turn:
     return [create, allocate, free, o.ur.prepare("urUSMPoolRelease", create.output)]
 
 
-def address_range(o: Objects) -> Turn:
+def address_range(o: Objects) -> Iteration:
     reserve = o.ur.prepare("urVirtualMemReserve", o.context, size=o.granule())
     return [reserve, o.ur.prepare("urVirtualMemFree", o.context, reserve.output, o.granule())]
 
@@ -129,13 +129,13 @@ def from_binary(o: Objects, binary: bytes | None = None) -> dict[str, Any]:
     return {"hContext": o.context, "phDevices": [o.device], "pLengths": [len(binary)], "ppBinaries": [binary]}
 
 
-def built_program(o: Objects) -> Turn:
+def built_program(o: Objects) -> Iteration:
     binary = binary_of(o.kernels, "link_bystander")
     create = o.ur.prepare("urProgramCreateWithBinary", **from_binary(o, binary))
     return lifetime(o.ur, create, lambda made: o.ur.prepare("urProgramBuild", o.context, made))
 
 
-def sub_devices(o: Objects) -> Turn:
+def sub_devices(o: Objects) -> Iteration:
     count = o.ur.urDevicePartition(o.device, o.halves(), pNumDevicesRet=OUT)
     split = o.ur.prepare("urDevicePartition", o.device, o.halves(), count, OUT)
     parts = o.ur.ffi.cast("ur_device_handle_t *", split.output.pointer)
@@ -151,7 +151,7 @@ def sub_devices(o: Objects) -> Turn:
     return [split, release_each, o.ur.prepare("urDevicePartition", o.device, o.halves(), pNumDevicesRet=OUT)]
 
 
-def command_buffer(o: Objects) -> Turn:
+def command_buffer(o: Objects) -> Iteration:
     needs("COMMAND_BUFFER_SUPPORT_EXP")
     ur, source, target = o.ur, o.buffer(), o.buffer()
     return lifetime(
@@ -167,7 +167,7 @@ def command_buffer(o: Objects) -> Turn:
     )
 
 
-def unsubmitted_launches(o: Objects) -> Turn:
+def unsubmitted_launches(o: Objects) -> Iteration:
     needs("COMMAND_BUFFER_SUPPORT_EXP")
     ur, target = o.ur, o.buffer()
     launch = {"hKernel": o.kernels("basic.fill"), **launch_arguments(4, [target, np.uint32(1)], offset=0)}
@@ -187,7 +187,7 @@ def unused_command_buffer(o: Objects) -> dict[str, Any]:
     return {"hContext": o.context, "hDevice": o.device, "pCommandBufferDesc": {}}
 
 
-def launched_kernel(o: Objects) -> Turn:
+def launched_kernel(o: Objects) -> Iteration:
     create = o.ur.prepare("urKernelCreate", o.kernels.program("basic"), "fill")
     launch = launch_arguments(4, [o.buffer(), np.uint32(1)], offset=0)
     needs_one_call_launch(o.ur)
@@ -195,7 +195,7 @@ def launched_kernel(o: Objects) -> Turn:
 
 
 def wrapper(kind: str) -> Life:
-    def calls(o: Objects) -> Turn:
+    def calls(o: Objects) -> Iteration:
         if kind in ("image", "sampler"):
             needs("IMAGE_SUPPORT")
         arguments = WRAPPERS[kind].arguments(o)
@@ -208,7 +208,7 @@ def wrapper(kind: str) -> Life:
     return WRAPPERS[kind].function, calls
 
 
-def callback(o: Objects) -> Turn:
+def callback(o: Objects) -> Iteration:
     first = o.ur.urEnqueueEventsWait(o.queue, phEvent=OUT)
     # A refusal in the loop would strand its event.
     o.ur.urEventSetCallback(first, "COMPLETE", lambda *_: None)
@@ -222,7 +222,7 @@ def callback(o: Objects) -> Turn:
     )
 
 
-def deleter(o: Objects) -> Turn:
+def deleter(o: Objects) -> Iteration:
     create = o.ur.prepare("urContextCreate", phDevices=[o.device])
     return lifetime(
         o.ur, create, lambda made: o.ur.prepare("urContextSetExtendedDeleter", made, lambda _: None)
@@ -232,7 +232,7 @@ def deleter(o: Objects) -> Turn:
 def failing(function: str, arguments: Arguments) -> Life:
     """A call that an adapter may refuse. One that accepts it makes an object, which is released."""
 
-    def calls(o: Objects) -> Turn:
+    def calls(o: Objects) -> Iteration:
         attempt = o.ur.prepare(function, **arguments(o))
         release = o.ur.prepare(function_of(attempt.output.ctype, "Release"), attempt.output)
         return [lambda: release() if attempt.result() == "SUCCESS" else None]

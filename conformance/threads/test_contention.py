@@ -18,35 +18,35 @@ from fixtures import OUT, UrError, checks, skip, variation
 from fixtures.features import earned
 from fixtures.held import SETTLE
 
-THREADS, MOST_TURNS = 3, 2000
+THREADS, MOST_ITERATIONS = 3, 2000
 QUEUES = {"in order": None, "out of order": OUT_OF_ORDER, "batched": "SUBMISSION_BATCHED"}
 
 
 def contend(prepare, owners, seconds):
-    """A thread for each owner repeats the turn `prepare(owner)` for that long.
+    """A thread for each owner repeats the iteration `prepare(owner)` for that long.
 
     What fails with no rival is left to other cases.
     """
 
-    def take(turn):
-        for call in turn:
+    def run(iteration):
+        for call in iteration:
             call()
 
-    def repeat(turn):
+    def repeat(iteration):
         end = time.monotonic() + seconds
-        for _ in range(MOST_TURNS):
-            take(turn)
+        for _ in range(MOST_ITERATIONS):
+            run(iteration)
             if time.monotonic() > end:
                 break
 
     try:
-        turns = [prepare(owner) for owner in owners]
-        take(turns[0])
+        iterations = [prepare(owner) for owner in owners]
+        run(iterations[0])
     except UrError as error:
         if not earned(error):
             skip(f"it is refused on one thread: {error}")
         raise
-    together(repeat, turns)
+    together(repeat, iterations)
 
 
 def live_in_one_context(ur, device, name):

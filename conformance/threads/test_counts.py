@@ -8,7 +8,7 @@ from conformance.support.threads import THREADS, at_once, marked, promises, thre
 from conformance.support.waiting import eventually
 from fixtures import OUT, check
 
-TURNS = 500
+ITERATIONS = 500
 
 
 def pair(kind):
@@ -28,18 +28,18 @@ def test_count_is_exact(ur, objects, kind):
     def race(functions, symptom):
         before = ur.info(handle, "REFERENCE_COUNT")
         calls = [ur.prepare(function, handle) for function in functions]
-        together(lambda call: [call() for _ in range(TURNS)], calls)
-        change = TURNS * (functions.count(retain) - functions.count(release))
+        together(lambda call: [call() for _ in range(ITERATIONS)], calls)
+        change = ITERATIONS * (functions.count(retain) - functions.count(release))
         judge.equal(ur.info(handle, "REFERENCE_COUNT") - before, change, symptom)
 
     race([retain] * THREADS, "simultaneous retains miscount")
     race([retain, release] * (THREADS // 2), "simultaneous retains and releases miscount")
     spare = ur.info(handle, "REFERENCE_COUNT") - first
-    if spare >= TURNS:  # or the retains got lost, and these releases would destroy the object
-        race([release] * min(THREADS - 1, spare // TURNS), "simultaneous releases miscount")
+    if spare >= ITERATIONS:  # or the retains got lost, and these releases would destroy the object
+        race([release] * min(THREADS - 1, spare // ITERATIONS), "simultaneous releases miscount")
 
     give_back = ur.prepare(release, handle)
-    for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - first, 2 * THREADS * TURNS)):
+    for _ in range(min(ur.info(handle, "REFERENCE_COUNT") - first, 2 * THREADS * ITERATIONS)):
         give_back()
     KINDS[kind].use(objects, handle)
 
@@ -87,9 +87,9 @@ def test_callbacks_set_together_are_called_once_each(ur, queue, hold):
     events = [ur.urEnqueueEventsWait(queue, phEventWaitList=[held], phEvent=OUT) for _ in range(2)]
 
     def register(thread):
-        for turn in range(8):
+        for index in range(8):
             ur.urEventSetCallback(
-                events[turn % 2], "COMPLETE", lambda *_, n=8 * thread + turn: calls.append(n)
+                events[index % 2], "COMPLETE", lambda *_, n=8 * thread + index: calls.append(n)
             )
 
     together(register)

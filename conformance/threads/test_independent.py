@@ -17,7 +17,7 @@ from fixtures.held import SETTLE
 
 FREE = "INTRO, Multithreading and Concurrency: threads may call at once with different handles"
 PASSED = "INTRO, Multithreading and Concurrency: a handle may be passed to another thread"
-CROSSED_EVENTS, CROSSED_TURNS = 32, 300
+CROSSED_EVENTS, CROSSED_ITERATIONS = 32, 300
 #: Seconds after which a hold frees a thread that is stuck. A sound adapter never lets them pass.
 STUCK = 8
 
@@ -86,20 +86,20 @@ def test_threads_enqueue_on_queues_of_their_own(ur, objects, command):
 
 @checks(LAUNCH, "urQueueCreate", "urQueueFinish", "urEventRelease", prose=FREE)
 def test_threads_run_chains_of_kernels(ur, context, device, memory, kernels):
-    turns = 40
+    launches = 40
     work = [(n + 1, kernels("basic.scale_add"), memory.buffer(bytes(256))) for n in range(THREADS)]
 
     def run(item):
         addend, kernel, data = item
         queue = ur.urQueueCreate(context, device)
-        for _ in range(turns):
+        for _ in range(launches):
             release(ur, ur.launch(queue, kernel, 64, [data, np.uint32(3), np.uint32(addend)], phEvent=OUT))
         ur.urQueueFinish(queue)
 
     together(run, work)
 
     for addend, _, data in work:
-        expected = addend * (3**turns - 1) // 2 % (1 << 32)
+        expected = addend * (3**launches - 1) // 2 % (1 << 32)
         data.expect(np.full(64, expected, np.uint32), "a launch was lost, or had another thread's arguments")
 
 
@@ -112,7 +112,7 @@ def wait_crosswise(ur, device, flags):
         for queue, theirs in zip(queues, events[::-1], strict=True)
     ]
 
-    together(lambda call: [call() for _ in range(CROSSED_TURNS)], calls)
+    together(lambda call: [call() for _ in range(CROSSED_ITERATIONS)], calls)
 
     for queue in queues:
         ur.urQueueFinish(queue)

@@ -8,7 +8,7 @@ from conformance.support.kinds import KINDS
 from conformance.support.threads import THREADS, elsewhere, marked, thread_safe, together
 from fixtures import OUT, POISON, check, current_spec, launch_arguments, needs
 
-TURNS = 150
+ITERATIONS = 150
 
 
 def queries(make, names):
@@ -125,7 +125,7 @@ def test_threads_get_the_answer_that_one_gets(ur, objects, function):
     calls = [prepared() for _ in range(THREADS)]
 
     def ask(thread):
-        order = [(thread + turn) % len(makers) for turn in range(TURNS)]
+        order = [(thread + step) % len(makers) for step in range(ITERATIONS)]
         return {(index, answer(ur, calls[thread][index])) for index in order}
 
     seen = set().union(*together(ask))

@@ -55,9 +55,9 @@ def test_many_allocations_of_one_size_share_no_bytes(ur, memory, kind):
     """A pool serves these from one list of blocks. Every third is freed on the way, for it to reuse."""
     for size in (24, 4096):
         live = []
-        for turn in range(100):
+        for index in range(100):
             live.append(allocate(memory, kind, size))
-            if turn % 3 == 2:
+            if index % 3 == 2:
                 ur.urUSMFree(memory.context, live.pop(len(live) // 2))
         gaps = np.diff(sorted(map(int, live)))
         check(gaps.min() >= size, "two live allocations overlap")

@@ -27,13 +27,13 @@ def check_contents(allocations):
 @checks("urUSMPoolCreate", prose="PROG, Memory Pooling: allocations from different pools never share a page")
 def test_pools_share_no_page(ur, context, memory, new_pool, kind):
     pools = [new_pool(), new_pool()]
-    turns = [(size, pool) for size in SIZES for pool in pools]
-    allocations = [filled(memory, kind, size, seed, pool=pool) for seed, (size, pool) in enumerate(turns)]
+    requests = [(size, pool) for size in SIZES for pool in pools]
+    allocations = [filled(memory, kind, size, seed, pool=pool) for seed, (size, pool) in enumerate(requests)]
 
     check(pools[0] != pools[1], "two pools have one handle")
     check(not pages(allocations[0::2]) & pages(allocations[1::2]), "allocations of two pools share a page")
     check_contents(allocations)
-    for allocation, (_, pool) in zip(allocations, turns, strict=True):
+    for allocation, (_, pool) in zip(allocations, requests, strict=True):
         owner = ur.query("urUSMGetMemAllocInfo", "POOL", context, allocation)
         check(owner == pool, "an allocation is not from the pool that was named")
 
