@@ -1,6 +1,7 @@
 """Where the loader looks for adapters, and which devices ONEAPI_DEVICE_SELECTOR selects."""
 
 import os
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -64,15 +65,13 @@ def test_search_path_adds_to_the_other_ways(fresh, target):
 
 @checks("urLoaderInit", prose=PRELOAD)
 def test_selector_keeps_an_adapter_from_loading(fresh, target):
-    environment = {
-        "ONEAPI_DEVICE_SELECTOR": f"!{target.device.backend}:*",
-        "UR_LOADER_PRELOAD_FILTER": "1",
-        "UR_ADAPTERS_FORCE_LOAD": None,
-    }
-
-    found = fresh(backends, environment=environment).value
-
-    check(target.device.backend not in (found or []), "an adapter that the selector discards is loaded")
+    """The spec has the filter on by default on Linux, and off on Windows."""
+    backend = target.device.backend
+    discarding = {"ONEAPI_DEVICE_SELECTOR": f"!{backend}:*", "UR_ADAPTERS_FORCE_LOAD": None}
+    for setting in ("1", None) if sys.platform == "linux" else ("1",):
+        with nullcontext() if setting else variation("by default"):
+            found = fresh(backends, environment=discarding | {"UR_LOADER_PRELOAD_FILTER": setting}).value
+            check(backend not in (found or []), "an adapter that the selector discards is loaded")
 
 
 def selected(ur, target):

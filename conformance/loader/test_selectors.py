@@ -1,4 +1,4 @@
-"""ONEAPI_DEVICE_SELECTOR against a model, with the loader's preload filter on, as it is by default."""
+"""ONEAPI_DEVICE_SELECTOR against a model, when devices are asked for and when adapters are loaded."""
 
 import os
 from itertools import product
