@@ -6,7 +6,7 @@ import pytest
 from conformance.kernel.ranges import REQUIRED, Report, check_range, fits, sized_kernel
 from conformance.support.local_memory import FourLocals
 from conformance.support.unclear import chosen_size
-from fixtures import check, checks, covers, launch_arguments, raises, skip, variation
+from fixtures import check, checks, covers, launch_arguments, raises, unsupported, variation
 
 PLAIN, WITH_ARGUMENTS = "urKernelGetSuggestedLocalWorkSize", "urKernelGetSuggestedLocalWorkSizeWithArgs"
 SAYS = ["Query a suggested local work size", "will contain the result of the query"]
@@ -74,7 +74,7 @@ def test_required_size_is_suggested(ur, context, device, queue, memory, kernels,
 def test_suggestion_for_a_size_beyond_32_bits(ur, device, queue, memory, kernels, function):
     """Nothing of this size is launched. Its low 32 bits are 0, or have other factors than the whole."""
     if ur.info(device, "ADDRESS_BITS") < 64:
-        skip("the device has 32-bit addresses")
+        unsupported("ADDRESS_BITS", "the device's ids have 32 bits")
     kernel = kernels("ranges.report")
     check_range(ur, queue, memory, kernel, (1,))
 
@@ -86,7 +86,7 @@ def test_suggestion_for_a_size_beyond_32_bits(ur, device, queue, memory, kernels
 
             check(fits(ur, device, kernel, local), "the suggestion is too large for the kernel", local)
             check.should(
-                not any(whole % part for whole, part in zip(size, local, strict=True)),
+                not any(part and whole % part for whole, part in zip(size, local, strict=True)),
                 "the suggestion does not divide the global size",
                 local,
             )
