@@ -118,14 +118,14 @@ def test_by_affinity_domain(ur, device, objects):
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_CSLICE")
-def test_by_compute_slice(ur, device, objects):
+def test_by_compute_slice(device, objects):
     objects.needs_partition("BY_CSLICE")
 
     check_division_by_hardware(objects, device, partition("BY_CSLICE", "count", 0))
 
 
 @checks("urDevicePartition", enumerator="UR_DEVICE_PARTITION_BY_CSLICE", says="sub-sub-devices")
-def test_sub_device_by_compute_slice(ur, objects):
+def test_sub_device_by_compute_slice(objects):
     middle = objects.sub_devices()[-1]
     objects.needs_partition("BY_CSLICE", middle)
 

@@ -36,7 +36,7 @@ def exported(memory, address, kind="OPAQUE_FD"):
         raise AssertionError("the exported descriptor is not open") from None
 
 
-def need_import(memory, kind="OPAQUE_FD"):
+def needs_import(memory, kind="OPAQUE_FD"):
     needs("EXTERNAL_MEMORY_IMPORT_SUPPORT_EXP")
     if not memory.ur.call(CAN_IMPORT, memory.device, kind):
         unsupported(kind, "the device does not import such file descriptors")
@@ -97,7 +97,7 @@ def test_size_beyond_the_largest_allocation_is_refused(ur, device, memory):
     ["native", pytest.param("ur", marks=checks(EXPORT, says=["pMem: [in]", "pMemHandleRet: [out]"]))],
 )
 def test_mapping_is_the_exporters_memory(ur, queue, memory, kernels, native, exporter, offset):
-    need_import(memory)
+    needs_import(memory)
     if exporter == "ur":
         original = exportable(memory, SIZE)
         descriptor = exported(memory, original)
@@ -120,11 +120,10 @@ def test_mapping_is_the_exporters_memory(ur, queue, memory, kernels, native, exp
 @checks(IMPORT, says="type of external memory handle")
 @pytest.mark.parametrize("kind", ["OPAQUE_FD", "DMA_BUF"])
 def test_each_export_gives_the_memory_of_its_own_allocation(memory, kind):
-    need_import(memory, kind)
+    needs_import(memory, kind)
     originals = [exportable(memory, SIZE, kind=kind) for _ in range(2)]
     mappings = [
-        mapping(memory, imported(memory, exported(memory, each, kind), kind), size=SIZE)
-        for each in originals * 2
+        mapping(memory, imported(memory, exported(memory, each, kind), kind)) for each in originals * 2
     ]
 
     for seed, original in enumerate(originals):
@@ -136,7 +135,7 @@ def test_each_export_gives_the_memory_of_its_own_allocation(memory, kind):
 
 @checks(MAP, says=["offset into memory region to map", "size of memory region to map"])
 def test_two_regions_of_one_external_memory_are_mapped(ur, memory, native):
-    need_import(memory)
+    needs_import(memory)
     original, descriptor = native.exported_memory(ur, memory.context, SIZE)
     store(memory, original, pattern(SIZE))
     external, half = imported(memory, descriptor), SIZE // 2
@@ -150,7 +149,7 @@ def test_two_regions_of_one_external_memory_are_mapped(ur, memory, native):
 @checks("urBindlessImagesFreeMappedLinearMemoryExp", says="Free a linear memory region")
 @checks("urBindlessImagesReleaseExternalMemoryExp", says="Release external memory")
 def test_exporter_keeps_its_memory_when_the_importer_lets_go(ur, memory, native):
-    need_import(memory)
+    needs_import(memory)
     where = memory.context, memory.device
     original, descriptor = native.exported_memory(ur, memory.context, SIZE)
     description = {"pNext": struct("ur_exp_file_descriptor_t", fd=descriptor)}
@@ -168,7 +167,7 @@ def test_exporter_keeps_its_memory_when_the_importer_lets_go(ur, memory, native)
 @checks(IMPORT, says="type of external memory handle")
 @pytest.mark.parametrize("kind", ["WIN32_NT", "WIN32_NT_DX12_RESOURCE"])
 def test_descriptor_is_not_imported_as_a_type_that_the_device_lacks(ur, memory, native, kind):
-    need_import(memory)
+    needs_import(memory)
     check(not ur.call(CAN_IMPORT, memory.device, kind), "the device claims to import handles of Windows")
     _, descriptor = native.exported_memory(ur, memory.context, SIZE)
     ur.defer(os.close, descriptor)
@@ -180,7 +179,7 @@ def test_descriptor_is_not_imported_as_a_type_that_the_device_lacks(ur, memory, 
 @checks("urBindlessImagesMapExternalArrayExp", says=["hExternalMem: [in]", "phImageMem: [out]"])
 def test_images_of_the_same_external_memory_share_their_pixels(ur, memory, native):
     images, shape = Images(memory), Shape("IMAGE2D", 64, 32)
-    need_import(memory)
+    needs_import(memory)
     _, descriptor = native.exported_memory(ur, memory.context, SIZE)
     views = []
     for each in (os.dup(descriptor), descriptor):
@@ -207,7 +206,7 @@ def test_images_of_the_same_external_memory_share_their_pixels(ur, memory, nativ
 )
 def test_mapping_and_freeing_leak_nothing(ur, memory, native, function, free):
     """One import serves every turn, since nothing says who closes an imported descriptor."""
-    need_import(memory)
+    needs_import(memory)
     where = (memory.context, memory.device) if function == MAP else Images(memory).where
     what = (0, SIZE) if function == MAP else (WORDS.struct, Shape("IMAGE2D", 64, 32).description())
     external = imported(memory, native.exported_memory(ur, memory.context, SIZE)[1])

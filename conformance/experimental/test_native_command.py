@@ -28,10 +28,10 @@ def test_function_is_called_once_and_at_once(ur, queue, memory):
 @checks(ENQUEUE, prose="EXP-NATIVE-ENQUEUE, Motivation: work on the queue's native handle is synchronized")
 @pytest.mark.parametrize("ordered_by", ["queue", "events", "events_out_of_order"])
 def test_native_work_runs_between_its_neighbours(
-    ur, context, device, queue, memory, native, hold, objects, ordered_by
+    ur, context, device, queue, memory, native, hold, ordered_by
 ):
     needs("ENQUEUE_NATIVE_COMMAND_SUPPORT_EXP")
-    objects = native.objects(ur, context, device)
+    natives = native.objects(ur, context, device)
     source, middle, witness = memory.buffer(pattern(SIZE)), memory.buffer(SIZE), memory.buffer(SIZE)
     before = after = queue
     if ordered_by != "queue":
@@ -44,7 +44,7 @@ def test_native_work_runs_between_its_neighbours(
 
     def fill(_queue, _data):
         stream = ur.urQueueGetNativeHandle(queue, {})
-        objects.fill(stream, ur.urMemGetNativeHandle(middle, device), BYTE, FILLED)
+        natives.fill(stream, ur.urMemGetNativeHandle(middle, device), BYTE, FILLED)
 
     held = hold()
     produced = ur.urEnqueueMemBufferCopy(

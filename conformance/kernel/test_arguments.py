@@ -243,7 +243,7 @@ def test_null_argument(memory, kernels, run, kind):
 
 
 @passes("LOCAL")
-def test_local_arguments_do_not_overlap(ur, device, memory, kernels, run):
+def test_local_arguments_do_not_overlap(memory, kernels, run):
     kernel = kernels("locals.four_locals")
     # Just past each likely alignment, and growing and shrinking on one kernel.
     turns = [

@@ -155,7 +155,7 @@ def test_sampler_replaces_the_last(ur, context, queue, memory, kernels):
         )
     ],
 )
-def test_index_past_the_last(ur, memory, kernels, function):
+def test_index_past_the_last(ur, kernels, function):
     values = {
         "urKernelSetArgValue": {"argSize": 4, "pArgValue": np.uint32(0)},
         "urKernelSetArgLocal": {"argSize": 4},

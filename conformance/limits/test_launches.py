@@ -23,8 +23,8 @@ MANY = {
     "product_past_2_32": ((65536, 65535, 2), (256, 1, 1)),
     "height_past_2_32": ((1, (1 << 32) + 4096, 1), (1, 256, 1)),
 }
-#: More groups than this take too long to run on any device.
-MOST_GROUPS = 1 << 24
+#: More groups than this take too long on a slow device.
+MOST_GROUPS = 1 << 18
 
 
 def along(axis, number):
@@ -50,7 +50,7 @@ def test_number_of_groups(ur, device, objects, function, axis):
     """A limit that is too high to reach is tried from above alone, where the launch must be refused."""
     limit = ur.info(device, "MAX_WORK_GROUPS_3D")[axis]
     with variation("at the limit"):
-        expect_whole(objects, function, along(axis, min(limit, MOST_GROUPS >> 6)), (1, 1, 1))
+        expect_whole(objects, function, along(axis, min(limit, MOST_GROUPS)), (1, 1, 1))
     if limit < 1 << 40:
         for label, groups in {"one more": limit + 1, "2^32 more": (1 << 32) + 7}.items():
             with variation(label):

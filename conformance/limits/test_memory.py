@@ -99,7 +99,7 @@ def test_allocation_is_whole_or_refused(ur, device, objects, kind):
                 check.should(code or size <= limit, "a size beyond MAX_MEM_ALLOC_SIZE is accepted")
 
 
-def two_vast(objects, kind, size, count=2):
+def vast_allocations(objects, kind, size, count):
     if (
         objects.ur.info(objects.device, "MAX_MEM_ALLOC_SIZE") < size
         or objects.memory.free_bytes() < 2 * count * size
@@ -118,7 +118,7 @@ def marks(*names):
 def test_transfer_of_gigabytes_is_whole_or_refused(ur, queue, objects, command, boundary):
     needs_time()
     size, fills = BOUNDARIES[boundary] + 4096, command.source == "value"
-    target, *sources = two_vast(objects, command.target, size + PIECE, 1 if fills else 2)
+    target, *sources = vast_allocations(objects, command.target, size + PIECE, 1 if fills else 2)
     places, unit = [0, size // 2, BOUNDARIES[boundary] - PIECE // 2, size - PIECE], pattern(8).tobytes()
     for place in [*places, size]:
         target.write(place, pattern(PIECE, 2))
@@ -139,11 +139,11 @@ def test_transfer_of_gigabytes_is_whole_or_refused(ur, queue, objects, command, 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("pitch", ["row", "slice"])
 @pytest.mark.parametrize("command", marks("rect_write", "rect_copy", "usm_copy_2d"))
-def test_pitch_of_gigabytes_is_used_or_refused(ur, queue, memory, objects, command, pitch, boundary):
+def test_pitch_of_gigabytes_is_used_or_refused(ur, queue, objects, command, pitch, boundary):
     far, kind = BOUNDARIES[boundary] + 4096, "buffer" if command.target == "buffer" else "device"
     if pitch == "slice" and kind == "device":
         far += 1  # it has rows alone, so this case has an odd pitch
-    (target,) = two_vast(objects, kind, 2 * far, 1)
+    (target,) = vast_allocations(objects, kind, 2 * far, 1)
     source, by_slice = (
         objects.operand(command.source, pattern(2 * PIECE)),
         pitch == "slice" and kind == "buffer",

@@ -119,15 +119,15 @@ def test_bad_binary_for_the_second_device_is_noticed(ur, objects):
 @checks("urProgramCompile", "urProgramLink", says="for each device in `hContext`")
 def test_compile_and_link_serve_each_device(ur, objects):
     pair = Pair(objects)
-    objects = [from_il(pair, file) for file in ("link_caller", "link_callee")]
-    for each in objects:
+    parts = [from_il(pair, file) for file in ("link_caller", "link_callee")]
+    for each in parts:
         ur.urProgramCompile(pair.context, each)
     for label, side in pair.named_sides():
         with variation(label):
-            told = ask(pair, objects[0], side, "BINARY_TYPE")
+            told = ask(pair, parts[0], side, "BINARY_TYPE")
             check.equal(told, "COMPILED_OBJECT", f"a compiled program's BINARY_TYPE is {told}")
 
-    linked = ur.urProgramLink(hContext=pair.context, phPrograms=objects)
+    linked = ur.urProgramLink(hContext=pair.context, phPrograms=parts)
 
     check_devices(ur, linked, pair.devices)
     check_ready(pair, linked, "call_other_object")
@@ -176,11 +176,11 @@ def test_link_for_chosen_devices(ur, objects, chosen):
     pair = Pair(objects)
     sides = [pair.b] if chosen == "second" else [pair.b, pair.a]
     devices = [side.device for side in sides]
-    objects = [from_il(pair, file) for file in ("link_caller", "link_callee")]
-    for each in objects:
+    parts = [from_il(pair, file) for file in ("link_caller", "link_callee")]
+    for each in parts:
         ur.urProgramCompileExp(hProgram=each, phDevices=devices)
 
-    linked = ur.urProgramLinkExp(hContext=pair.context, phDevices=devices, phPrograms=objects)
+    linked = ur.urProgramLinkExp(hContext=pair.context, phDevices=devices, phPrograms=parts)
 
     check_ready(pair, linked, "call_other_object", sides)
 

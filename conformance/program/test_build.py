@@ -63,7 +63,7 @@ def test_every_object_is_linked(ur, context, device, queue, memory, kernels, for
 
 
 @checks("urProgramLink", says="number of program handles")
-def test_only_the_counted_objects_are_linked(ur, context, queue, memory, kernels, objects):
+def test_only_the_counted_objects_are_linked(ur, context, queue, memory, kernels):
     files = ("link_bystander", "meeting", "link_caller", "basic", "link_callee")
     objects = [kernels.compiled(file) for file in (*files, "link_rival")]
 
@@ -99,7 +99,7 @@ def test_failed_build(ur, context, device, queue, memory, kernels, native, form)
 
 
 @each_form("Link", returns="PROGRAM_LINK_FAILURE")
-def test_program_of_a_failed_link(ur, context, device, kernels, native, objects, form):
+def test_program_of_a_failed_link(ur, context, device, kernels, native, form):
     steps, linked = Steps(ur, context, device, form), ur.poisoned("ur_program_handle_t", initial=0)
     objects = [kernels.compiled("link_bystander"), kernels.compiled("link_caller")]
 

@@ -122,14 +122,12 @@ def test_size_of_the_binaries_is_a_pointer_for_each_device(ur, kernels):
     "urProgramLink returned INVALID_VALUE, *",
     cases="objects",
 )
-def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, objects, saved):
+def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, saved):
     def reloaded(program):
         return kernels.from_binary(kernels.binaries(program)[0])
 
-    steps, objects = (
-        Steps(ur, context, device),
-        [kernels.compiled("link_caller"), kernels.compiled("link_callee")],
-    )
+    steps = Steps(ur, context, device)
+    objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
 
     if saved == "objects":
         program = steps.link([reloaded(each) for each in objects])
@@ -147,7 +145,7 @@ def test_binaries_around_a_link(ur, context, device, queue, memory, kernels, obj
         for name in ("NUM_KERNELS", "KERNEL_NAMES")
     ],
 )
-def test_kernels_are_listed(ur, context, kernels, objects, query):
+def test_kernels_are_listed(ur, context, kernels, query):
     def expect(program, names):
         answer = ur.info(program, query)
         if query == "NUM_KERNELS":

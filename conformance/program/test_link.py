@@ -10,7 +10,7 @@ from fixtures import check, checks, goes_without, raises, validation
 
 @checks("urProgramLink", says=["Produces an executable program", "will contain a binary of the"])
 @pytest.mark.parametrize("order", ["caller_first", "callee_first"])
-def test_two_objects_link_and_run(ur, context, device, queue, memory, kernels, objects, order):
+def test_two_objects_link_and_run(ur, context, device, queue, memory, kernels, order):
     objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
 
     linked = ur.urProgramLink(
@@ -24,7 +24,7 @@ def test_two_objects_link_and_run(ur, context, device, queue, memory, kernels, o
 
 
 @checks("urProgramLink", "urProgramRelease")
-def test_linked_program_outlives_its_objects(ur, context, queue, memory, kernels, objects):
+def test_linked_program_outlives_its_objects(ur, context, queue, memory, kernels):
     objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
     linked = ur.urProgramLink(hContext=context, phPrograms=objects)
 
@@ -40,7 +40,7 @@ def test_linked_program_outlives_its_objects(ur, context, queue, memory, kernels
     [["link_caller"], ["link_caller", "link_callee", "link_rival"]],
     ids=["undefined_symbol", "duplicate_symbol"],
 )
-def test_failed_link_leaves_a_log_or_no_program(ur, context, device, kernels, objects, files):
+def test_failed_link_leaves_a_log_or_no_program(ur, context, device, kernels, files):
     objects = [kernels.compiled(file) for file in files]
     linked = ur.poisoned("ur_program_handle_t")
 
@@ -61,7 +61,7 @@ def test_failed_link_leaves_a_log_or_no_program(ur, context, device, kernels, ob
 
 @checks("urProgramLink")
 @pytest.mark.parametrize("files", [["link_caller", "link_callee"], ["link_caller"]], ids=["good", "failed"])
-def test_link_leaves_no_reference_behind(ur, context, kernels, objects, files):
+def test_link_leaves_no_reference_behind(ur, context, kernels, files):
     """One may be kept for a while, by a cache or a last error. One for each link is a leak."""
     objects, links = [kernels.compiled(file) for file in files], 3
     counts = Counts(ur, None, [context, *objects])

@@ -82,7 +82,7 @@ def test_compile_options(ur, context, device, kernels, native, expect_options, f
 @unclear(
     "The spec leaves the meaning of options to the backend.", "urProgramLink returned PROGRAM_LINK_FAILURE, *"
 )
-def test_link_options(ur, context, device, queue, memory, kernels, native, objects, expect_options, form):
+def test_link_options(ur, context, device, queue, memory, kernels, native, expect_options, form):
     objects = [kernels.compiled("link_caller"), kernels.compiled("link_callee")]
     [options] = known(native.link_options)
 

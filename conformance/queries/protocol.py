@@ -16,7 +16,7 @@ LARGEST_ANSWER = 1 << 24
 REFUSED = {"kind": "result", "accepted": ["INVALID_SIZE"]}
 
 
-def every_query(wanted=lambda function, query: True, claims=lambda function: []):
+def every_query(wanted, claims=lambda function: []):
     """A parameter for each enumerator of each query function in the header."""
     spec = current_spec()
     return [
@@ -148,11 +148,11 @@ def check_long_buffer(question, size, data):
             check_same(question, reply.data[:size], data, "spare room changes the value")
 
 
-def check_short_buffer(question, size, fill=POISON):
+def check_short_buffer(question, size):
     """The memory is really there, so an adapter that ignores `propSize` does no harm."""
-    before = fill if isinstance(fill, bytes) else bytes([fill]) * size
+    before = bytes([POISON]) * size
     for offered, want_size in dict.fromkeys([(size - 1, False), (size - 1, True), (size // 2, False)]):
-        reply = question.ask(offered, size, fill, want_size)
+        reply = question.ask(offered, size, want_size=want_size)
         symptom = f"a short buffer gives {reply.code}"
         must = reply.code == "SUCCESS" or question.promises("INVALID_SIZE")
         right = (check if must else check.should)(reply.code == "INVALID_SIZE", symptom, offered, REFUSED)
