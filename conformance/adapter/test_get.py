@@ -1,10 +1,7 @@
 """urAdapterGet and the adapter's reference count."""
 
+from conformance.support.references import count_of
 from fixtures import OUT, check, checks, identify
-
-
-def references(ur, adapter):
-    return ur.info(adapter, "REFERENCE_COUNT")
 
 
 @checks("urAdapterGet", says=["returns the total number of adapters", "Retrieves all available adapters"])
@@ -24,7 +21,7 @@ def test_count_agrees_with_the_list(ur, adapter):
 def test_partial_retrieval_writes_and_retains_only_what_was_asked(ur):
     adapters = ur.fetch("urAdapterGet")
     for wanted in range(1, len(adapters) + 1):
-        before = [references(ur, each) for each in adapters]
+        before = [count_of(ur, each) for each in adapters]
         room = ur.poisoned("ur_adapter_handle_t", len(adapters) + 1)
 
         total = ur.urAdapterGet(wanted, room, OUT)
@@ -35,7 +32,7 @@ def test_partial_retrieval_writes_and_retains_only_what_was_asked(ur):
             not any(map(room.is_written, range(wanted, room.count))),
             "more adapters were written than asked for",
         )
-        gained = [references(ur, each) - count for each, count in zip(adapters, before, strict=True)]
+        gained = [count_of(ur, each) - count for each, count in zip(adapters, before, strict=True)]
         expected = [1] * wanted + [0] * (len(adapters) - wanted)
         check.equal(
             gained, expected, "a partial retrieval does not retain exactly the adapters that it returns"
@@ -65,19 +62,19 @@ def test_handles_are_stable(ur):
 @checks("urAdapterRetain", "urAdapterRelease")
 @checks("urAdapterGetInfo", enumerator="REFERENCE_COUNT")
 def test_reference_count_through_get_retain_and_release(ur, adapter):
-    start = references(ur, adapter)
+    start = count_of(ur, adapter)
     check(start >= 1, "an adapter in use has no reference", start)
 
     total = ur.urAdapterGet(0, None, OUT)
-    check.equal(references(ur, adapter), start, "counting the adapters changes the reference count")
+    check.equal(count_of(ur, adapter), start, "counting the adapters changes the reference count")
     ur.urAdapterGet(total, OUT)
-    check.equal(references(ur, adapter), start + 1, "urAdapterGet does not add one reference")
+    check.equal(count_of(ur, adapter), start + 1, "urAdapterGet does not add one reference")
     ur.urAdapterRetain(adapter)
-    check.equal(references(ur, adapter), start + 2, "urAdapterRetain does not add one reference")
+    check.equal(count_of(ur, adapter), start + 2, "urAdapterRetain does not add one reference")
     ur.urAdapterRelease(adapter)
-    check.equal(references(ur, adapter), start + 1, "urAdapterRelease does not take one reference")
+    check.equal(count_of(ur, adapter), start + 1, "urAdapterRelease does not take one reference")
     ur.urAdapterRelease(adapter)
-    check.equal(references(ur, adapter), start, "the reference count does not return to its start")
+    check.equal(count_of(ur, adapter), start, "the reference count does not return to its start")
 
 
 @checks("urAdapterGet", says=["must return exactly one adapter handle", "may return more than one adapter"])

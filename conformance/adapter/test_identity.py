@@ -1,7 +1,6 @@
 """An adapter's backend, its platforms and its last error."""
 
-from concurrent.futures import ThreadPoolExecutor
-
+from conformance.support.threads import elsewhere
 from fixtures import check, checks
 
 
@@ -52,7 +51,6 @@ def test_a_new_thread_has_no_last_error(ur, adapter, context, kernels):
     # Adapters keep a message for failures such as this one. Its code is another test's business.
     ur.result("urProgramBuild", context, kernels.unbuilt("link_caller"))
 
-    with ThreadPoolExecutor(1) as thread:
-        message, _ = thread.submit(last_error, ur, adapter).result()
+    message, _ = elsewhere(last_error, ur, adapter)
 
     check(not message, "a thread that made no call has a last error", message)

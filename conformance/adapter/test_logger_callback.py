@@ -1,7 +1,7 @@
 """The logger's callback. It cannot be taken back, so it is set in a fresh process."""
 
+from conformance.support.processes import start
 from fixtures import OUT, check, checks, goes_without, skip, supports
-from fixtures.process import find_handles
 
 USER_DATA = 0x1234
 EXPORT = "urMemoryExportAllocExportableMemoryExp"
@@ -17,8 +17,7 @@ def provoke(ur, context, device):
 
 
 def listen(ur, target):
-    ur.urLoaderInit()
-    handles = find_handles(ur, target)
+    handles = start(ur, target)
     context = ur.urContextCreate(phDevices=[handles.device])
     levels = {name: member.value for name, member in ur.spec.enums["ur_logger_level_t"].members.items()}
     heard = []

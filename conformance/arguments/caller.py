@@ -19,6 +19,7 @@ from urcts.runtime.outputs import Output
 from urcts.runtime.values import NotInRelease
 
 _CANNOT_BE_MADE = (Unsupported, Skipped, NotInRelease, UrError, UnwrittenOutput)
+_promise = cache(promise_for)
 
 
 @cache
@@ -39,7 +40,10 @@ def is_claimed(function):
     return promise is None or supports(promise)
 
 
-_promise = cache(promise_for)
+def needs_claim(function):
+    """End the case as `unsupported` unless the entry point `is_claimed`."""
+    if promise := _promise(function):
+        needs(promise)
 
 
 def has_answer(function):
@@ -151,8 +155,7 @@ class Caller:
         """Make the valid call, as a step towards another one."""
         if name not in self.ur.spec.functions:
             raise lacking(name, self.ur.spec.functions)
-        if not is_claimed(name):
-            needs(_promise(name))
+        needs_claim(name)
         call = self.prepare(name, arguments)
         outputs = self.run(call, undo)
         for parameter, value in call.arguments.items():

@@ -7,11 +7,11 @@ import pytest
 from conformance.arguments import objects
 from conformance.arguments.breaking import described
 from conformance.arguments.call import rules_of
-from conformance.arguments.caller import Caller, is_claimed
+from conformance.arguments.caller import Caller, is_claimed, needs_claim
 from conformance.arguments.recipes import ADVICE
 from conformance.arguments.refusal import call_to_break, expect_refusal
-from fixtures import UnknownName, UrError, check, checks, current_spec, needs, unclear, validation, variation
-from fixtures.features import earned, promise_for
+from fixtures import UnknownName, UrError, check, checks, current_spec, unclear, validation, variation
+from fixtures.features import earned
 from fixtures.state import running
 
 pytestmark = validation
@@ -105,7 +105,8 @@ def test_valid_call_is_let_through(ur, name):
     """The call that every refusal above starts from, unbroken."""
     with Caller(ur) as caller:
         if not is_claimed(name):
-            return check_layer_alone(caller, name)
+            check_layer_alone(caller, name)
+            return
         call = caller.prepare(name)
         try:
             caller.run(call)
@@ -121,7 +122,7 @@ def check_layer_alone(caller, name):
     """The adapter may answer anything for a feature that it does not claim, but it has to be asked."""
     call = call_to_break(caller, name)
     if caller.placeholders:  # which must not reach an adapter
-        needs(promise_for(name))
+        needs_claim(name)
     try:
         caller.run(call)
     except UrError as error:

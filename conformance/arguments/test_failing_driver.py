@@ -6,13 +6,12 @@ Commands and queries are left to their own areas, which check more of what they 
 import pytest
 
 from conformance.arguments.call import optional_outputs
-from conformance.arguments.caller import Caller
+from conformance.arguments.caller import Caller, needs_claim
 from conformance.arguments.tables import recipe
 from conformance.support.commands import COMMANDS
 from conformance.support.failing import RULE, fail_in_turn
 from conformance.support.failing_driver import DRIVER_CAN_FAIL
-from fixtures import check, checks, current_spec, needs
-from fixtures.features import promise_for
+from fixtures import check, checks, current_spec
 
 __test__ = DRIVER_CAN_FAIL
 
@@ -45,5 +44,5 @@ FUNCTIONS = [name for name in current_spec().functions if not has_its_own_cases(
 
 @pytest.mark.parametrize("name", [pytest.param(name, marks=checks(name, prose=RULE)) for name in FUNCTIONS])
 def test_valid_call(fresh, name):
-    needs(*filter(None, [promise_for(name)]))
+    needs_claim(name)
     fail_in_turn(fresh, valid_call, name)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from conformance.arguments.caller import Caller
-from fixtures import UrError, checks, current_spec, needs, skip
-from fixtures.features import earned, promise_for
+from conformance.arguments.caller import Caller, needs_claim
+from fixtures import UrError, checks, current_spec, skip
+from fixtures.features import earned
 
 RULE = "ur_api.h: an [in] pointer gives as many elements as its range says, for the time of the call"
 
@@ -22,7 +22,7 @@ def has_inputs(function):
     ],
 )
 def test_call_reads_just_its_inputs(ur, name):
-    needs(*filter(None, [promise_for(name)]))
+    needs_claim(name)
     with Caller(ur) as caller:
         try:
             call = caller.prepare(name)

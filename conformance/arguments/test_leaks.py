@@ -3,12 +3,12 @@
 import pytest
 
 from conformance.arguments import objects
-from conformance.arguments.caller import Caller
+from conformance.arguments.caller import Caller, needs_claim
 from conformance.arguments.tables import recipe
 from conformance.support.commands import COMMANDS
 from conformance.support.growth import expect_no_growth_over_lives
-from fixtures import UrError, checks, current_spec, needs, skip, slow
-from fixtures.features import earned, promise_for
+from fixtures import UrError, checks, current_spec, skip, slow
+from fixtures.features import earned
 
 RULE = "PROG, Reference Counting: what has been released, destroyed or put back is freed"
 #: They serve every turn, so that the loop has one path.
@@ -37,7 +37,7 @@ def is_wanted(function):
     ],
 )
 def test_call_and_its_reverse_leak_nothing(ur, name):
-    needs(*filter(None, [promise_for(name)]))
+    needs_claim(name)
     with Caller(ur) as outer:
         shared = {made: outer.get(made) for made in SHARED}
 

@@ -4,10 +4,9 @@ import pytest
 
 from conformance.arguments import objects
 from conformance.arguments.call import optional_outputs
-from conformance.arguments.caller import Caller, has_answer
+from conformance.arguments.caller import Caller, has_answer, needs_claim
 from conformance.arguments.tables import recipe
-from fixtures import check, checks, current_spec, needs, supports, variation
-from fixtures.features import promise_for
+from fixtures import check, checks, current_spec, supports, variation
 
 
 def settable(function):
@@ -72,8 +71,7 @@ def check_output(caller, call, parameter):
 @pytest.mark.parametrize("name", entry_points)
 def test_null_and_set(ur, name):
     function = ur.spec.functions[name]
-    if promise := promise_for(name):
-        needs(promise)
+    needs_claim(name)
     for outputs in choices(function):
         with variation(f"set: {', '.join(outputs) or 'none'}"), Caller(ur) as caller:
             call = caller.prepare(name, outputs=outputs)

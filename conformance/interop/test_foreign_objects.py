@@ -32,7 +32,7 @@ class Borrowed:
         if kind == "sub_device":
             objects.halves()
         self._arguments = WRAPPERS[kind].arguments(objects)
-        natives = objects.native.objects(objects.ur, objects.context, objects.device)
+        natives = objects.natives
         program = self._arguments.get("hProgram")
         self.foreign = natives.make(kind, native_of(objects.ur, program, objects.device) if program else 0)
         self.count = natives.counter(KINDS[kind].ctype, self.foreign.address)

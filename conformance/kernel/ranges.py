@@ -31,6 +31,12 @@ def size_metadata(name, sizes):
     return {"pName": name, "type": "BYTE_ARRAY", "size": len(data), "value": {"pData": data}}
 
 
+def linear_size_metadata(entry, size):
+    """The most work-items in a group of this kernel."""
+    name = f"{entry}@max_linear_work_group_size"
+    return {"pName": name, "type": "UINT64", "size": 8, "value": {"data64": size}}
+
+
 def sized_kernel(ur, context, device, kernels):
     """`report_sized`. Its requirement is in the IL, or else in metadata beside the binary."""
     if kernels.code("ranges").is_il:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.kernel.ranges import size_metadata
+from conformance.kernel.ranges import linear_size_metadata, size_metadata
 from fixtures import check, checks, raises, skip, unsupported, variation
 
 GROUP_INFO, SUB_GROUP_INFO = "urKernelGetGroupInfo", "urKernelGetSubGroupInfo"
@@ -91,12 +91,7 @@ def test_what_the_source_leaves_open_is_zero(ur, device, kernels, function, quer
 @checks(GROUP_INFO, enumerator="COMPILE_MAX_WORK_GROUP_SIZE")
 @checks(GROUP_INFO, enumerator="COMPILE_MAX_LINEAR_WORK_GROUP_SIZE")
 def test_limits_in_metadata_are_ignored_or_exact(ur, context, device, kernels):
-    linear = {
-        "pName": "iota@max_linear_work_group_size",
-        "type": "UINT64",
-        "size": 8,
-        "value": {"data64": 48},
-    }
+    linear = linear_size_metadata("iota", 48)
     metadata = [size_metadata("fill@max_work_group_size", (8, 4, 2)), linear]
     program = kernels.unbuilt("basic", pProperties={"pMetadatas": metadata})
     ur.urProgramBuild(context, program)

@@ -64,10 +64,7 @@ def test_launch_with_a_property_waits_and_gives_its_event(ur, device, queue, mem
 
     event = ur.launch(queue, kernel, (1, 1, 1), [out, source], (1, 1, 1), **more, phEvent=OUT)
 
-    blocked.held.settle(queue)
-    blocked.expect_pending(event)
-    blocked.unblock()
-    ur.urEventWait(phEventWaitList=[event])
+    blocked.expect_awaited(queue, event)
     out.expect(bytes(4), STALE)
     check.equal(ur.info(event, "COMMAND_TYPE"), "KERNEL_LAUNCH", "the event has the wrong type")
 

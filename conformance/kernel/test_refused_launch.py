@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from conformance.kernel.ranges import Report, check_range, size_metadata, sized_kernel
+from conformance.kernel.ranges import Report, check_range, linear_size_metadata, size_metadata, sized_kernel
 from conformance.support.local_memory import FourLocals
 from fixtures import LAUNCH, Local, check, checks, covers, launch_arguments, raises, skip, unclear, validation
 
@@ -58,12 +58,7 @@ def test_local_size_that_does_not_divide_the_range_is_exact_or_refused(ur, queue
 def test_work_group_beyond_the_limit_that_the_kernel_reports(
     ur, context, device, queue, memory, kernels, query
 ):
-    linear = {
-        "pName": "report@max_linear_work_group_size",
-        "type": "UINT64",
-        "size": 8,
-        "value": {"data64": 24},
-    }
+    linear = linear_size_metadata("report", 24)
     limit = linear if "LINEAR" in query else size_metadata("report@max_work_group_size", (4, 3, 2))
     program = kernels.unbuilt("ranges", pProperties={"pMetadatas": [limit]})
     ur.urProgramBuild(context, program)

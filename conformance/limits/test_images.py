@@ -3,7 +3,7 @@
 import pytest
 
 from conformance.limits.outcomes import RULE, refusal
-from conformance.support.images import AXES, Image
+from conformance.support.images import AXES, BYTES, Image
 from conformance.support.unclear import image_limits
 from fixtures import check, checks, needs, pattern, unsupported, variation
 
@@ -39,6 +39,5 @@ def test_thin_image_at_and_past_a_limit(ur, device, memory, name):
     with variation("2^32 more"):  # its low bits are a size that fits
         sizes = {each: (1 << 32) + 2 if at == axis else 2 for at, each in enumerate(AXES[kind])}
         description = {"type": kind, "depth": 1, **sizes}
-        form = {"channelOrder": "RGBA", "channelType": "UNSIGNED_INT8"}
-        code = ur.result("urMemImageCreate", memory.context, "READ_WRITE", form, description)
+        code = ur.result("urMemImageCreate", memory.context, "READ_WRITE", BYTES.struct, description)
         check.should(code != "SUCCESS", "an image of over 2^32 pixels along one axis is accepted")

@@ -17,8 +17,7 @@ def ranges(dimensions):
     return {"all given": (size, local, offset), "no local size": (size, None, offset)}
 
 
-@checks(LAUNCH, says=SAYS)
-def test_launch(ur, queue, memory, kernels, dimensions):
+def check_launches(ur, queue, memory, kernels, dimensions):
     for label, (size, local, offset) in ranges(dimensions).items():
         with variation(label):
             kernel, out = kernels("basic.iota"), memory.buffer(4 * ITEMS)
@@ -26,6 +25,11 @@ def test_launch(ur, queue, memory, kernels, dimensions):
                 ur.launch(queue, kernel, size, [out, np.uint32(5)], local, offset)
             ur.urQueueFinish(queue)
             out.expect(EXPECTED, "the kernel's result is wrong")
+
+
+@checks(LAUNCH, says=SAYS)
+def test_launch(ur, queue, memory, kernels, dimensions):
+    check_launches(ur, queue, memory, kernels, dimensions)
 
 
 @checks(APPEND_LAUNCH)
@@ -94,4 +98,4 @@ def test_suggested_group_count(ur, device, kernels, dimensions):
 @validation
 @checks(LAUNCH, says=SAYS)
 def test_launch_under_the_layer(ur, queue, memory, kernels, dimensions):
-    test_launch(ur, queue, memory, kernels, dimensions)
+    check_launches(ur, queue, memory, kernels, dimensions)

@@ -39,10 +39,7 @@ def test_command_waits_for_the_other_device(ur, objects, command):
 
             event = job.enqueue(consumer.queue, phEventWaitList=[blocked.event], phEvent=OUT)
 
-            blocked.held.settle(consumer.queue)
-            blocked.expect_pending(event)
-            blocked.unblock()
-            ur.urEventWait(phEventWaitList=[event])
+            blocked.expect_awaited(consumer.queue, event)
             ur.urQueueFinish(consumer.queue)
             job.expect_done(STALE)
             check.equal(ur.info(event, "COMMAND_QUEUE"), consumer.queue, "the event names another queue")

@@ -1,7 +1,6 @@
 """urPlatformGetApiVersion and urPlatformGetBackendOption."""
 
-from concurrent.futures import ThreadPoolExecutor
-
+from conformance.support.threads import elsewhere
 from fixtures import check, checks, raises, variation
 
 #: The spec lists no frontend options. These are the ones that every C compiler's driver has.
@@ -48,8 +47,7 @@ def test_another_thread_leaves_the_string_alone(ur, platform):
     address = ur.urPlatformGetBackendOption(platform, "-O0")
     before = text_at(ur, address)
 
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(translate, ur, platform, "-O2").result()
+    elsewhere(translate, ur, platform, "-O2")
 
     check.equal(text_at(ur, address), before, "a call in another thread changes the string")
 
