@@ -166,10 +166,8 @@ class Caller:
     def run(self, call, undo=None):
         """Make a valid call. Returns its outputs by name."""
         name, arguments = call.function.name, call.arguments
-        if name in (
-            "urLoaderInit",
-            "urLoaderTearDown",
-        ):  # whose own tests show what a teardown does to others
+        # The tests of loader/ show what a teardown does to other users, so no later case must meet it.
+        if name in ("urLoaderInit", "urLoaderTearDown"):
             running().last_of_its_process = True
         try:
             returned = self.ur.call(name, **arguments)

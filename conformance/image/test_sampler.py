@@ -85,9 +85,8 @@ def test_kernel_samples_as_the_description_says(ur, queue, memory, kernels, obje
             out = memory.buffer(len(points) * 16)
             ur.launch(queue, kernel, len(points), [out, at, image.handle, sampler])
             ur.urQueueFinish(queue)
-            errors = np.abs(out.read(np.float32).reshape(-1, 4) - sampled(points, addressing, filter_)).max(
-                axis=1
-            )
+            seen = out.read(np.float32).reshape(-1, 4)
+            errors = np.abs(seen - sampled(points, addressing, filter_)).max(axis=1)
             worst = f"off by {errors.max()} at texel {points[errors.argmax()]}"
             check(errors.max() <= TOLERANCE[filter_], "a kernel sampled the wrong values", worst)
 

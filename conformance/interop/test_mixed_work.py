@@ -145,10 +145,8 @@ def test_wrapper_has_the_flags_of_its_native_queue(ur, native, context, device):
 @checks("urEventCreateWithNativeHandle", says="Creates runtime event handle")
 def test_wrapped_event_follows_its_native_command(ur, context, device, queue, memory, natives, hold):
     buffer, seen, foreign = memory.buffer(SIZE), memory.buffer(SIZE), natives.make("queue").address
-    native_buffer, blocked = (
-        native_of(ur, buffer, device),
-        ur.urQueueCreateWithNativeHandle(foreign, context, device),
-    )
+    native_buffer = native_of(ur, buffer, device)
+    blocked = ur.urQueueCreateWithNativeHandle(foreign, context, device)
     held = hold()
     ur.urEnqueueEventsWait(blocked, phEventWaitList=[held])
     ur.urQueueFlush(blocked)
@@ -273,8 +271,6 @@ def test_native_list_that_runs_nothing_by_itself_works_or_is_refused(ur, context
     foreign = natives.deferred_queue()
     wrapper = ur.poisoned("ur_queue_handle_t")
 
-    if (
-        ur.result("urQueueCreateWithNativeHandle", foreign.address, context, device, phQueue=wrapper)
-        == "SUCCESS"
-    ):
+    code = ur.result("urQueueCreateWithNativeHandle", foreign.address, context, device, phQueue=wrapper)
+    if code == "SUCCESS":
         round_trip(objects, wrapper.value)

@@ -137,9 +137,8 @@ def test_buffers_with_each_access(memory, kernels, run, created):
     flags = exact if created == "as_accessed" else ("READ_WRITE",) * 3
     for access in dict.fromkeys([exact, flags]):
         with variation(", ".join(access)):
-            models = [
-                pattern(COUNT + 9, seed).copy() for seed in range(3)
-            ]  # the kernel leaves the tails alone
+            # The kernel leaves the tails alone.
+            models = [pattern(COUNT + 9, seed).copy() for seed in range(3)]
             buffers = [memory.buffer(model, flag) for model, flag in zip(models, flags, strict=True)]
             source, both, out = map(buffer_argument, buffers, access)
             run(kernel, COUNT, [source, np.uint8(5), both, out])

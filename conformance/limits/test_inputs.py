@@ -36,11 +36,8 @@ def test_launch(ur, queue, memory, kernels, dimensions):
 def test_appended_launch(ur, queue, memory, objects, dimensions):
     for label, (size, local, offset) in ranges(dimensions).items():
         with variation(label):
-            commands, kernel, out = (
-                CommandBuffer(objects),
-                objects.kernel("basic.iota"),
-                memory.buffer(4 * ITEMS),
-            )
+            commands, kernel = CommandBuffer(objects), objects.kernel("basic.iota")
+            out = memory.buffer(4 * ITEMS)
             with ur.guarding_inputs():
                 commands.append(
                     APPEND_LAUNCH,

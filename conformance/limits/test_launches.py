@@ -93,10 +93,8 @@ def launch_nothing(ur, device, size, local):
     job, kernel = Job(objects, "buffer_copy", late=True), kernel_for(objects, size)
     counts, other = objects.memory.buffer(np.zeros(3, np.uint32)), objects.new_queue()
     arguments = [counts, *[np.uint64(0)] * (2 if len(size) == 1 else 4)]
-    blocked, event = (
-        BlockedProducer(objects, [job], patience=0.1),
-        ur.poisoned("ur_event_handle_t", initial=0),
-    )
+    blocked = BlockedProducer(objects, [job], patience=0.1)
+    event = ur.poisoned("ur_event_handle_t", initial=0)
     range_ = launch_arguments(size, arguments, local, offset=(0,) * len(size))
 
     code = ur.result(

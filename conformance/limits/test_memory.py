@@ -10,7 +10,7 @@ from conformance.support.geometry import Layout, Shape
 from conformance.support.jobs import Job
 from conformance.support.objects import Objects
 from conformance.support.ordering import BlockedProducer
-from conformance.support.usm import allocation_arguments
+from conformance.support.usm import allocate
 from fixtures import OUT, check, checks, pattern, skip, slow, variation
 from fixtures.memory import USM_KINDS
 
@@ -26,18 +26,12 @@ class Vast:
     """An allocation of which only a few pages are touched."""
 
     def __init__(self, objects, kind, size):
-        self._ur, self._queue, self._memory, self._is_buffer = (
-            objects.ur,
-            objects.queue,
-            objects.memory,
-            kind == "buffer",
-        )
+        self._ur, self._queue, self._memory = objects.ur, objects.queue, objects.memory
+        self._is_buffer = kind == "buffer"
         if self._is_buffer:
             self.argument = objects.buffer(size)
         else:
-            self.argument = int(
-                self._ur.call(FUNCTIONS[kind], **allocation_arguments(objects.memory, kind, size))
-            )
+            self.argument = int(allocate(objects.memory, kind, size))
 
     def write(self, offset, data):
         source = self._memory.host(data)
@@ -144,10 +138,8 @@ def test_pitch_of_gigabytes_is_used_or_refused(ur, queue, objects, command, pitc
     if pitch == "slice" and kind == "device":
         far += 1  # it has rows alone, so this case has an odd pitch
     (target,) = vast_allocations(objects, kind, 2 * far, 1)
-    source, by_slice = (
-        objects.operand(command.source, pattern(2 * PIECE)),
-        pitch == "slice" and kind == "buffer",
-    )
+    source = objects.operand(command.source, pattern(2 * PIECE))
+    by_slice = pitch == "slice" and kind == "buffer"
     wide = Layout(row=PIECE, slice=far) if by_slice else Layout(row=far, slice=2 * far)
     region = (PIECE, 1, 2) if by_slice else (PIECE, 2, 1)
     shape = Shape(region, Layout(row=PIECE, slice=PIECE * region[1]), wide)

@@ -134,7 +134,8 @@ def forced_backends(ur):
 
 
 @checks("urLoaderInit", "urAdapterGet", prose=DISCOVERY)
-def test_forced_adapter_is_offered_with_no_other_variable(fresh, target, adapter):
+@pytest.mark.usefixtures("adapter")  # `adapter_path` looks among the loaded libraries
+def test_forced_adapter_is_offered_with_no_other_variable(fresh, target):
     """Where a backend has several adapters, a variable or the device would otherwise choose."""
     environment = dict.fromkeys(target.device.environment) | {
         "UR_ADAPTERS_FORCE_LOAD": path_list(adapter_path(target))

@@ -27,10 +27,8 @@ def library_that_fails_at(step):
         skip("needs a ur_ddi.h beside the header, with a table for adapters")
     compiler = shutil.which(os.environ.get("CC", "cc")) or skip("needs a C compiler")
     hiding = ["-DNO_TABLES"] * (step == "no_tables")
-    source, folders = (
-        Path(__file__).with_name("failing_adapter.c"),
-        [f"-I{each}" for each in header.parents[:2]],
-    )
+    source = Path(__file__).with_name("failing_adapter.c")
+    folders = [f"-I{each}" for each in header.parents[:2]]
     subprocess.run([compiler, *SHARED_LIBRARY_FLAGS, *hiding, *folders, source, "-o", library], check=True)
     return library
 
@@ -64,9 +62,8 @@ def look_for_devices(ur, backend):
     for _ in range(2):
         for adapter in ur.fetch("urAdapterGet") if backends(ur) else []:
             count = ur.poisoned("uint32_t", initial=0)
-            if identify(ur, adapter)[0] == backend and ur.result(
-                "urPlatformGet", adapter, pNumPlatforms=count
-            ):
+            if identify(ur, adapter)[0] == backend:
+                ur.result("urPlatformGet", adapter, pNumPlatforms=count)
                 platforms = ur.fetch("urPlatformGet", hAdapter=adapter) if count.value else []
                 found.append(sum(len(list_devices(ur, each)) for each in platforms))
     check(len(set(found)) <= 1, "a second look finds other devices", found)

@@ -22,10 +22,8 @@ def test_image_passes_from_kernel_to_kernel(ur, objects, kind):
 
             last = []
             for side, to, from_ in ((writer, between, source), (reader, target, between)):
-                kernel, arguments = (
-                    side.kernel(f"image_types.add_{kind}"),
-                    [to.handle, from_.handle, np.uint32(1)],
-                )
+                kernel = side.kernel(f"image_types.add_{kind}")
+                arguments = [to.handle, from_.handle, np.uint32(1)]
                 last = [
                     ur.launch(side.queue, kernel, to.extent, arguments, phEventWaitList=last, phEvent=OUT)
                 ]

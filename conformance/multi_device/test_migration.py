@@ -134,7 +134,10 @@ def test_change_keeps_what_the_other_device_wrote(objects, step):
             shared = Shared(pair)
             shared.expect(other)
             shared.write(one)
-            shared.sub_buffer_write(one) if step.startswith("sub_buffer") else shared.fill(one)
+            if step.startswith("sub_buffer"):
+                shared.sub_buffer_write(one)
+            else:
+                shared.fill(one)
 
             getattr(shared, step)(other)
 

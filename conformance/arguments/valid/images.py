@@ -24,9 +24,7 @@ CALLS = {
     "urMemImageCreateWithNativeHandle": Valid(hNativeMem=result_of("urMemGetNativeHandle", hMem=image)),
     "urEnqueueMemImage*": Valid(hImage=image, hImageSrc=image, hImageDst=second_image, region=WHOLE),
     "urSamplerCreateWithNativeHandle": Valid(hNativeSampler=result_of("urSamplerGetNativeHandle")),
-    "urBindlessImages*": Valid(
-        hImageMem=image_memory,
-    ),
+    "urBindlessImages*": Valid(hImageMem=image_memory),
     "urBindlessImagesImageAllocateExp": Valid(
         undo=Undo("urBindlessImagesImageFreeExp", hImageMem="phImageMem")
     ),
