@@ -11,7 +11,7 @@ from fixtures import UrError, checks, current_spec, skip, slow
 from fixtures.features import earned
 
 RULE = "PROG, Reference Counting: what has been released, destroyed or put back is freed"
-#: They serve every turn, so that the loop has one path.
+#: They serve every iteration, so that the loop has one path.
 SHARED = (objects.context, objects.queue)
 
 

@@ -39,7 +39,9 @@ def test_the_one_suitable_binary_is_found_anywhere(ur, device):
 @checks("urDeviceSelectBinary", says=["Selects the most appropriate", "various AOT images"])
 def test_choice_does_not_depend_on_the_order(ur, device):
     targets, suitable = every_target(), suitable_targets(ur, device)
-    orders = [each[turn:] + each[:turn] for each in (targets, targets[::-1]) for turn in range(len(targets))]
+    orders = [
+        each[shift:] + each[:shift] for each in (targets, targets[::-1]) for shift in range(len(targets))
+    ]
 
     indices = [select(ur, device, order) for order in orders]
 

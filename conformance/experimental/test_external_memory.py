@@ -205,7 +205,7 @@ def test_images_of_the_same_external_memory_share_their_pixels(ur, memory, nativ
     ],
 )
 def test_mapping_and_freeing_leak_nothing(ur, memory, native, function, free):
-    """One import serves every turn, since nothing says who closes an imported descriptor."""
+    """One import serves every iteration, since nothing says who closes an imported descriptor."""
     needs_import(memory)
     where = (memory.context, memory.device) if function == MAP else Images(memory).where
     what = (0, SIZE) if function == MAP else (WORDS.struct, Shape("IMAGE2D", 64, 32).description())

@@ -21,8 +21,8 @@ def pages(memory, contents):
 @checks("urUSMReleaseExp", says=["Release memory from USM", "pMem: [in]"])
 def test_imported_memory_keeps_its_bytes_and_takes_part_in_copies(ur, context, queue, memory):
     host = pages(memory, pattern(SIZE))
-    for turn in (1, 2):  # what was released can be imported again
-        on_device, source = memory.usm("device", SIZE), memory.usm("device", pattern(SIZE, turn + 1))
+    for seed in (1, 2):  # what was released can be imported again
+        on_device, source = memory.usm("device", SIZE), memory.usm("device", pattern(SIZE, seed + 1))
 
         ur.urUSMImportExp(context, host, SIZE)
         ur.urEnqueueUSMMemcpy(queue, False, on_device, host, SIZE)
@@ -30,8 +30,8 @@ def test_imported_memory_keeps_its_bytes_and_takes_part_in_copies(ur, context, q
         ur.urQueueFinish(queue)
         ur.urUSMReleaseExp(context, host)
 
-        on_device.expect(pattern(SIZE, turn), "a copy from imported memory has wrong bytes")
-        host.expect(pattern(SIZE, turn + 1), "released memory does not hold what was copied to it")
+        on_device.expect(pattern(SIZE, seed), "a copy from imported memory has wrong bytes")
+        host.expect(pattern(SIZE, seed + 1), "released memory does not hold what was copied to it")
 
 
 @checks(REGISTER, says=["Maps a host memory range", "pHostMem: [in]", "size: [in]", "pProperties: [in]"])

@@ -25,10 +25,10 @@ def test_event_orders_other_queues_each_time_it_is_signalled(ur, context, device
     event = reusable_event(memory)
     queues = [queue, ur.urQueueCreate(context, device)]
     source, middle, target = (memory.usm("device", 256) for _ in range(3))
-    for turn in range(3):
-        with variation(f"signal {turn + 1}"):
-            producer, consumer = queues[turn % 2], queues[1 - turn % 2]
-            source.write(pattern(256, turn))
+    for index in range(3):
+        with variation(f"signal {index + 1}"):
+            producer, consumer = queues[index % 2], queues[1 - index % 2]
+            source.write(pattern(256, index))
             held = hold()
             ur.urEnqueueUSMMemcpy(producer, False, middle, source, 256, phEventWaitList=[held])
             signal(ur, producer, event)
@@ -42,7 +42,7 @@ def test_event_orders_other_queues_each_time_it_is_signalled(ur, context, device
             ur.urEventWait(phEventWaitList=[event, copied])
 
             check.equal(status(ur, event), "COMPLETE", "the event is not complete after a wait")
-            target.expect(pattern(256, turn), "a command did not wait for the reusable event")
+            target.expect(pattern(256, index), "a command did not wait for the reusable event")
 
 
 @checks(CREATE, says="pEventDesc: [in]")

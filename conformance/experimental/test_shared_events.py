@@ -24,23 +24,23 @@ def opened(memory, handle):
 @checks(OPEN, says=["may be passed to entry points that accept an event", "observable through the other"])
 def test_command_waits_for_an_opened_event_each_time(ur, queue, objects, memory, hold):
     event, other = source_event(memory), objects.new_queue()
-    twin = opened(memory, handle_bytes(memory, "Event", event))
+    opened_event = opened(memory, handle_bytes(memory, "Event", event))
     source, middle, target = (memory.usm("device", SIZE) for _ in range(3))
 
-    for turn in range(2):
-        source.write(pattern(SIZE, seed=turn))
+    for seed in range(2):
+        source.write(pattern(SIZE, seed))
         held = hold()
         ur.urEnqueueUSMMemcpy(queue, False, middle, source, SIZE, phEventWaitList=[held])
         signal(ur, queue, event)
         copied = ur.urEnqueueUSMMemcpy(
-            other, False, target, middle, SIZE, phEventWaitList=[twin], phEvent=OUT
+            other, False, target, middle, SIZE, phEventWaitList=[opened_event], phEvent=OUT
         )
 
         held.settle(queue, other)
         held.check(status(ur, copied) != "COMPLETE", "the command did not wait for the opened event")
         held.let_go()
         ur.urEventWait(phEventWaitList=[copied])
-        target.expect(pattern(SIZE, seed=turn), "the command missed what was written before the signal")
+        target.expect(pattern(SIZE, seed), "the command missed what was written before the signal")
 
 
 @checks(OPEN, says="Either event can be signaled")
@@ -63,21 +63,23 @@ def test_signal_of_an_opened_event_reaches_the_others(ur, queue, memory, hold):
 @checks(GET, OPEN)
 @checks(PUT, says="does not destroy the source event")
 def test_events_outlive_the_handle(ur, context, queue, memory, hold):
-    event, twins = source_event(memory), []
+    event, opened_events = source_event(memory), []
     for _ in range(3):
         address, size = ur.call(GET, event)
-        twins.append(ur.call(OPEN, context, address, size))
+        opened_events.append(ur.call(OPEN, context, address, size))
         ur.call(PUT, context, address)
-    ur.urEventRelease(twins.pop())
+    ur.urEventRelease(opened_events.pop())
     held = hold()
 
     signal(ur, queue, event, [held])
 
     held.settle(queue)
-    held.check(all(status(ur, twin) != "COMPLETE" for twin in twins), "an opened event lost its source")
+    held.check(
+        all(status(ur, each) != "COMPLETE" for each in opened_events), "an opened event lost its source"
+    )
     held.let_go()
     ur.urEventWait(phEventWaitList=[event])
-    check(all(status(ur, twin) == "COMPLETE" for twin in twins), "the opened event stays incomplete")
+    check(all(status(ur, each) == "COMPLETE" for each in opened_events), "the opened event stays incomplete")
 
 
 def wait_for_event(ur, target, handle):

@@ -53,11 +53,17 @@ def run(request, ur, queue, objects):
 def test_scalars(memory, kernels, run):
     kernel = kernels("arguments.scalars")
     first = pattern(28).tobytes()
-    # One kernel throughout. Some turns change only the top or the bottom byte of each value.
+    # One kernel throughout. Some launches change only the top or the bottom byte of each value.
     tops = bytes(byte ^ (index in (0, 8, 10, 14, 15, 19, 27)) for index, byte in enumerate(first))
     bottoms = bytes(byte ^ (index in (0, 1, 9, 11, 15, 16, 20)) for index, byte in enumerate(tops))
-    turns = {"mixed": first, "tops": tops, "bottoms": bottoms, "zeros": bytes(28), "high bits": b"\xfe" * 28}
-    for name, data in turns.items():
+    launches = {
+        "mixed": first,
+        "tops": tops,
+        "bottoms": bottoms,
+        "zeros": bytes(28),
+        "high bits": b"\xfe" * 28,
+    }
+    for name, data in launches.items():
         with variation(name):
             values, expected = scalars(data)
             out = memory.buffer(len(expected))
@@ -69,8 +75,8 @@ def test_scalars(memory, kernels, run):
 def test_structs(memory, kernels, run):
     kernel = kernels("arguments.structs")
     odd, padded, block = pattern(3), pattern(PADDED.itemsize, 2), pattern(4 * 67, 3)
-    for turn in ("first", "last bytes changed"):
-        with variation(turn):
+    for label in ("first", "last bytes changed"):
+        with variation(label):
             out = memory.buffer(8 * 75)
             run(kernel, 1, [odd, padded, out, block, np.uint8(201)])
             fields = [*odd.tolist(), *padded.view(PADDED)[0].tolist(), *block.view(np.uint32).tolist(), 201]
@@ -226,8 +232,8 @@ def test_null_argument(memory, kernels, run, kind):
     real = memory.usm("device", 8) if kind == "pointer" else memory.buffer(8)
     null = None if kind == "pointer" else buffer_argument(None)
     kernel, between = kernels("arguments.addresses"), 0x1122334455667788
-    for turn, (first, last) in enumerate([(null, real), (real, null), (null, null), (real, real)]):
-        with variation(f"launch {turn + 1}"):
+    for index, (first, last) in enumerate([(null, real), (real, null), (null, null), (real, real)]):
+        with variation(f"launch {index + 1}"):
             out = memory.buffer(24)
             run(kernel, 1, [out, first, np.uint64(between), last])
             seen = out.read(np.uint64)
@@ -245,7 +251,7 @@ def test_null_argument(memory, kernels, run, kind):
 def test_local_arguments_do_not_overlap(memory, kernels, run):
     kernel = kernels("locals.four_locals")
     # Just past each likely alignment, and growing and shrinking on one kernel.
-    turns = [
+    launches = [
         (1, 1, 1, 1),
         (3, 5, 7, 9),
         (129, 17, 257, 33),
@@ -253,7 +259,7 @@ def test_local_arguments_do_not_overlap(memory, kernels, run):
         (2, 513, 1025, 1),
         (7, 1, 5, 3),
     ]
-    for counts in turns:
+    for counts in launches:
         with variation(f"{counts} elements"):
             arrays = FourLocals(memory, counts)
             run(kernel, arrays.SIZE, arrays.arguments, arrays.GROUP)
@@ -275,11 +281,11 @@ def test_most_of_local_memory(ur, device, memory, kernels, run):
 @checks("urKernelCreate", says="Create kernel object from a program")
 def test_kernels_of_one_name_keep_their_own_arguments(ur, queue, memory, kernels):
     alike = [kernels("arguments.scalars"), kernels("arguments.scalars")]
-    turns = [(memory.buffer(56), *some_scalars(seed)) for seed in (1, 2, 2, 1)]
+    launches = [(memory.buffer(56), *some_scalars(seed)) for seed in (1, 2, 2, 1)]
 
-    for kernel, (out, values, _) in zip(alike * 2, turns, strict=True):
+    for kernel, (out, values, _) in zip(alike * 2, launches, strict=True):
         ur.launch(queue, kernel, 1, [out, *values])
 
     ur.urQueueFinish(queue)
-    for out, _, expected in turns:
+    for out, _, expected in launches:
         out.expect(expected, "a launch got another's arguments")

@@ -64,13 +64,13 @@ def test_large_value(memory, kernels, launch_held):
 
 
 def test_local_sizes(memory, kernels, launch_held):
-    turns = [FourLocals(memory, counts) for counts in [(1025, 65, 513, 257), (300, 2, 700, 5), (1, 1, 1, 1)]]
+    sets = [FourLocals(memory, counts) for counts in [(1025, 65, 513, 257), (300, 2, 700, 5), (1, 1, 1, 1)]]
 
-    launches = [launch_arguments(turn.SIZE, turn.arguments, turn.GROUP) for turn in turns]
+    launches = [launch_arguments(arrays.SIZE, arrays.arguments, arrays.GROUP) for arrays in sets]
     launch_held(kernels("locals.four_locals"), launches)
 
-    for turn in turns:
-        turn.expect()
+    for arrays in sets:
+        arrays.expect()
 
 
 def test_ranges(memory, kernels, launch_held):

@@ -121,8 +121,8 @@ def test_largest_work_group(ur, device, queue, memory, report, axis):
     assert 1 <= largest <= ur.info(device, "MAX_WORK_GROUP_SIZE")
     limits = ur.info(device, "MAX_WORK_ITEM_SIZES")
     local = [1, 1, 1]
-    for turn in range(3):  # as long as can be along `axis`; the other two take what is left
-        along = (axis + turn) % 3
+    for step in range(3):  # as long as can be along `axis`; the other two take what is left
+        along = (axis + step) % 3
         local[along] = min(limits[along], largest // math.prod(local))
 
     check_range(ur, queue, memory, report, (2 * local[0], local[1], local[2]), local)
@@ -167,7 +167,7 @@ def test_launch_forgets_the_range_of_the_one_before(ur, queue, memory, kernels, 
     """Each launch of the kernel differs from the last in one thing."""
     kernel = kernels("ranges.report")
     ranges = [(8, 4, 0), (8, 2, 0), (8, None, 0), (8, 1, 0), (8, 1, 3), (8, 1, 0), (4, 1, 0), (4, 2, 0)]
-    for turn, (size, local, offset) in enumerate(ranges):
-        with variation(f"launch {turn + 1}"):
+    for step, (size, local, offset) in enumerate(ranges):
+        with variation(f"launch {step + 1}"):
             size, local, offset = (None if n is None else (n,) * dimensions for n in (size, local, offset))
             check_range(ur, queue, memory, kernel, size, local, offset)

@@ -78,9 +78,9 @@ def test_values_are_copied_and_last_until_replaced(ur, queue, memory, kernels, h
 @checks("urKernelSetArgLocal", says=["Set kernel argument to a local", "size of the local buffer"])
 def test_local_argument_can_grow_alone(ur, queue, memory, kernels):
     kernel = kernels("locals.four_locals")
-    for turn, counts in enumerate([(3, 5, 7, 9), (1025, 5, 7, 9)]):
+    for index, counts in enumerate([(3, 5, 7, 9), (1025, 5, 7, 9)]):
         arrays = FourLocals(memory, counts)
-        set_arguments(ur, kernel, arrays.arguments[:2] if turn else arrays.arguments)
+        set_arguments(ur, kernel, arrays.arguments[:2] if index else arrays.arguments)
         ur.urKernelSetArgMemObj(kernel, 4, hArgValue=arrays.arguments[4])
         enqueue(ur, queue, kernel, arrays.SIZE, arrays.GROUP)
         ur.urQueueFinish(queue)

@@ -219,7 +219,7 @@ def test_buffer_goes_round_a_family(ur, device, objects, members):
 
 @checks(LAUNCH, prose=MIGRATES)
 def test_buffer_follows_the_threads_that_take_turns_with_it(objects):
-    """A new thread has no current device, and each turn is on one of its own."""
+    """A new thread has no current device, and each launch is made on one."""
     pair = Pair(objects)
     shared = Shared(pair)
 
