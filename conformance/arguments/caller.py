@@ -166,7 +166,7 @@ class Caller:
     def run(self, call, undo=None):
         """Make a valid call. Returns its outputs by name."""
         name, arguments = call.function.name, call.arguments
-        # The tests of loader/ show what a teardown does to other users, so no later case must meet it.
+        # Later cases get a new process. The tests of loader/ show what a teardown does to other users.
         if name in ("urLoaderInit", "urLoaderTearDown"):
             running().last_of_its_process = True
         try:

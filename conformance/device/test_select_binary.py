@@ -39,9 +39,7 @@ def test_the_one_suitable_binary_is_found_anywhere(ur, device):
 @checks("urDeviceSelectBinary", says=["Selects the most appropriate", "various AOT images"])
 def test_choice_does_not_depend_on_the_order(ur, device):
     targets, suitable = every_target(), suitable_targets(ur, device)
-    orders = [
-        each[shift:] + each[:shift] for each in (targets, targets[::-1]) for shift in range(len(targets))
-    ]
+    orders = [each[at:] + each[:at] for each in (targets, targets[::-1]) for at in range(len(targets))]
 
     indices = [select(ur, device, order) for order in orders]
 

@@ -53,7 +53,7 @@ def subjects_of(*functions):
 
 def subjects(objects, function, query):
     if function not in SUBJECTS:
-        raise UnknownName(f"there is no object to ask {function} about", "Add one to this file")
+        raise UnknownName(f"there is no object to ask {function} about", "Add one to queries/subjects.py")
     return list(SUBJECTS[function](objects, query))
 
 
