@@ -1,7 +1,6 @@
 """Where the loader looks for adapters, and which devices ONEAPI_DEVICE_SELECTOR selects."""
 
 import os
-import sys
 from contextlib import nullcontext
 
 import pytest
@@ -68,7 +67,7 @@ def test_selector_keeps_an_adapter_from_loading(fresh, target):
     """The spec has the filter on by default on Linux, and off on Windows."""
     backend = target.device.backend
     discarding = {"ONEAPI_DEVICE_SELECTOR": f"!{backend}:*", "UR_ADAPTERS_FORCE_LOAD": None}
-    for setting in ("1", None) if sys.platform == "linux" else ("1",):
+    for setting in ("1", None) if target.device.system == "linux" else ("1",):
         with nullcontext() if setting else variation("by default"):
             found = fresh(backends, environment=discarding | {"UR_LOADER_PRELOAD_FILTER": setting}).value
             check(backend not in (found or []), "an adapter that the selector discards is loaded")
