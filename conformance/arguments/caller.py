@@ -19,6 +19,7 @@ from urcts.runtime.outputs import Output
 from urcts.runtime.values import NotInRelease
 
 _CANNOT_BE_MADE = (Unsupported, Skipped, NotInRelease, UrError, UnwrittenOutput)
+_promise = cache(promise_for)
 
 
 @cache
@@ -39,7 +40,10 @@ def is_claimed(function):
     return promise is None or supports(promise)
 
 
-_promise = cache(promise_for)
+def needs_claim(function):
+    """End the case as `unsupported` unless the entry point `is_claimed`."""
+    if promise := _promise(function):
+        needs(promise)
 
 
 def has_answer(function):
@@ -151,8 +155,7 @@ class Caller:
         """Make the valid call, as a step towards another one."""
         if name not in self.ur.spec.functions:
             raise lacking(name, self.ur.spec.functions)
-        if not is_claimed(name):
-            needs(_promise(name))
+        needs_claim(name)
         call = self.prepare(name, arguments)
         outputs = self.run(call, undo)
         for parameter, value in call.arguments.items():
@@ -163,10 +166,8 @@ class Caller:
     def run(self, call, undo=None):
         """Make a valid call. Returns its outputs by name."""
         name, arguments = call.function.name, call.arguments
-        if name in (
-            "urLoaderInit",
-            "urLoaderTearDown",
-        ):  # whose own tests show what a teardown does to others
+        # Later cases get a new process. The tests of loader/ show what a teardown does to other users.
+        if name in ("urLoaderInit", "urLoaderTearDown"):
             running().last_of_its_process = True
         try:
             returned = self.ur.call(name, **arguments)

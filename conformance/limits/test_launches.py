@@ -23,8 +23,8 @@ MANY = {
     "product_past_2_32": ((65536, 65535, 2), (256, 1, 1)),
     "height_past_2_32": ((1, (1 << 32) + 4096, 1), (1, 256, 1)),
 }
-#: More groups than this take too long to run on any device.
-MOST_GROUPS = 1 << 24
+#: More groups than this take too long on a slow device.
+MOST_GROUPS = 1 << 18
 
 
 def along(axis, number):
@@ -50,7 +50,7 @@ def test_number_of_groups(ur, device, objects, function, axis):
     """A limit that is too high to reach is tried from above alone, where the launch must be refused."""
     limit = ur.info(device, "MAX_WORK_GROUPS_3D")[axis]
     with variation("at the limit"):
-        expect_whole(objects, function, along(axis, min(limit, MOST_GROUPS >> 6)), (1, 1, 1))
+        expect_whole(objects, function, along(axis, min(limit, MOST_GROUPS)), (1, 1, 1))
     if limit < 1 << 40:
         for label, groups in {"one more": limit + 1, "2^32 more": (1 << 32) + 7}.items():
             with variation(label):
@@ -93,10 +93,8 @@ def launch_nothing(ur, device, size, local):
     job, kernel = Job(objects, "buffer_copy", late=True), kernel_for(objects, size)
     counts, other = objects.memory.buffer(np.zeros(3, np.uint32)), objects.new_queue()
     arguments = [counts, *[np.uint64(0)] * (2 if len(size) == 1 else 4)]
-    blocked, event = (
-        BlockedProducer(objects, [job], patience=0.1),
-        ur.poisoned("ur_event_handle_t", initial=0),
-    )
+    blocked = BlockedProducer(objects, [job], patience=0.1)
+    event = ur.poisoned("ur_event_handle_t", initial=0)
     range_ = launch_arguments(size, arguments, local, offset=(0,) * len(size))
 
     code = ur.result(

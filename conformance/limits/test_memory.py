@@ -10,7 +10,7 @@ from conformance.support.geometry import Layout, Shape
 from conformance.support.jobs import Job
 from conformance.support.objects import Objects
 from conformance.support.ordering import BlockedProducer
-from conformance.support.usm import allocation_arguments
+from conformance.support.usm import allocate
 from fixtures import OUT, check, checks, pattern, skip, slow, variation
 from fixtures.memory import USM_KINDS
 
@@ -26,18 +26,12 @@ class Vast:
     """An allocation of which only a few pages are touched."""
 
     def __init__(self, objects, kind, size):
-        self._ur, self._queue, self._memory, self._is_buffer = (
-            objects.ur,
-            objects.queue,
-            objects.memory,
-            kind == "buffer",
-        )
+        self._ur, self._queue, self._memory = objects.ur, objects.queue, objects.memory
+        self._is_buffer = kind == "buffer"
         if self._is_buffer:
             self.argument = objects.buffer(size)
         else:
-            self.argument = int(
-                self._ur.call(FUNCTIONS[kind], **allocation_arguments(objects.memory, kind, size))
-            )
+            self.argument = int(allocate(objects.memory, kind, size))
 
     def write(self, offset, data):
         source = self._memory.host(data)
@@ -99,7 +93,7 @@ def test_allocation_is_whole_or_refused(ur, device, objects, kind):
                 check.should(code or size <= limit, "a size beyond MAX_MEM_ALLOC_SIZE is accepted")
 
 
-def two_vast(objects, kind, size, count=2):
+def vast_allocations(objects, kind, size, count):
     if (
         objects.ur.info(objects.device, "MAX_MEM_ALLOC_SIZE") < size
         or objects.memory.free_bytes() < 2 * count * size
@@ -118,7 +112,7 @@ def marks(*names):
 def test_transfer_of_gigabytes_is_whole_or_refused(ur, queue, objects, command, boundary):
     needs_time()
     size, fills = BOUNDARIES[boundary] + 4096, command.source == "value"
-    target, *sources = two_vast(objects, command.target, size + PIECE, 1 if fills else 2)
+    target, *sources = vast_allocations(objects, command.target, size + PIECE, 1 if fills else 2)
     places, unit = [0, size // 2, BOUNDARIES[boundary] - PIECE // 2, size - PIECE], pattern(8).tobytes()
     for place in [*places, size]:
         target.write(place, pattern(PIECE, 2))
@@ -139,15 +133,13 @@ def test_transfer_of_gigabytes_is_whole_or_refused(ur, queue, objects, command, 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("pitch", ["row", "slice"])
 @pytest.mark.parametrize("command", marks("rect_write", "rect_copy", "usm_copy_2d"))
-def test_pitch_of_gigabytes_is_used_or_refused(ur, queue, memory, objects, command, pitch, boundary):
+def test_pitch_of_gigabytes_is_used_or_refused(ur, queue, objects, command, pitch, boundary):
     far, kind = BOUNDARIES[boundary] + 4096, "buffer" if command.target == "buffer" else "device"
     if pitch == "slice" and kind == "device":
         far += 1  # it has rows alone, so this case has an odd pitch
-    (target,) = two_vast(objects, kind, 2 * far, 1)
-    source, by_slice = (
-        objects.operand(command.source, pattern(2 * PIECE)),
-        pitch == "slice" and kind == "buffer",
-    )
+    (target,) = vast_allocations(objects, kind, 2 * far, 1)
+    source = objects.operand(command.source, pattern(2 * PIECE))
+    by_slice = pitch == "slice" and kind == "buffer"
     wide = Layout(row=PIECE, slice=far) if by_slice else Layout(row=far, slice=2 * far)
     region = (PIECE, 1, 2) if by_slice else (PIECE, 2, 1)
     shape = Shape(region, Layout(row=PIECE, slice=PIECE * region[1]), wide)

@@ -64,15 +64,13 @@ def test_search_path_adds_to_the_other_ways(fresh, target):
 
 @checks("urLoaderInit", prose=PRELOAD)
 def test_selector_keeps_an_adapter_from_loading(fresh, target):
-    environment = {
-        "ONEAPI_DEVICE_SELECTOR": f"!{target.device.backend}:*",
-        "UR_LOADER_PRELOAD_FILTER": "1",
-        "UR_ADAPTERS_FORCE_LOAD": None,
-    }
-
-    found = fresh(backends, environment=environment).value
-
-    check(target.device.backend not in (found or []), "an adapter that the selector discards is loaded")
+    """The spec has the filter on by default on Linux, and off on Windows."""
+    backend = target.device.backend
+    discarding = {"ONEAPI_DEVICE_SELECTOR": f"!{backend}:*", "UR_ADAPTERS_FORCE_LOAD": None}
+    for setting in ("1", None) if target.device.system == "linux" else ("1",):
+        with nullcontext() if setting else variation("by default"):
+            found = fresh(backends, environment=discarding | {"UR_LOADER_PRELOAD_FILTER": setting}).value
+            check(backend not in (found or []), "an adapter that the selector discards is loaded")
 
 
 def selected(ur, target):
@@ -135,7 +133,8 @@ def forced_backends(ur):
 
 
 @checks("urLoaderInit", "urAdapterGet", prose=DISCOVERY)
-def test_forced_adapter_is_offered_with_no_other_variable(fresh, target, adapter):
+@pytest.mark.usefixtures("adapter")  # `adapter_path` looks among the loaded libraries
+def test_forced_adapter_is_offered_with_no_other_variable(fresh, target):
     """Where a backend has several adapters, a variable or the device would otherwise choose."""
     environment = dict.fromkeys(target.device.environment) | {
         "UR_ADAPTERS_FORCE_LOAD": path_list(adapter_path(target))
