@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from urcts import system
+from urcts.paths import SUITE
 from urcts.runtime.watching import Watcher
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _LARGEST_BLOB = 256 << 10
 _CALLS_PER_TRACE = 1 << 40
 _LENGTH = struct.Struct("<I")
 _CONFORMANCE = f"{os.sep}conformance{os.sep}"
+_TESTS = f"{SUITE}{_CONFORMANCE}"
 
 #: A step as it happened, with addresses. `urcts.runtime.trace` gives it names.
 RawStep = dict[str, Any]
@@ -43,12 +45,11 @@ def describe_data(data: "Bytes") -> dict[str, Any]:
 
 
 def place_in_test(frames: Iterator[tuple[str, int]]) -> str:
-    """The first of these (file, line) pairs that lies in the suite's tests."""
+    """The first of these (file, line) pairs that lies in the suite's tests, or in a user's own."""
     for file, line in frames:
-        if _CONFORMANCE in file:
-            return f"conformance/{Path(file.rpartition(_CONFORMANCE)[2]).as_posix()}:{line}"
-        if os.path.basename(file).startswith("test_"):  # a user's own, anywhere
-            return f"{file}:{line}"
+        if file.startswith(_TESTS) or os.path.basename(file).startswith("test_"):
+            _, is_ours, rest = file.rpartition(_CONFORMANCE)
+            return f"conformance/{Path(rest).as_posix()}:{line}" if is_ours else f"{file}:{line}"
     return ""
 
 

@@ -1,0 +1,21 @@
+"""A case's failures all reach its result, each with its place, and nothing of it reaches the next case."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from fixtures import process
+from urcts.paths import SUITE
+from urcts.runtime.binding import read_header
+from urcts.runtime.locate import locate
+from urcts.runtime.outputs import Output
+from urcts.runtime.recorder import Recorder, place_in_test
+from urcts.runtime.values import NotInRelease, UnknownName
+
+
+def test_a_suite_that_lies_below_a_folder_called_conformance_still_names_the_test():
+    helper = SUITE / "conformance/support/jobs.py"
+    ours = "/ur/test/conformance/venv/urcts/runtime/recorder.py"
+
+    assert place_in_test(iter([(ours, 1), (str(helper), 2)])) == "conformance/support/jobs.py:2"
+    assert place_in_test(iter([(ours, 1), ("/mine/test_own.py", 3)])) == "/mine/test_own.py:3"
