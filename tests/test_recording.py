@@ -19,3 +19,29 @@ def test_a_suite_that_lies_below_a_folder_called_conformance_still_names_the_tes
 
     assert place_in_test(iter([(ours, 1), (str(helper), 2)])) == "conformance/support/jobs.py:2"
     assert place_in_test(iter([(ours, 1), ("/mine/test_own.py", 3)])) == "/mine/test_own.py:3"
+
+
+def symptoms(recorder):
+    return [step["symptom"] for step in recorder.steps() if step["op"] == "failure"]
+
+
+@pytest.mark.parametrize("evidence", [0, 1 << 17], ids=["small", "large"])
+def test_every_failure_outlives_an_overflow(evidence):
+    recorder, failed = Recorder(), [f"failure {number}" for number in range(150)]
+    for symptom in failed:
+        recorder.fail(symptom, check={"observed": bytes(evidence)})
+    for _ in range(9):
+        recorder.add({"op": "store", "data": bytes(1 << 20)})
+
+    assert symptoms(recorder) == failed
+
+
+def test_a_failure_counts_in_a_loop_that_has_overflowed():
+    recorder = Recorder()
+    recorder.add({"op": "store", "data": bytes(7 << 20)})
+    with recorder.looping():
+        recorder.add({"op": "store", "data": bytes(1 << 20)})
+        recorder.begin_call("urQueueFinish", [])
+        recorder.fail("late")
+
+    assert symptoms(recorder) == ["late"]

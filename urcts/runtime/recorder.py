@@ -24,6 +24,8 @@ _CAPACITY = 8 << 20
 _SLOT, _SLOTS = struct.Struct("=Q88s"), 512
 _STEPS_END = _CAPACITY - _SLOTS * _SLOT.size
 _LARGEST_BLOB = 256 << 10
+#: So many keep their evidence when the journal overflows. That of one may have 128 KiB.
+_FAILURES_IN_FULL = 20
 #: Keeps the call numbers of adopted steps apart.
 _CALLS_PER_TRACE = 1 << 40
 _LENGTH = struct.Struct("<I")
@@ -118,15 +120,21 @@ class Recorder:
         record = marshal.dumps(step)
         with self._lock:
             if self._end + len(record) + 2 * _LENGTH.size > _STEPS_END:
-                self._rewind(0)
-                for kept in [{"op": "opaque", "why": "the trace overflowed"}, *self.failures[:100]]:
-                    self.add(kept)
+                self._overflow()
                 if len(record) > _CAPACITY // 2:
                     return
             start = self._end
             self._rewind(start + _LENGTH.size + len(record))
             self._journal[start + _LENGTH.size : self._end] = record
             _LENGTH.pack_into(self._journal, start, len(record))
+
+    def _overflow(self) -> None:
+        """Start the journal anew with every failure, since any of them may be the one that no entry accepts."""
+        self._rewind(0)
+        self.opaque("the trace overflowed")
+        for index, failure in enumerate(self.failures):
+            self.add(failure if index < _FAILURES_IN_FULL else {**failure, "detail": "", "check": None})
+        self._loop_start = self._end
 
     def begin_call(self, function: str, arguments: list[Any]) -> int:
         system.reclaim_crashes()
