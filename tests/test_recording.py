@@ -45,3 +45,17 @@ def test_a_failure_counts_in_a_loop_that_has_overflowed():
         recorder.fail("late")
 
     assert symptoms(recorder) == ["late"]
+
+
+def test_teardown_goes_on_after_a_held_event_that_cannot_be_completed(monkeypatch):
+    def lost():
+        raise RuntimeError("the device is lost")
+
+    done = []
+    held = [SimpleNamespace(let_go=lost), SimpleNamespace(let_go=lambda: done.append("let go"))]
+    monkeypatch.setattr(process, "running", lambda: SimpleNamespace(held=held))
+    monkeypatch.setattr(process, "record_error", lambda error, during: done.append(f"{error}{during}"))
+
+    process.tear_down(SimpleNamespace(release_all=lambda _: done.append("released")))
+
+    assert done == ["the device is lost in teardown", "let go", "released"]
