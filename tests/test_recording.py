@@ -59,3 +59,12 @@ def test_teardown_goes_on_after_a_held_event_that_cannot_be_completed(monkeypatc
     process.tear_down(SimpleNamespace(release_all=lambda _: done.append("released")))
 
     assert done == ["the device is lost in teardown", "let go", "released"]
+
+
+def test_a_misspelt_type_of_output_is_no_reason_to_skip():
+    spec, ffi = read_header(locate().header)
+
+    with pytest.raises(UnknownName, match="the nearest is ur_program_handle_t"):
+        Output(spec, ffi, "ur_progam_handle_t")
+    with pytest.raises(NotInRelease):
+        Output(spec, ffi, "ur_exp_of_another_release_handle_t")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from urcts.runtime import names
 from urcts.runtime.values import GUARD, POISON, Flags, Handle, Name, NotInRelease
 from urcts.spec import Spec
 
@@ -24,7 +25,9 @@ class Output:
         try:
             self._item_size: int = ffi.sizeof(ctype)
         except ffi.error as error:
-            raise NotInRelease(f"this release has no {ctype}") from error
+            if ctype.startswith("ur_exp_") and ctype.endswith("_handle_t"):  # names.txt lists no handles
+                raise NotInRelease(f"this release has no {ctype}") from error
+            raise names.lacking(ctype, [*spec.handles, *spec.structs, *spec.enums, *spec.aliases]) from error
         self.size = self._item_size * count
         self._memory = ffi.new("char[]", _POISON * (self.size + GUARD))
         self._buffer = ffi.buffer(self._memory)
@@ -101,7 +104,7 @@ class Output:
         if isinstance(value, Name | Flags):
             enum = self._spec.flags(self.ctype) or self._spec.enums[self.ctype]
             shorts = [value] if isinstance(value, Name) else sorted(value)
-            names = " | ".join(enum.members[short].name for short in shorts) if value.known else ""
-            return {"name": names, "value": value.value} if names else value.value
+            name = " | ".join(enum.members[short].name for short in shorts) if value.known else ""
+            return {"name": name, "value": value.value} if name else value.value
         space = address_space(self.ctype)
         return {"space": space, "address": value} if space else value
