@@ -11,7 +11,7 @@ from tests.running import compile_c, run_arguments, run_tests, urcts
 from urcts.cache import digest_of
 from urcts.errors import NoRuntimeError
 from urcts.runner.identity import refuse_foreign
-from urcts.runtime import search_path
+from urcts.runtime import plug_ins, search_path
 from urcts.runtime.binding import read_header
 from urcts.runtime.locate import locate
 
@@ -233,6 +233,22 @@ def test_an_adapter_that_cannot_be_loaded_is_an_error(tmp_path, lone, source, ne
     run = urcts("devices", "--runtime", lone)
 
     assert run.exit_code == exit_code and message in run.output, run.output
+
+
+@pytest.mark.parametrize(
+    ("selector", "excluded"),
+    [
+        ("!*:cpu", ["native_cpu"]),
+        ("!*:gpu", ["cuda"]),
+        ("!opencl:gpu", []),
+        ("!opencl:*;!cuda:1", ["opencl", "cuda"]),
+        ("cuda:0", ["opencl", "native_cpu"]),
+    ],
+)
+def test_only_an_adapter_that_the_selector_keeps_out_may_be_broken(monkeypatch, selector, excluded):
+    monkeypatch.setenv("ONEAPI_DEVICE_SELECTOR", selector)
+
+    assert list(filter(plug_ins.selector_excludes, ["opencl", "cuda", "native_cpu"])) == excluded
 
 
 def test_no_other_adapter_takes_the_place_of_one_that_the_user_names(tmp_path):

@@ -57,7 +57,9 @@ def selector_excludes(backend: str) -> bool:
     """Whether ONEAPI_DEVICE_SELECTOR keeps the loader from opening the backend's adapter."""
     terms = [term.strip() for term in os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower().split(";")]
     wanted = [term.partition(":")[0] for term in terms if term and not term.startswith("!")]
-    discarded = any(re.match(rf"!({backend}|\*):", term) for term in terms)
+    # The loader takes an index for all devices. A type of device counts only if the adapter has no other.
+    every = {"opencl": r"[*\d]", "native_cpu": r"[*\d]|cpu"}.get(backend, r"[*\d]|gpu")
+    discarded = any(re.match(rf"!({backend}|\*):(.*,)?({every})", term) for term in terms)
     return discarded or bool(wanted and not {backend, "*"}.intersection(wanted))
 
 
