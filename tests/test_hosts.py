@@ -12,11 +12,13 @@ import psutil
 import pytest
 
 from fixtures import kernels, process
+from fixtures.backends import hip
 from fixtures.backends.base import Backend, Code
 from fixtures.backends.cuda import architecture_for
 from fixtures.sources import all_sources
 from tests.running import compile_c, environment, run_tests
 from tools import made_up_results
+from urcts import system
 from urcts.errors import NoRuntimeError
 from urcts.paths import SUITE
 from urcts.runner import visibility, workers
@@ -200,3 +202,17 @@ def test_hip_python_calls_the_adapters_library(tmp_path):
     )  # fmt: skip
 
     assert done.stdout == "1\n", done.stderr
+
+
+def test_a_kernel_of_one_rocm_is_not_given_to_another(tmp_path, monkeypatch):
+    library, ur = tmp_path / "libhiprtc.so.6", SimpleNamespace(urDeviceGetNativeHandle=lambda _: 0)
+    source = next(source for source in all_sources() if not source.opencl_only)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(system, "loaded_libraries", lambda: [library])
+    monkeypatch.setattr(hip, "compiler", lambda: SimpleNamespace(hiprtcVersion=lambda: (0, 9, 0)))
+    monkeypatch.setattr(hip, "_architecture", lambda _: "gfx90a")
+    monkeypatch.setattr(hip, "compile_text", lambda *_: library.read_bytes())
+
+    for release in (b"6.4", b"6.1"):
+        library.write_bytes(release)
+        assert hip.Native().compile(ur, None, source).data == release
