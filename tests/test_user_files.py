@@ -9,6 +9,7 @@ import pytest
 
 from tests.running import URCTS, environment, run_arguments, run_tests, run_with_fault, urcts
 from tools import made_up_results
+from urcts import system
 from urcts.cli import main
 from urcts.paths import SUITE
 from urcts.report.folder import claimed
@@ -151,3 +152,9 @@ def test_a_case_is_found_by_any_path_to_its_file(tmp_path):
     again = urcts(*words, folder=tmp_path / "again", cwd=tmp_path)
 
     assert {case.id for case in again.results.cases} == {inside, "test_own.py::test_own[opencl]"}
+
+
+def test_no_checkout_is_taken_from_a_folder_that_all_users_share(tmp_path):
+    assert system.is_trusted(tmp_path)
+    tmp_path.chmod(0o1777)
+    assert not system.is_trusted(tmp_path)

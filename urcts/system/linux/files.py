@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import fcntl
 import os
+import stat
 import struct
 import sys
 from collections.abc import Iterator, Sequence
@@ -24,8 +25,9 @@ def cache_home() -> Path:
 
 
 def is_trusted(folder: Path) -> bool:
-    """Whether it belongs to this user, or this is the administrator."""
-    return os.getuid() in (0, folder.stat().st_uid)
+    """Whether it belongs to this user, or this is the administrator. One like /tmp belongs to everyone."""
+    status = folder.stat()
+    return os.getuid() in (0, status.st_uid) and not status.st_mode & stat.S_ISVTX
 
 
 def open_to_append(file: Path) -> BinaryIO:
