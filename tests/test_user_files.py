@@ -158,3 +158,13 @@ def test_no_checkout_is_taken_from_a_folder_that_all_users_share(tmp_path):
     assert system.is_trusted(tmp_path)
     tmp_path.chmod(0o1777)
     assert not system.is_trusted(tmp_path)
+
+
+def test_a_current_folder_that_was_removed_is_named_as_the_cause(tmp_path):
+    script = f"mkdir gone && cd gone && rmdir ../gone && {shlex.join(URCTS)} devices"
+
+    done = subprocess.run(
+        script, shell=True, cwd=tmp_path, env=environment(PYTHONPATH=SUITE), capture_output=True, text=True
+    )
+
+    assert (done.returncode, done.stderr) == (2, "urcts: the current folder no longer exists\n")

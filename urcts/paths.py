@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -10,8 +11,12 @@ _PACKAGE = Path(__file__).resolve().parent
 #: Holds conformance/, fixtures/, adapters.toml and pytest.ini: inside a wheel, or the checkout.
 SUITE = _PACKAGE / "suite" if (_PACKAGE / "suite").is_dir() else _PACKAGE.parent
 EXPECTATIONS = SUITE / "adapters.toml"
-_USERS_FOLDER = Path.cwd()
 _LEAST_ROOM = 1 << 20
+try:
+    _USERS_FOLDER = Path.cwd()
+except FileNotFoundError:  # as after `rm -rf build` in another shell
+    print("urcts: the current folder no longer exists", file=sys.stderr)
+    sys.exit(2)
 
 
 def file_id(path: Path) -> str:
