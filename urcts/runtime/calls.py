@@ -234,7 +234,7 @@ class Ur:
 
     @contextmanager
     def guarding_inputs(self) -> Iterator[None]:
-        """In this block a read past an input is a crash. But for data, so is one after its call."""
+        """In this block a read past an input is a crash. So is a read of any but data after its call."""
         self.recorder.opaque("the inputs of a call end at a guard page")
         self._guarding = True
         try:

@@ -103,5 +103,5 @@ class Ownership:
 
     @staticmethod
     def _gives_references(function: str) -> bool:
-        lends = "Get" in function or function in ("urDeviceCreateWithNativeHandle",)
+        lends = "Get" in function or function == "urDeviceCreateWithNativeHandle"
         return function == "urAdapterGet" or not lends

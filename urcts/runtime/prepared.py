@@ -30,7 +30,8 @@ class Prepared:
         self.name = declared.name
         self.outputs: dict[str, Output] = {}
         self._function, self._recorder, self._code_name = function, recorder, code_name
-        self._declared, self._values, self._converter = declared, values, converter
+        self._declared, self._values = declared, values
+        self._converter = converter  # which owns the memory of the arguments
         self._codes: dict[int, str] = {}
         self._running, self._count = recorder.slot_for(self.name), 0
         self._arguments: list[Any] = []

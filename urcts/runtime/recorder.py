@@ -177,12 +177,12 @@ class Recorder:
         finally:
             self._looping = False
 
-    def spell_out(self, turn: Callable[[], object]) -> None:
-        """Make one more turn of a loop of prepared calls, recorded so that a C program can repeat it."""
+    def spell_out(self, iteration: Callable[[], object]) -> None:
+        """Make one more iteration of a loop of prepared calls, recorded so that a C program can repeat it."""
         self.add({"op": "loop"})
         self.spelling_out = True
         try:
-            turn()
+            iteration()
         finally:
             self.spelling_out = False
 

@@ -48,8 +48,8 @@ class Handle(int):
         return f"<{self.ctype} {int(self):#x}>"
 
 
-def _is_no_slip(enum: Enum, name: object) -> bool:
-    """False, the answer to a comparison that failed. With a misspelt enumerator it could never succeed."""
+def _false_unless_misspelt(enum: Enum, name: object) -> bool:
+    """The answer to a comparison that failed. It raises for a misspelt enumerator, which is never equal."""
     from urcts.runtime import names  # which imports this module
 
     if (
@@ -67,20 +67,19 @@ class Name(str):
 
     value: int
     known: bool
-    enum: str
-    _declared: Enum
+    enum: Enum
 
     @classmethod
     def of(cls, enum: Enum, value: int) -> Self:
         member = next((m for m in enum.members.values() if m.value == value), None)
         name = cls(member.short if member else str(value))
-        name.value, name.known, name.enum, name._declared = value, member is not None, enum.name, enum
+        name.value, name.known, name.enum = value, member is not None, enum
         return name
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, str):
             return NotImplemented
-        return str.__eq__(self, other) or _is_no_slip(self._declared, other)
+        return str.__eq__(self, other) or _false_unless_misspelt(self.enum, other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -93,8 +92,7 @@ class Flags(frozenset[str]):
 
     value: int
     known: bool
-    enum: str
-    _declared: Enum
+    enum: Enum
 
     @classmethod
     def of(cls, enum: Enum, value: int) -> Self:
@@ -103,11 +101,11 @@ class Flags(frozenset[str]):
         rest = value
         for member in members:
             rest &= ~member.value
-        flags.value, flags.known, flags.enum, flags._declared = value, rest == 0, enum.name, enum
+        flags.value, flags.known, flags.enum = value, rest == 0, enum
         return flags
 
     def __contains__(self, name: object) -> bool:
-        return super().__contains__(name) or _is_no_slip(self._declared, name)
+        return super().__contains__(name) or _false_unless_misspelt(self.enum, name)
 
     def __repr__(self) -> str:
         return "|".join(sorted(self)) if self and self.known else hex(self.value)

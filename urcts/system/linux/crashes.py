@@ -27,8 +27,8 @@ _CRASHES = {
 def cause_of_death(exit_status: int) -> tuple[str, str]:
     """What a symptom calls it on every system, and what more this system says of it."""
     if -exit_status in signal.valid_signals():
-        known = signal.Signals._value2member_map_.get(-exit_status)
-        return getattr(known, "name", f"signal {-exit_status}"), ""
+        names = {each.value: each.name for each in signal.Signals}
+        return names.get(-exit_status, f"signal {-exit_status}"), ""
     return f"exit({exit_status})", ""
 
 

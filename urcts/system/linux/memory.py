@@ -1,4 +1,4 @@
-"""Protects, spoils and measures the memory of this process."""
+"""Protects, overwrites and measures the memory of this process."""
 
 import contextlib
 import ctypes

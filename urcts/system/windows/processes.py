@@ -33,7 +33,7 @@ NAME = "windows"
 #: A process that is stuck inside a kernel driver may never end.
 _ENDING_SECONDS = 10.0
 #: Ctrl-C does not interrupt a wait, so a long one is cut into these.
-_TURN_SECONDS = 0.1
+_STEP_SECONDS = 0.1
 _exit_handlers: list[object] = []
 
 
@@ -57,7 +57,7 @@ class _InJob(subprocess.Popen[bytes]):
     def wait(self, timeout: float | None = None) -> int:
         while timeout is None:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                return super().wait(_TURN_SECONDS)
+                return super().wait(_STEP_SECONDS)
         return super().wait(timeout)
 
     def kill(self) -> None:
