@@ -129,7 +129,7 @@ class Recorder:
             _LENGTH.pack_into(self._journal, start, len(record))
 
     def _overflow(self) -> None:
-        """Start the journal anew with every failure, since any of them may be the one that no entry accepts."""
+        """Start the journal anew with every failure, since any may be the one that no entry accepts."""
         self._rewind(0)
         self.opaque("the trace overflowed")
         for index, failure in enumerate(self.failures):
