@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from urcts import system
+from urcts.paths import SUITE
 from urcts.runtime.watching import Watcher
 
 if TYPE_CHECKING:
@@ -23,10 +24,13 @@ _CAPACITY = 8 << 20
 _SLOT, _SLOTS = struct.Struct("=Q88s"), 512
 _STEPS_END = _CAPACITY - _SLOTS * _SLOT.size
 _LARGEST_BLOB = 256 << 10
+#: So many keep their evidence when the journal overflows. That of one may have 128 KiB.
+_FAILURES_IN_FULL = 20
 #: Keeps the call numbers of adopted steps apart.
 _CALLS_PER_TRACE = 1 << 40
 _LENGTH = struct.Struct("<I")
 _CONFORMANCE = f"{os.sep}conformance{os.sep}"
+_TESTS = f"{SUITE}{_CONFORMANCE}"
 
 #: A step as it happened, with addresses. `urcts.runtime.trace` gives it names.
 RawStep = dict[str, Any]
@@ -43,12 +47,11 @@ def describe_data(data: "Bytes") -> dict[str, Any]:
 
 
 def place_in_test(frames: Iterator[tuple[str, int]]) -> str:
-    """The first of these (file, line) pairs that lies in the suite's tests."""
+    """The first of these (file, line) pairs that lies in the suite's tests, or in a user's own."""
     for file, line in frames:
-        if _CONFORMANCE in file:
-            return f"conformance/{Path(file.rpartition(_CONFORMANCE)[2]).as_posix()}:{line}"
-        if os.path.basename(file).startswith("test_"):  # a user's own, anywhere
-            return f"{file}:{line}"
+        if file.startswith(_TESTS) or os.path.basename(file).startswith("test_"):
+            _, is_ours, rest = file.rpartition(_CONFORMANCE)
+            return f"conformance/{Path(rest).as_posix()}:{line}" if is_ours else f"{file}:{line}"
     return ""
 
 
@@ -117,15 +120,21 @@ class Recorder:
         record = marshal.dumps(step)
         with self._lock:
             if self._end + len(record) + 2 * _LENGTH.size > _STEPS_END:
-                self._rewind(0)
-                for kept in [{"op": "opaque", "why": "the trace overflowed"}, *self.failures[:100]]:
-                    self.add(kept)
+                self._overflow()
                 if len(record) > _CAPACITY // 2:
                     return
             start = self._end
             self._rewind(start + _LENGTH.size + len(record))
             self._journal[start + _LENGTH.size : self._end] = record
             _LENGTH.pack_into(self._journal, start, len(record))
+
+    def _overflow(self) -> None:
+        """Start the journal anew with every failure, since any may be the one that no entry accepts."""
+        self._rewind(0)
+        self.opaque("the trace overflowed")
+        for index, failure in enumerate(self.failures):
+            self.add(failure if index < _FAILURES_IN_FULL else {**failure, "detail": "", "check": None})
+        self._loop_start = self._end
 
     def begin_call(self, function: str, arguments: list[Any]) -> int:
         system.reclaim_crashes()
@@ -168,12 +177,12 @@ class Recorder:
         finally:
             self._looping = False
 
-    def spell_out(self, turn: Callable[[], object]) -> None:
-        """Make one more turn of a loop of prepared calls, recorded so that a C program can repeat it."""
+    def spell_out(self, iteration: Callable[[], object]) -> None:
+        """Make one more iteration of a loop of prepared calls, recorded so that a C program can repeat it."""
         self.add({"op": "loop"})
         self.spelling_out = True
         try:
-            turn()
+            iteration()
         finally:
             self.spelling_out = False
 
