@@ -113,6 +113,28 @@ def test_an_entry_point_keeps_the_cases_whose_parameters_come_from_a_generator(t
     assert run_tests(tmp_path, source, "--entry-point", "urAdapterRetain").statuses() == ["passed"] * 3
 
 
+@pytest.mark.parametrize("words", [["--deselect", RETAIN], [f"--deselect={RETAIN}"]], ids=["apart", "joined"])
+def test_deselect_leaves_a_case_out(tmp_path, words):
+    other = "conformance/adapter/test_get.py::test_handles_are_stable[opencl]"
+
+    run = run_with_fault(tmp_path, "", [RETAIN], "-x", other, *words)
+
+    assert [each.id for each in run.results.cases] == [other]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_of_cases_has_one_on_each_line(tmp_path, encoding):
+    source = """
+        @checks("urAdapterRetain")
+        @pytest.mark.parametrize("words", ["a b", "c"])
+        def test_it(ur, adapter, words):
+            ur.urAdapterRetain(adapter)
+    """
+    (tmp_path / "list").write_text("test_own.py::test_it[a b-opencl] \r\n\r\n", encoding)
+
+    assert run_tests(tmp_path, source, "--cases-from", "list").statuses() == ["passed"]
+
+
 def test_last_failed_reruns_what_failed_and_then_all(tmp_path):
     assert run_with_fault(tmp_path, "", [ADAPTER_TESTS], "--last-failed").exit_code == 2
     first = run_with_fault(tmp_path, FAULT, [ADAPTER_TESTS])

@@ -18,6 +18,8 @@ from urcts.runtime.binding import read_header
 from urcts.runtime.releases import spelled
 
 _CASE_ID = re.compile(r"[^-].*\.py::\w+\[.*\]")
+#: The options of pytest whose value may look like a case's id. Short ones may be joined, as in `-xk`.
+_TAKES_AN_ID = re.compile(r"--deselect|--ignore|--ignore-glob|-[a-z]*[km]")
 
 
 def _layers(text: str) -> list[str]:
@@ -77,21 +79,41 @@ def _as_id(case: str) -> str:
     return file_id(Path(file).resolve()) + colons + rest if colons and os.path.isfile(file) else case
 
 
+def _for_deselecting(case: str) -> str:
+    """pytest compares the start of its own ids, in which `@` and a device stand before the last bracket."""
+    return _as_id(case)[:-1] + "@" if _CASE_ID.fullmatch(case) and "@" not in case else case
+
+
+def _cases_and_others(words: list[str]) -> tuple[list[str], list[str]]:
+    """The ids that stand alone among pytest's arguments, and what is left for pytest."""
+    cases, others = [], []
+    for before, word in zip(["", *words], words, strict=False):
+        if before == "--deselect":
+            others.append(_for_deselecting(word))
+        elif word.startswith("--deselect="):
+            others += ["--deselect", _for_deselecting(word.partition("=")[2])]
+        elif _CASE_ID.fullmatch(word) and not _TAKES_AN_ID.fullmatch(before):
+            cases.append(word)
+        else:
+            others.append(word)
+    return cases, others
+
+
 def options_for(arguments: argparse.Namespace, survey: Survey, cases: list[str], words: list[str]) -> Options:
     """For a run of these cases. `words` are for pytest, apart from any case ids among them."""
     if arguments.no_execution and not all(target.device.emulated for target in survey.targets):
         raise UsageError(
             "--no-execution is only for --emulated drivers, since on hardware it would hide bugs"
         )
-    cases = cases + [word for word in words if _CASE_ID.fullmatch(word)]
+    named, others = _cases_and_others(words)
     options = Options(
         layers=arguments.layers,
-        pytest_arguments=[word for word in words if not _CASE_ID.fullmatch(word)],
+        pytest_arguments=others,
         without_oracle=arguments.without_oracle,
         executes=not arguments.no_execution,
         thorough=arguments.thorough,
     )
-    select_cases(options, cases)
+    select_cases(options, cases + named)
     return options
 
 

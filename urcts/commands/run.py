@@ -8,6 +8,7 @@ a wrong argument, and 3 if the runtime or a device cannot be used.
 
 import argparse
 import importlib
+import json
 import re
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -123,7 +124,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _listed(file: Path) -> list[str]:
-    listed = file.read_text(encoding="utf-8-sig", errors="replace").split()
+    data = file.read_bytes()
+    text = data.decode(json.detect_encoding(data), errors="replace")  # PowerShell's `>` writes UTF-16
+    listed = list(filter(None, map(str.strip, text.splitlines())))
     if not listed:
         raise UsageError(f"--cases-from {file}: the file lists no case")
     return listed
