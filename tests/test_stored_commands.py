@@ -44,6 +44,11 @@ def test_gate_by_backend(backend, code):
     assert main(["gate", "r.json", *OWN, "--backend", backend, "--baseline", "r.json"]) == code
 
 
+def test_a_backend_that_only_has_a_table_is_absent_and_no_mistake(tmp_path):
+    (tmp_path / "a.toml").write_text("format = 1\n[adapters.fifth]\nbackend = 'fifth'\n")
+    assert main(["gate", "good.json", *OWN, "--backend", "fifth"]) == 3
+
+
 def test_gate_with_a_baseline():
     store.save(results(case("a")), "less.json")
     assert main(["gate", "less.json", *OWN]) == 0

@@ -9,11 +9,10 @@ from pathlib import Path
 
 from urcts import system
 from urcts.commands import _stored
-from urcts.errors import NoRuntimeError, UsageError
-from urcts.results import expectations
+from urcts.errors import NoRuntimeError
 from urcts.results.text import line
 from urcts.runner.modes import Choice
-from urcts.runner.plan import DEFAULT_TIMEOUT, Tools
+from urcts.runner.plan import DEFAULT_TIMEOUT
 from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
 from urcts.runtime.locate import locate
@@ -89,14 +88,10 @@ def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _check_backends(names: list[str], header: str, expected: expectations.Expectations) -> None:
+def _backends_of(header: str) -> list[str]:
     enums = read_header(header)[0].enums
     declared = enums.get("ur_backend_t") or enums.get("ur_adapter_backend_t")
-    known = {table.backend for table in expected.adapters.values()} | {"opencl", "level_zero", "cuda", "hip"}
-    known |= {name.lower() for name in declared.members} if declared else set()
-    for name in names:
-        if name not in known:
-            raise UsageError(f"there is no backend {line(name)!r}; choose from {', '.join(sorted(known))}")
+    return [name.lower() for name in declared.members] if declared else []
 
 
 def require_devices(survey: Survey) -> None:
@@ -107,14 +102,19 @@ def require_devices(survey: Survey) -> None:
 
 
 @contextmanager
-def surveyed(arguments: argparse.Namespace) -> Iterator[Survey]:
-    """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block."""
+def surveyed(arguments: argparse.Namespace, slowness: float = 1) -> Iterator[Survey]:
+    """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block.
+
+    `slowness` multiplies the default timeout.
+    """
     expected = _stored.load_expectations(arguments)
     choice = Choice(arguments.mode, arguments.device)
     choice.check(expected.adapters)
     installation = locate(arguments.runtime, arguments.loader, arguments.header)
-    _check_backends(arguments.backend + arguments.emulated, installation.header, expected)
-    timeout = arguments.timeout or DEFAULT_TIMEOUT * Tools(getattr(arguments, "wrapper", [])).slowness
+    _stored.check_backends(
+        arguments.backend + arguments.emulated, expected, _backends_of(installation.header)
+    )
+    timeout = arguments.timeout or DEFAULT_TIMEOUT * slowness
     with (
         system.termination_interrupts(),
         tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,

@@ -1,13 +1,12 @@
-"""Arguments that the commands over stored results share."""
+"""The arguments that name stored results, known deviations and backends."""
 
 import argparse
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from urcts.errors import UsageError
 from urcts.results import expectations
-from urcts.results.model import Results
-from urcts.results.toml_source import nearest
+from urcts.results.text import line
 
 RESULTS_HELP = "a results.json, .json.gz or .json.xz, or the folder that holds it"
 BASELINE_HELP = (
@@ -26,6 +25,7 @@ def add_expectations(parser: argparse.ArgumentParser) -> None:
         help="read the known deviations from this file; `shipped` names the suite's own adapters.toml, "
         "which is the default; may be repeated",
     )
+    parser.set_defaults(no_untriaged=False)
 
 
 def add_no_untriaged(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +38,7 @@ def add_no_untriaged(parser: argparse.ArgumentParser) -> None:
 
 def load_expectations(arguments: argparse.Namespace) -> expectations.Expectations:
     known = expectations.load(*arguments.expectations)
-    known.allows_untriaged = not getattr(arguments, "no_untriaged", False)
+    known.allows_untriaged = not arguments.no_untriaged
     return known
 
 
@@ -66,8 +66,9 @@ def add_backend(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def check_backends(names: Sequence[str], runs: Iterable[Results]) -> None:
-    known = {*_BACKENDS, *(device.backend for run in runs for device in run.devices)}
+def check_backends(names: list[str], known: expectations.Expectations, others: Iterable[str]) -> None:
+    """`others` are the backends of a header or of results, which need no table in adapters.toml."""
+    backends = sorted({*_BACKENDS, *(table.backend for table in known.adapters.values()), *others})
     for name in names:
-        if name not in known:
-            raise UsageError(f"there is no backend {name!r}; did you mean {nearest(name, known)!r}?")
+        if name not in backends:
+            raise UsageError(line(f"there is no backend {name!r}; choose from {', '.join(backends)}"))

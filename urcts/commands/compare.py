@@ -33,7 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     before, after = store.load(arguments.before), store.load(arguments.after)
-    _stored.check_backends(arguments.backend, [before, after])
+    known = _stored.load_expectations(arguments)
+    _stored.check_backends(
+        arguments.backend, known, (each.backend for each in before.devices + after.devices)
+    )
 
     def wanted(case: Case) -> bool:
         filters = [
@@ -43,6 +46,6 @@ def main(arguments: argparse.Namespace) -> int:
         ]
         return all(any(matches_any(asked, value) for value in values) for asked, values in filters if asked)
 
-    comparison = compare(before, after, _stored.load_expectations(arguments), wanted)
+    comparison = compare(before, after, known, wanted)
     print(_FORMATS[arguments.format](comparison))
     return comparison.exit_code

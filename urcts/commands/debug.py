@@ -41,6 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    return debug_case(arguments, [])
+
+
+def debug_case(arguments: argparse.Namespace, pytest_arguments: list[str]) -> int:
     system.require_debugger()
     try:
         debugger = command_line(arguments.debugger)
@@ -48,7 +52,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--debugger: {error}") from None
     cases = [case if "::" in case else f"*::{case}" for case in arguments.case]
     with surveyed(arguments) as survey:
-        options = options_for(arguments, survey, cases, getattr(arguments, "pytest_arguments", []))
+        options = options_for(arguments, survey, cases, pytest_arguments)
         if len(options.selection.cases) != 1:
             raise UsageError("--debug needs one --case")
         require_devices(survey)

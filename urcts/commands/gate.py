@@ -34,7 +34,7 @@ def main(arguments: argparse.Namespace) -> int:
     results = store.load(arguments.results)
     baseline = store.load(arguments.baseline) if arguments.baseline else None
     if arguments.backend:
-        _stored.check_backends(arguments.backend, [results])
+        _stored.check_backends(arguments.backend, known, (device.backend for device in results.devices))
         results = only_backends(results, arguments.backend)
         results.absent = _absences(results, arguments.backend, known)
         baseline = baseline and only_backends(baseline, arguments.backend)

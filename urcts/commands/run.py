@@ -204,7 +204,7 @@ def _retire(out: Path, baseline: Path | None) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     if arguments.debug:
-        return debug.main(arguments)
+        return debug.debug_case(arguments, arguments.pytest_arguments)
     if _is_replaced(arguments.baseline, arguments.out):
         _retire(arguments.out, arguments.baseline)
         raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")
@@ -212,7 +212,7 @@ def main(arguments: argparse.Namespace) -> int:
     with nullcontext() if only_collecting else claimed(arguments.out), pytest_process() as pytest:
         pytest.meanwhile = loading()(partial(importlib.import_module, "urcts.report.outputs"))
         baseline = store.load(arguments.baseline) if arguments.baseline else None
-        with surveyed(arguments) as survey:
+        with surveyed(arguments, Tools(arguments.wrapper).slowness) as survey:
             options = _options(arguments, survey)
             require_devices(survey)
             results = run(survey, options, pytest)
