@@ -96,6 +96,7 @@ def test_compare_names_the_case(form, capsys):
     [
         (["--case", case_id("a")], 0),
         (["--case", "*::test_link[*"], 1),
+        (["--case", case_id().partition("[")[0]], 1),
         (["--entry-point", "urQueueCreate"], 0),
         (["--entry-point", "urProgramLink"], 1),
         (["--entry-point", "urNothing"], 125),

@@ -40,7 +40,7 @@ def main(arguments: argparse.Namespace) -> int:
 
     def wanted(case: Case) -> bool:
         filters = [
-            (arguments.case, [case.id]),
+            (arguments.case, [case.id, case.id.partition("[")[0]]),
             (arguments.entry_point, case.entry_points),
             (arguments.backend, [case.backend]),
         ]
