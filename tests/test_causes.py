@@ -212,6 +212,12 @@ def test_error_in_a_test_shows_its_place_and_message():
     assert printed_under(shown(run), cause.key)[1:3] == [f"cause {cause.key}, at test_a.py:12", "KeyError: 5"]
 
 
+def test_a_fault_of_the_suite_is_charged_to_no_call_and_follows_from_no_failure():
+    one = case("link", "failed", made_up.SYMPTOM, "the case is gone from its file")
+
+    assert sorted(cause.calls for cause in causes([one])) == [[], ["urProgramLink"]]
+
+
 def report(folder, subject, *arguments):
     cli.main(["repro", subject, "--results", str(folder), "--out", str(folder / "bug"), *map(str, arguments)])
     return (folder / "bug" / "report.md").read_text()

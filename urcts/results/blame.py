@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from urcts.results.acceptance import FATAL, status_of
-from urcts.results.model import OUT_OF_DATE, Case, Failure, Frame
+from urcts.results.model import Case, Failure, Frame
 
 WRONG_BYTES = "wrong bytes"
 WRONG_ANSWER = "a wrong answer"
@@ -19,7 +19,6 @@ COMMAND = re.compile("urEnqueue|urCommandBufferAppend")
 
 _TOP_FRAMES = 2
 _TEST_ERROR = "the test raised "
-_OURS = (_TEST_ERROR, OUT_OF_DATE)
 _FUNCTION = re.compile(r"\bur[A-Z]\w+")
 _RETURNED = re.compile(r"(ur\w+) returned ([A-Z0-9_]+)(?: for (\w+))?(?:, expected (.*))?")
 _IN_TEARDOWN = " in teardown"
@@ -181,7 +180,7 @@ def _under_test(case: Case, called: frozenset[str]) -> str:
 def _blame(case: Case, failure: Failure, lead: _Lead) -> tuple[str, str, str]:
     """The call at fault, its query, and the kind of failure."""
     words = unlabelled(failure.symptom).removesuffix(_IN_TEARDOWN)
-    if words.startswith(_OURS):
+    if failure.is_the_suites:
         return "", "", f"{words} at {failure.where}"
     check, about = _field(lead.step, "check", dict), [str(name) for name in _field(lead.step, "about", list)]
     form = _field(check, "kind", str)
@@ -228,7 +227,7 @@ def _labels(failure: Failure) -> tuple[str, object]:
 
 def _follows(case: Case, signature: Signature, failure: Failure, lead: _Lead, earlier: Finding) -> bool:
     """A crash or a hang has evidence of its own, and a test's own error is no adapter's. Neither follows."""
-    if failure.symptom.startswith(_OURS):
+    if failure.is_the_suites:
         return False
     if status_of(case, failure) in FATAL or failure.stack or signature.advice != earlier.signature.advice:
         return False
