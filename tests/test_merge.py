@@ -1,6 +1,6 @@
 import pytest
 
-from tools.made_up_results import CRASH, case, deviation, device, expectations, results
+from tools.made_up_results import CRASH, case, deviation, device, expectations, results, runtime
 from urcts.errors import UsageError
 from urcts.results.gate import judge
 from urcts.results.merge import merge
@@ -59,6 +59,21 @@ def test_every_shard_may_crash_at_exit():
     assert [failure.symptom for failure in whole.cases[-1].failures] == [CRASH, "SIGABRT at exit"]
 
 
+def test_a_hang_and_a_crash_at_exit_keep_their_entries_and_the_trace_its_failure():
+    hang = case("", "timed_out", "timed out at exit", id="exit[opencl]")
+    crash = case("", "crashed", id="exit[opencl]", trace=[{"op": "failure", "index": 0}])
+    known = expectations(
+        deviation("hang", cases=[hang.id], symptoms=[hang.message], status=["timed_out"]),
+        deviation("crash", cases=[crash.id], symptoms=[CRASH], status=["crashed"]),
+    )
+
+    whole = merge([shard("1/2", hang), shard("2/2", crash)])
+
+    assert judge(whole, known).passed
+    joined = whole.cases[-1]
+    assert joined.failures[joined.trace[0]["index"]].symptom == CRASH
+
+
 @pytest.mark.parametrize(
     ("parts", "complaint"),
     [
@@ -70,6 +85,10 @@ def test_every_shard_may_crash_at_exit():
         ([shard("1/2"), shard("2/2", on=device(driver="2.0"))], "driver '1.0' and '2.0'"),
         ([shard("1/2"), shard("2/2", on=device(runtime="other"))], "runtime"),
         ([shard("1/2"), shard("2/2", urcts_version="9")], "different versions"),
+        (
+            [shard("1/2", runtimes=[runtime(wrapper="valgrind")]), shard("2/2")],
+            "valgrind and under no wrapper",
+        ),
     ],
 )
 def test_conflicts_are_refused(parts, complaint):

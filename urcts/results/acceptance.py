@@ -3,7 +3,7 @@
 from urcts.results.columns import Column
 from urcts.results.expectations import Deviation, Expectations
 from urcts.results.losses import losses
-from urcts.results.model import OUT_OF_DATE, Case, Device, Failure, Runtime
+from urcts.results.model import OUT_OF_DATE, Case, Device, Failure, Runtime, Status
 
 FATAL = ("crashed", "timed_out")
 FAILING = ("failed", *FATAL)
@@ -54,8 +54,8 @@ def is_larger(failure: Failure, entry: Deviation, column: Column, expectations: 
     return not profiled or expectations.profile_of(column.device, column.runtime) is not None
 
 
-def status_of(case: Case, failure: Failure) -> str:
-    """The last failure of a case that crashed or hung is that mishap; the others are failed checks."""
+def status_of(case: Case, failure: Failure) -> Status:
+    """The last failure of a case that crashed or hung is that crash or hang; the others are failed checks."""
     is_last = case.status in FATAL and failure is case.failures[-1]
     return failure.status or (case.status if is_last else "failed")
 

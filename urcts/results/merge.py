@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 
 from urcts.errors import UsageError
 from urcts.results import variables
+from urcts.results.acceptance import status_of
 from urcts.results.columns import missing_shards
 from urcts.results.model import FORMAT, Absence, Case, Device, Results, Runtime
 from urcts.results.text import line
@@ -71,6 +72,9 @@ def _runtimes(parts: Sequence[Results]) -> dict[str, Runtime]:
     for runtime in (runtime for part in parts for runtime in part.runtimes):
         own, withheld = variables.sorted_out(runtime.environment)
         earlier = merged.get(runtime.id, runtime)
+        if earlier.wrapper != runtime.wrapper:
+            wrappers = " and under ".join(each.wrapper or "no wrapper" for each in (earlier, runtime))
+            raise _conflict(f"UR {runtime.description} ran under {wrappers}")
         shared = {k: v for k, v in own.items() if not _MODE.match(k) or earlier.environment.get(k) == v}
         others = sorted({*earlier.other_variables, *runtime.other_variables, *withheld})
         merged[runtime.id] = replace(runtime, environment=shared, other_variables=others)
@@ -132,11 +136,20 @@ def _cases(parts: Sequence[Results]) -> list[Case]:
 
 
 def worse(one: Case, other: Case) -> Case:
-    """Every process can meet a mishap outside a test, such as a crash at exit. No symptom is dropped."""
+    """Every process can fail outside a test, as in a crash at exit. No symptom is dropped."""
     milder, graver = sorted([one, other], key=lambda case: _SEVERITY.get(case.status, 0))
     symptoms = {failure.symptom for failure in graver.failures}
-    extra = [failure for failure in milder.failures if failure.symptom not in symptoms]
-    return replace(graver, failures=extra + graver.failures)
+    extra = [
+        replace(failure, status=status_of(milder, failure))
+        for failure in milder.failures
+        if failure.symptom not in symptoms
+    ]
+    # A crash or a hang must stay the last failure, and the trace names each failure by its index.
+    trace = [
+        step | {"index": index + len(extra)} if isinstance(index := step.get("index"), int) else step
+        for step in graver.trace
+    ]
+    return replace(graver, failures=extra + graver.failures, trace=trace)
 
 
 def _absences(parts: Sequence[Results], devices: list[Device]) -> list[Absence]:
