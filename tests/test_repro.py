@@ -491,3 +491,13 @@ def test_damaged_trace_gets_a_clear_reason_and_no_program(repro, tmp_path, trace
 
     assert code == 1 and f"because {reason}" in output, output
     assert not (tmp_path / "out" / "repro.c").exists()
+
+
+def test_the_windows_script_restores_the_code_page_before_it_can_end():
+    run = failing(refused_layer())
+    run.devices[0].system, run.runtimes[0].loader = "windows", "C:\\J\u00fcrgen\\ur_loader.dll"
+
+    before, _, after = reproducer(run, run.cases[0]).files["repro.cmd"].partition("chcp %page% >nul")
+
+    assert "chcp 65001" in before and "exit /b" not in before
+    assert "exit /b" in after and after.isascii()
