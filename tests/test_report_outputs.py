@@ -11,7 +11,7 @@ from tools import made_up_reports as samples
 from tools.made_up_results import CRASH, case, deviation, device, expectations, results, runtime
 from urcts.cli import main
 from urcts.report import outputs, page, rerun, runs
-from urcts.report.calls import trace_text
+from urcts.report.calls import step_text
 from urcts.report.folder import PREVIOUS, claimed
 from urcts.report.page_data import row_name
 from urcts.results import store
@@ -153,8 +153,15 @@ def test_calls_read_by_name():
         ["phEvent", "ur_event_handle_t *", {"out": "ur_event_handle_t", "values": [{"new": "event1"}]}],
     ]
     trace = [{"op": "call", "fn": "urX", "args": arguments, "result": None}, {"op": "failure", "index": 0}]
-    assert trace_text(trace, [Failure(CRASH)]) == [
+    assert [step_text(step, [Failure(CRASH)]) for step in trace] == [
         'urX(pDst=usm1 + 8, pDesc={.flags = UR_A | UR_B}, pName="a\\"b", '
         "pSizes={0, 1, 2, 3, 4, 5, 6, 7, ... 2 more}, phEvent=&[event1]) -> never returned",
         f"// ^ failed: {CRASH}",
     ]
+
+
+@pytest.mark.parametrize("arguments", [[7], [[]], [["p", "int *", {"out": "int", "values": 7}]]])
+def test_a_damaged_step_does_not_cost_the_page(tmp_path, arguments):
+    trace = [{"op": "call", "fn": "urX", "args": arguments}, {"op": "failure", "index": 0}]
+    store.save(results(case("link", "failed", trace=trace)), tmp_path / "r.json")
+    assert main(["report", str(tmp_path / "r.json"), "--out", str(tmp_path)]) == 0

@@ -140,7 +140,7 @@ def _print_finding(results: Results, case: Case, file: Path) -> None:
     again = "; it did not fail again, so it is not shrunk" if case.stability else ""
     print(f"! {line(case.message, 300)}; due to {case.entry_points[0]}{again}")
     print(f"    {line(shlex.join(command))}")
-    print(f"    {repro.write(results, case, file.with_suffix(''))[0]}")
+    print(f"    {repro.reproducer(results, case).save(file.with_suffix(''))[0]}")
 
 
 def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:

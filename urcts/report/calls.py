@@ -71,8 +71,15 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
-def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
-    """One line. All but calls are comments; a failure's line starts with `// ^`."""
+def step_text(step: Step, failures: Sequence[Failure]) -> str:
+    """One line of raw text. All but calls are comments; a failure's line starts with `// ^`."""
+    try:
+        return _step_text(step, failures)
+    except (LookupError, TypeError, RecursionError):
+        return "// a damaged step"
+
+
+def _step_text(step: Step, failures: Sequence[Failure]) -> str:
     match step:
         case {"op": "call", "fn": function, "args": list(arguments)}:
             listed = ", ".join(f"{argument[0]}={value_text(argument[-1])}" for argument in arguments)
@@ -115,8 +122,3 @@ def step_text(step: Step, failures: Sequence[Failure] = ()) -> str:
         case {"op": "opaque", "why": why}:
             return f"// not recorded: {why}"
     return f"// {step}"
-
-
-def trace_text(trace: Sequence[Step], failures: Sequence[Failure] = ()) -> list[str]:
-    """A line per step. The lines are raw text: each output escapes them in its own way."""
-    return [step_text(step, failures) for step in trace]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from urcts.report.calls import trace_text
+from urcts.report.calls import step_text
 from urcts.report.strings import Strings
 from urcts.results.acceptance import gating
 from urcts.results.model import Case, Failure, Step
@@ -55,7 +55,7 @@ def _calls(case: Case, wanted: Collection[int]) -> tuple[list[str], dict[int, in
             lines.append(f"// {at - following:,} steps left out")
         if at in failures:
             line_of[failures[at]] = len(lines)
-        lines += [clipped(text, 1000) for text in trace_text(trace[at : at + 1], case.failures)]
+        lines += [clipped(step_text(step, case.failures), 1000) for step in trace[at : at + 1]]
         following = at + 1
     return lines, line_of
 

@@ -23,8 +23,6 @@ from urcts.results.expectations import Expectations
 from urcts.results.model import Case, Results, Step
 from urcts.results.text import line
 
-__all__ = ["Reproducer", "for_cause", "reproducer", "write"]
-
 _FILES = ("repro.c", "repro.sh", "repro.cmd", "trace.txt", "report.md")
 #: So many examples of a cause are tried for one that has a program.
 _MOST_EXAMPLES = 25
@@ -89,18 +87,11 @@ def _urgency(case: Case, index: int) -> tuple[bool, ...]:
     return failure.level != "must", failure.deviation is not None, status_of(case, failure) == "failed"
 
 
-def _step_line(step: Step, case: Case) -> str:
-    try:
-        return line(step_text(step, case.failures))
-    except _DAMAGE:
-        return "// a damaged step"
-
-
 def _first_with_a_program(
     results: Results,
     failures: Iterable[tuple[Case, int]],
-    known: Expectations | None = None,
-    whole: bool = False,
+    known: Expectations | None,
+    whole: bool,
 ) -> Reproducer:
     """For the first of these failures, each a case and an index, that has a program; or else for the first.
 
@@ -111,7 +102,7 @@ def _first_with_a_program(
     if made.obstacle:
         made = next((other for other in attempts if not other.obstacle), made)
     case, failure = made.case, made.case.failures[made.failure]
-    calls = [_step_line(step, case) for step in case.trace] if made.obstacle else []
+    calls = [line(step_text(step, case.failures)) for step in case.trace] if made.obstacle else []
     if made.obstacle:
         made.files["trace.txt"] = "".join(f"{call}\n" for call in calls)
     ends = (at + 1 for at, step in enumerate(case.trace) if step.get("index") == made.failure)
@@ -146,11 +137,3 @@ def reproducer(
     )
     urgent = [index for index in indices if _urgency(case, index)[:2] == _urgency(case, indices[0])[:2]]
     return _first_with_a_program(results, [(case, index) for index in urgent], known, whole)
-
-
-def write(results: Results, case: Case, folder: Path) -> list[Path]:
-    """`repro.c`, `repro.sh` and `report.md`; or `trace.txt` and `report.md` where no program can replay it.
-
-    `results` gives the case's blobs, device and runtime, and need not hold the case itself.
-    """
-    return reproducer(results, case).save(Path(folder))
