@@ -58,6 +58,12 @@ def test_a_gate_failure_with_no_failing_case_shows(tmp_path):
     assert "Gate failed" in (tmp_path / "index.html").read_text()
 
 
+def test_a_label_is_not_escaped_twice_in_pytests_page(tmp_path):
+    outputs.write_all(results(case(), runtimes=[runtime(label="Tom's")]), expectations(), tmp_path)
+    blob = re.search(r'data-jsonblob="(.*?)"', (tmp_path / "pytest.html").read_text())[1]
+    assert any(name.startswith("UR Tom's") for name in json.loads(html.unescape(blob))["environment"])
+
+
 def test_junit_holds_any_bytes(tmp_path):
     log = bytes(range(256)).decode(errors="surrogateescape") + samples.HOSTILE
     outputs.write_all(results(case("link", "crashed", output=log)), expectations(), tmp_path)

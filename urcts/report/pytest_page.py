@@ -30,7 +30,7 @@ _UNWANTED_PLUGINS = ("cacheprovider", "capture", "faulthandler", "logging", "ter
 
 
 def _escaped(text: str) -> str:
-    """pytest-html escapes logs, but neither ids nor its Environment table."""
+    """pytest-html escapes logs, but neither ids nor the values of its Environment table."""
     return html.escape(printable(text))
 
 
@@ -74,10 +74,12 @@ class _Replay:
         metadata.clear()
         metadata["Started"] = _escaped(self._results.started)
         for runtime in self._results.runtimes:
-            metadata[_escaped(f"UR {runtime.description}")] = _escaped(runtime.loader)
+            metadata[printable(f"UR {runtime.description}")] = _escaped(runtime.loader)
         for device in self._results.devices:
             label = "EMULATED: " if device.emulated else ""
-            metadata[device.slug] = _escaped(f"{label}{device.name}, {device.adapter}, {device.driver}")
+            metadata[printable(device.slug)] = _escaped(
+                f"{label}{device.name}, {device.adapter}, {device.driver}"
+            )
 
     def pytest_html_report_title(self, report: Any) -> None:
         emulated = any(case.emulated for case in self._results.cases)
