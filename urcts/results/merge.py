@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 
 from urcts.errors import UsageError
 from urcts.results import variables
-from urcts.results.acceptance import status_of
+from urcts.results.acceptance import FATAL, status_of
 from urcts.results.columns import missing_shards
 from urcts.results.model import FORMAT, Absence, Case, Device, Results, Runtime
 from urcts.results.text import line
@@ -140,7 +140,7 @@ def worse(one: Case, other: Case) -> Case:
     milder, graver = sorted([one, other], key=lambda case: _SEVERITY.get(case.status, 0))
     symptoms = {failure.symptom for failure in graver.failures}
     extra = [
-        replace(failure, status=status_of(milder, failure))
+        replace(failure, status=status) if (status := status_of(milder, failure)) in FATAL else failure
         for failure in milder.failures
         if failure.symptom not in symptoms
     ]

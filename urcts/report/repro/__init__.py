@@ -20,7 +20,7 @@ from urcts.report.repro.script import shell_script
 from urcts.results.acceptance import status_of
 from urcts.results.causes import Cause
 from urcts.results.expectations import Expectations
-from urcts.results.model import Case, Results, Step
+from urcts.results.model import Case, Results
 from urcts.results.text import line
 
 _FILES = ("repro.c", "repro.sh", "repro.cmd", "trace.txt", "report.md")
