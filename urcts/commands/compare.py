@@ -8,7 +8,8 @@ import argparse
 from pathlib import Path
 
 from urcts.commands import _stored
-from urcts.results import compare_text, store
+from urcts.report import compare_text
+from urcts.results import store
 from urcts.results.compare import compare
 from urcts.results.model import Case
 from urcts.results.patterns import matches_any

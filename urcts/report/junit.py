@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from urcts.report.wording import explain, headline
+from urcts.results.acceptance import FATAL
 from urcts.results.model import Case, Results
 from urcts.results.text import printable
 from urcts.results.verdict import outcome
@@ -23,7 +24,7 @@ def _outcome(case: Case) -> str | None:
         return "error"
     if case.expected:
         return None if outcome(case) == "passed" else "skipped"
-    return "error" if case.status in ("crashed", "timed_out") else "failure"
+    return "error" if case.status in FATAL else "failure"
 
 
 def _add_case(suite: Element, case: Case, column: str) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from urcts.results.acceptance import UNSTEADY
 from urcts.results.blame import (
     COMMAND,
     EITHER,
@@ -132,7 +133,7 @@ def _key(*facts: object) -> str:
 def _bulk(finding: Finding) -> tuple[object, ...]:
     """Least for the best example: a steady one that a short program can repeat, in a case of one setting."""
     case, failure = finding.case, finding.failure
-    doubts = case.stability in ("flaky", "order_dependent"), finding.follows is not None
+    doubts = case.stability in UNSTEADY, finding.follows is not None
     obstacles = finding.steps is None, failure.when is not None, not failure.meaning, bool(case.layers)
     sizes = (step.get("size") for step in case.trace if step.get("op") == "host")
     is_large = any(isinstance(size, int) and size > _MUCH_MEMORY for size in sizes)

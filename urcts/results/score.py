@@ -107,7 +107,8 @@ def _part(cases: list[Case], score: Callable[[list[Case]], Score], unscored: str
     for case in cases:
         by_area[case.area].append(case)
     areas = {area: score(own) for area, own in sorted(by_area.items())}
-    failed = [musts for case in cases if case.failures and (musts := list(filter(_is_its_own, gating(case))))]
+    broken = ([each for each in gating(case) if not each.is_the_suites] for case in cases if case.failures)
+    failed = list(filter(None, broken))
     failing = sum(not all(each.unclear for each in musts) for musts in failed)
     whole = score(cases)
     verdict: Conformance = "does not conform"
@@ -119,10 +120,6 @@ def _part(cases: list[Case], score: Callable[[list[Case]], Score], unscored: str
     return Part(verdict, reason, whole, failing, len(failed) - failing, scored_areas)
 
 
-def _is_its_own(failure: Failure) -> bool:
-    return not failure.is_the_suites
-
-
 def _why_undecided(cases: list[Case], score: Score, column: Column) -> str:
     """Why the absence of failures does not show that the device conforms."""
     if column.device.emulated:
@@ -132,7 +129,7 @@ def _why_undecided(cases: list[Case], score: Score, column: Column) -> str:
     if not score.percent:
         return "nothing was shown to work"
     if column.device.without_oracle or any(
-        case.unchecked or not all(map(_is_its_own, case.failures)) for case in cases
+        case.unchecked or any(each.is_the_suites for each in case.failures) for case in cases
     ):
         return "some checks could not be made"
     return ""

@@ -6,6 +6,7 @@ import shlex
 from urcts.report import rerun
 from urcts.report.repro.origin import Origin
 from urcts.report.wording import plain
+from urcts.results.acceptance import UNSTEADY
 from urcts.results.blame import Finding, findings
 from urcts.results.expectations import Deviation
 from urcts.results.model import Failure
@@ -111,6 +112,6 @@ def bug_report(
             ]
     else:
         parts += _program(origin, files)
-    if case.stability in ("flaky", "order_dependent") and not obstacle:
+    if case.stability in UNSTEADY and not obstacle:
         parts.append(origin.unsteadiness())
     return "\n\n".join([*parts, "With the conformance suite:", _fenced(_rerun(origin), "sh")]) + "\n"

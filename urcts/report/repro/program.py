@@ -5,6 +5,7 @@ from urcts.report.repro.body import Body
 from urcts.report.repro.origin import Origin
 from urcts.report.repro.replay import Replay
 from urcts.report.repro.scope import Scope
+from urcts.results.acceptance import UNSTEADY
 
 _HEADERS = ("signal", "stdarg", "stdbool", "stdint", "stdio", "stdlib", "string", "time")
 _SYSTEM_HEADERS = """\
@@ -25,7 +26,7 @@ def _introduction(origin: Origin, replay: Replay) -> list[str]:
         lines += c_text.comment(f"{label + ':':9}{text}", hanging=" " * 9, wraps=label != "Case")
     for statement in origin.statements(replay.failure)[:_MOST_STATEMENTS]:
         lines += c_text.comment(f"Spec:    {statement}", hanging=" " * 9)
-    if case.stability in ("flaky", "order_dependent"):
+    if case.stability in UNSTEADY:
         lines += ["//", *c_text.comment(origin.unsteadiness())]
     return [
         *lines,
