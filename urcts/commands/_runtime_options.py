@@ -46,27 +46,27 @@ def add_runtime_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help="use this set of an adapter's variables from adapters.toml, or `all` sets; may be repeated",
+        help="run the adapters in this mode of adapters.toml, or in `all` of theirs; may be repeated",
     )
     add(
         "--runtime",
         type=Path,
         metavar="DIR",
-        help="the UR to test: a build tree, an install prefix, a oneAPI folder or a virtual environment",
+        help="test the UR in this build tree, install prefix, oneAPI folder or virtual environment",
     )
     add(
         "--loader",
         type=Path,
         metavar="FILE",
-        help="the libur_loader to test, or a library that forwards to it",
+        help="test this libur_loader, or this library that forwards to one",
     )
     add(
         "--header",
         type=Path,
         metavar="FILE",
-        help="the ur_api.h of that loader, if it is not found by itself",
+        help="read this ur_api.h, if that of the loader is not found by itself",
     )
-    add("--label", default="", metavar="TEXT", help="what to call this build in the results")
+    add("--label", default="", metavar="TEXT", help="call the build this in the results")
     add(
         "--without-oracle",
         action="store_true",

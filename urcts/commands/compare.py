@@ -20,7 +20,9 @@ _FORMATS = {"text": compare_text.as_text, "markdown": compare_text.as_markdown, 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", type=Path, metavar="A", help=f"the earlier run: {_stored.RESULTS_HELP}")
     parser.add_argument("after", type=Path, metavar="B", help="the later run")
-    parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
+    parser.add_argument(
+        "--format", choices=_FORMATS, default="text", help="print in this format (default: text)"
+    )
     for option, metavar, meaning in [
         ("--case", "ID", "compare only the cases with this id, in which * stands for any text"),
         ("--entry-point", "NAME", "compare only the cases that check this function"),

@@ -26,7 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--header", type=Path, metavar="FILE", help="take the statements from this ur_api.h")
     parser.add_argument(
-        "--format", choices=["text", "json", "markdown"], default="text", help="default: text"
+        "--format",
+        choices=["text", "json", "markdown"],
+        default="text",
+        help="print in this format (default: text)",
     )
     parser.add_argument(
         "--state",
@@ -53,7 +56,7 @@ def _statements(runs: list[Results], spec: Spec | None) -> list[Statement]:
     if spec:
         return ledger.statements_of(spec)
     if not runs:
-        raise UsageError(f"there is no {_LAST_RUN}: do `urcts run` first, or name results or a --header")
+        raise UsageError(f"there is no {_LAST_RUN}; run `urcts run` first, or name results or a --header")
     if statements := ledger.fullest(runtime for run in runs for runtime in run.runtimes):
         return statements
     raise UsageError("these results do not hold the statements of their header; name it with --header")
@@ -71,7 +74,7 @@ def main(arguments: argparse.Namespace) -> int:
     runs = [store.load(path) for path in paths]
     if arguments.never_run:
         if not runs:
-            raise UsageError(f"there is no {_LAST_RUN}: do `urcts run` first, or name results")
+            raise UsageError(f"there is no {_LAST_RUN}; run `urcts run` first, or name results")
         print(ledger_text.never_run([case for run in runs for case in run.cases]))
         return 0
     spec = _read_header(arguments.header) if arguments.header else None

@@ -24,7 +24,7 @@ def add_debugger_arguments(parser: argparse.ArgumentParser) -> None:
         "--debugger",
         default="gdb",
         metavar="COMMAND",
-        help="gdb or a relative such as cuda-gdb, with any arguments of its own (default: gdb)",
+        help="use this gdb, or a relative such as cuda-gdb, with any arguments of its own (default: gdb)",
     )
 
 

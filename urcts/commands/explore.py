@@ -32,7 +32,7 @@ from urcts.runner.run import Options, run
 from urcts.runner.survey import Survey
 from urcts.runner.workers import default_workers
 
-_HUNTING = "conformance/generated/hunt.py"
+_FUZZING = "conformance/generated/hunt.py"
 _REPLAYING = "conformance/generated/test_programs.py::test_saved"
 #: The device may be a GPU that others use too.
 _MOST_WORKERS_BY_DEFAULT = 4
@@ -42,12 +42,12 @@ def _minutes(text: str) -> float:
     with contextlib.suppress(ValueError):
         if 0 < float(text) <= 1440:
             return float(text)
-    raise argparse.ArgumentTypeError("must be more than 0 and at most 1440")
+    raise argparse.ArgumentTypeError("must be a number of minutes, more than 0 and at most 1440")
 
 
 def _workers(text: str) -> int:
     if not (text.isdecimal() and 1 <= int(text) <= 64):
-        raise argparse.ArgumentTypeError("must be from 1 to 64")
+        raise argparse.ArgumentTypeError("must be a whole number from 1 to 64")
     return int(text)
 
 
@@ -59,7 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--seed",
         type=int,
-        help="the seed from which the programs are made (default: a random one, which is printed)",
+        metavar="N",
+        help="make the programs from this seed (default: a random one, which is printed)",
     )
     add(
         "-n",
@@ -118,7 +119,7 @@ def _names(pattern: str, function: str) -> bool:
 
 
 def _entry_for(case: Case, results: Results, survey: Survey) -> str | None:
-    """An entry that has the finding's symptom and names its guilty function, whichever cases it lists."""
+    """An entry that has the program's symptom and names the function at fault, whichever cases it lists."""
     device = next(device for device in results.devices if device.slug == case.device)
     for entry in survey.expectations.deviations:
         if entry.applies_to(device, survey.runtime) and case.status in entry.status:
@@ -133,7 +134,7 @@ def _copied(file: Path, folder: Path) -> Path:
     return Path(shutil.copyfile(file, folder / file.name))
 
 
-def _print_finding(results: Results, case: Case, file: Path) -> None:
+def _print_failing_program(results: Results, case: Case, file: Path) -> None:
     device = next(device for device in results.devices if device.slug == case.device)
     command = [*rerun.command(True), "--command", "explore"] if device.emulated else ["urcts", "explore"]
     command += [*rerun.options(device, results.runtimes[0]), "--device", device.slug, "--replay", str(file)]
@@ -159,13 +160,13 @@ def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:
     verdict = gate.judge(results, survey.expectations)
     store.save(results, out / "results.json")
     for file, case in new.items():
-        _print_finding(results, case, file)
+        _print_failing_program(results, case, file)
     _print_problems(verdict, list(new.values()))
     print(f"New failing programs: {len(new)}, with --seed {hunt.seed}. Results: {out / 'results.json'}")
     return verdict.exit_code
 
 
-def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
+def _fuzz(survey: Survey, arguments: argparse.Namespace) -> int:
     hunt = Hunt(
         seed=random.randrange(10**6) if arguments.seed is None else arguments.seed,
         workers=arguments.workers or min(default_workers(survey.targets), _MOST_WORKERS_BY_DEFAULT),
@@ -177,7 +178,7 @@ def _hunt(survey: Survey, arguments: argparse.Namespace) -> int:
     os.environ[HUNT_VARIABLE] = msgspec.json.encode(hunt).decode()
     survey.timeout = hunt.timeout
     print(f"Fuzzing for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
-    words = ["-n", str(hunt.workers), str(SUITE / _HUNTING)]
+    words = ["-n", str(hunt.workers), str(SUITE / _FUZZING)]
     results = run(survey, Options(pytest_arguments=words, without_oracle=arguments.without_oracle))
     with system.uninterrupted():
         return _report(hunt, results, survey, arguments.out)
@@ -190,4 +191,4 @@ def main(arguments: argparse.Namespace) -> int:
     out = arguments.out / "replay" if files else arguments.out
     with claimed(out), surveyed(arguments) as survey:
         require_devices(survey)
-        return _replay(survey, files, out, arguments.without_oracle) if files else _hunt(survey, arguments)
+        return _replay(survey, files, out, arguments.without_oracle) if files else _fuzz(survey, arguments)

@@ -34,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=Path("reports"),
         metavar="FILE|DIR",
-        help="a file whose name ends in .html, or a folder for index.html, scores.json and badge.svg "
-        "(default: %(default)s)",
+        help="write to this file if its name ends in .html, or else write index.html, scores.json and "
+        "badge.svg to this folder (default: %(default)s)",
     )
     parser.add_argument(
         "--history",
@@ -53,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="add these earlier runs to the history",
     )
     parser.add_argument(
-        "--run-url", default="", metavar="URL", help="the address to which the history links for this run"
+        "--run-url", default="", metavar="URL", help="link this run to this address in the history"
     )
     parser.add_argument(
         "--allow-missing",

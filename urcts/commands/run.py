@@ -88,9 +88,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--shard",
         type=_shard,
         metavar="I/N",
-        help="run part I of N of the cases; `urcts merge` joins the parts",
+        help="run only part I of N of the cases; `urcts merge` joins the parts",
     )
-    add("--shuffle", type=_count, metavar="SEED", help="run the cases in a random order")
+    add(
+        "--shuffle",
+        type=_count,
+        metavar="SEED",
+        help="run the cases in the random order that this seed gives",
+    )
     add(
         "--retries",
         type=_count,

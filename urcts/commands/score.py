@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format",
         choices=["text", "markdown", "json", "svg"],
         default="text",
-        help="svg is a badge (default: text)",
+        help="print in this format, where svg is a badge (default: text)",
     )
     parser.add_argument(
         "--device", action="append", default=[], metavar="ID", help="score only this device; may be repeated"

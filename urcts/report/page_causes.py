@@ -34,7 +34,7 @@ class _Sighting:
     worst: Cause
     packed: Json
     #: How many devices come before this one, of those that have the cause.
-    turn: int
+    position: int
 
 
 class CauseTable:
@@ -106,7 +106,7 @@ class CauseTable:
     def _add_examples(self, sightings: list[_Sighting]) -> None:
         """Bug reports go to one device of each cause, then to a second, and so on. New causes come first."""
         limit = self._strings.size + BUDGET
-        sightings.sort(key=lambda each: (each.turn, not each.worst.is_new, each.packed["severity"]))
+        sightings.sort(key=lambda each: (each.position, not each.worst.is_new, each.packed["severity"]))
         for count, each in enumerate(sightings):
             case, index = each.worst.example.case, each.worst.example.index
             if count < MOST_REPORTS and self._strings.size < limit:

@@ -81,7 +81,7 @@ def layers(case: Case, device: Device | None) -> str:
 
 
 def _selection(case: Case, device: Device | None) -> list[str]:
-    """A mishap outside any test cannot be selected, so it takes a run of its backend."""
+    """A failure outside any test cannot be selected, so it takes a run of its backend."""
     if case.area == "process":
         return [] if case.backend == LOADER or case.emulated else ["--backend", case.backend]
     devices = [word for slug in [case.device, *case.peers] for word in ("--device", slug)]
@@ -103,7 +103,7 @@ def whole_command(case: Case, device: Device | None, runtime: Runtime | None) ->
 
 
 def debug_command(case: Case, failure: Failure, device: Device | None, runtime: Runtime | None) -> list[str]:
-    """Empty for a mishap outside any test, which is no case that can be run, and where there is no gdb."""
+    """Empty for a failure outside any test, which is no case that can be run, and where there is no gdb."""
     if case.area == "process" or (device and device.system != DEFAULT_SYSTEM):
         return []
     launcher, selection = command(case.emulated, case.id), _selection(case, device)

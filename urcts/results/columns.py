@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from urcts.results.model import Case, Device, Results, Runtime
 
-#: Ends the slug of a column that only holds a mishap of discovery.
+#: Ends the slug of a column that only holds a failure of discovery.
 UNDISCOVERED = "-undiscovered"
-#: The adapter and backend of such a column, if the mishap cannot be charged to one backend.
+#: The adapter and backend of such a column, if the failure cannot be charged to one backend.
 LOADER = "loader"
 
 
@@ -19,7 +19,7 @@ class Column:
     device: Device
     runtime: Runtime | None
     cases: dict[str, Case] = field(default_factory=dict)
-    #: False for the place of mishaps that belong to no device, such as a crash in discovery.
+    #: False for the place of failures that belong to no device, such as a crash in discovery.
     discovered: bool = True
 
 
@@ -67,7 +67,7 @@ def is_whole(results: Results) -> bool:
 
 
 def only_backends(results: Results, backends: Collection[str]) -> Results:
-    """A mishap of the loader concerns every backend, so it stays."""
+    """A failure of the loader concerns every backend, so it stays."""
     kept = {*backends, LOADER}
     return replace(
         results,

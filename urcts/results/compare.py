@@ -88,15 +88,15 @@ def compare(
                 continue
             if was.status == "not_run":
                 continue
-            # A mishap outside any test has a result only when it happens.
-            mishap = "missing" in statuses and case.area == "process" and case.status in FAILING
-            if was.status == "missing" and not (whole_before or mishap):
+            # A failure outside any test has a result only when it happens.
+            is_outside_tests = "missing" in statuses and case.area == "process" and case.status in FAILING
+            if was.status == "missing" and not (whole_before or is_outside_tests):
                 continue
             if now.status == "missing" and not whole_after:
                 continue
             if "missing" not in statuses and statuses.intersection(_EXERCISED):
                 comparison.compared += 1
-            kind = _kind_of_mishap(now) if mishap else _kind(was, now)
+            kind = _kind_outside_tests(now) if is_outside_tests else _kind(was, now)
             if kind and _is_known_flake(case_id, was, now, [old, new], expectations):
                 kind = "flaky"
             if kind:
@@ -132,7 +132,7 @@ def _is_known_flake(
     )
 
 
-def _kind_of_mishap(now: Outcome) -> Kind:
+def _kind_outside_tests(now: Outcome) -> Kind:
     return "fixed" if now.status == "missing" else "broke"
 
 

@@ -12,7 +12,7 @@ from urcts.results.acceptance import UNSTEADY, accept, status_of
 from urcts.results.blame import Finding, unlabelled
 from urcts.results.causes import Cause, causes
 from urcts.results.columns import Column, columns
-from urcts.results.expectations import Deviation, Expectations, Mishap
+from urcts.results.expectations import Deviation, Expectations, FailingStatus
 from urcts.results.model import DEFAULT_MODE, DEFAULT_SYSTEM, OUT_OF_DATE, Results
 from urcts.results.narrowing import confirmed, release_name, without
 from urcts.results.staleness import Evidence, examine
@@ -109,7 +109,9 @@ def _entry(scope: _Scope, seen: list[_Sighting], taken: set[str]) -> Deviation:
         title=line(seen[0].cause.caption, 100),
         cases=sorted({each.finding.case.id for each in seen}),
         symptoms=sorted({failure.symptom for failure in failures}),
-        status=sorted({cast(Mishap, status_of(each.finding.case, each.finding.failure)) for each in seen}),
+        status=sorted(
+            {cast(FailingStatus, status_of(each.finding.case, each.finding.failure)) for each in seen}
+        ),
         # The id of a development build changes with its header, and the bug would outlive it.
         releases=sorted(releases) if all(releases) else [],
         modes=[] if DEFAULT_MODE in modes else sorted(modes),

@@ -26,7 +26,7 @@ ALL_MODES = "all"
 FEW = 12
 
 Kind = Literal["adapter", "loader", "driver", "system", "spec", "suite"]
-Mishap = Literal["failed", "crashed", "timed_out"]
+FailingStatus = Literal["failed", "crashed", "timed_out"]
 
 
 class Adapter(Struct):
@@ -112,7 +112,7 @@ class Deviation(Scope, kw_only=True):
     link: str = ""
     cases: list[str]
     symptoms: list[str]
-    status: list[Mishap] = []
+    status: list[FailingStatus] = []
     layers: list[str] = []
     when: list[dict[str, str]] = []
     seen_on: list[str] = []

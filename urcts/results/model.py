@@ -53,7 +53,7 @@ class Failure(Struct, omit_defaults=True):
     deviation: str | None = None
     #: That entry has not been confirmed on such a device. Set by the gate.
     inferred: bool = False
-    #: For a leak, how much each turn of the loop loses: `bytes` or `count`.
+    #: For a leak, how much each iteration of the loop loses: `bytes` or `count`.
     size: dict[str, float] = {}
     #: In a case that tries many settings, the values that it needs. Empty if it shows in the plain one.
     when: dict[str, str] | None = None
@@ -140,7 +140,7 @@ class Case(Struct, omit_defaults=True):
 
     @property
     def area(self) -> str:
-        """The folder under `conformance/`, `own` for a user's test, or `process` for a mishap in no test."""
+        """The folder under `conformance/`, `own` for a user's test, or `process` for a failure in no test."""
         parts = self.id.partition("::")[0].split("/")
         if len(parts) > 2 and parts[0] == "conformance":
             return parts[1]

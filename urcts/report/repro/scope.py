@@ -11,8 +11,8 @@ from urcts.report.repro.c_text import Unreplayable
 
 #: Names that C, its library or the support functions have taken.
 _TAKEN = """adapter platform device result death leave calls code gates signal sync index time exit
-free read write link wait stdout int char long short float double const default register before turn growth
-config spare main differ memset memcpy printf"""
+free read write link wait stdout int char long short float double const default register before iteration
+growth config spare main differ memset memcpy printf"""
 
 #: The parameters of the callbacks that take more than their user data.
 _CALLBACKS = {

@@ -56,11 +56,11 @@ class Verdict:
             scope.support.add(part)
             scope.gap()
             scope.add(
-                "// The first half of the turns fills any cache, and the second half is measured.",
-                f"enum {{ TURNS = {int(check['turns'])} }};",
+                "// The first half of the iterations fills any cache, and the second half is measured.",
+                f"enum {{ ITERATIONS = {int(check['turns'])} }};",
                 "double before = 0;",
-                "for (int turn = 0; turn < 2 * TURNS; turn++) {",
-                "  if (turn == TURNS)",
+                "for (int iteration = 0; iteration < 2 * ITERATIONS; iteration++) {",
+                "  if (iteration == ITERATIONS)",
                 f"    before = {gauge};",
                 "",
             )
@@ -260,10 +260,10 @@ class Verdict:
 
     def _growth(self) -> list[str]:
         scope, check = self._scope, self._check
-        turn = scope.lines[self._loop_start :]
-        scope.lines[self._loop_start :] = [f"  {text}" if text else "" for text in turn]
-        scope.add("}", f"double growth = ({_GAUGES[check['gauge']][1]} - before) / TURNS;")
-        report = c_text.string(_format(check["of"]) + " grows by %.1f a turn\n")
+        body = scope.lines[self._loop_start :]
+        scope.lines[self._loop_start :] = [f"  {text}" if text else "" for text in body]
+        scope.add("}", f"double growth = ({_GAUGES[check['gauge']][1]} - before) / ITERATIONS;")
+        report = c_text.string(_format(check["of"]) + " grows by %.1f an iteration\n")
         scope.add(f"printf({report}, growth);")
         scope.add(f"// In the recorded run it was {float(check['rate']):.1f}.")
         return [f"growth > {float(check['rate']) / 2:g}"]
