@@ -8,7 +8,8 @@ import argparse
 from pathlib import Path
 
 from urcts.commands import _stored
-from urcts.results import compare_text, store
+from urcts.report import compare_text
+from urcts.results import store
 from urcts.results.compare import compare
 from urcts.results.model import Case
 from urcts.results.patterns import matches_any
@@ -19,7 +20,9 @@ _FORMATS = {"text": compare_text.as_text, "markdown": compare_text.as_markdown, 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("before", type=Path, metavar="A", help=f"the earlier run: {_stored.RESULTS_HELP}")
     parser.add_argument("after", type=Path, metavar="B", help="the later run")
-    parser.add_argument("--format", choices=_FORMATS, default="text", help="default: text")
+    parser.add_argument(
+        "--format", choices=_FORMATS, default="text", help="print in this format (default: text)"
+    )
     for option, metavar, meaning in [
         ("--case", "ID", "compare only the cases with this id, in which * stands for any text"),
         ("--entry-point", "NAME", "compare only the cases that check this function"),
@@ -33,16 +36,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     before, after = store.load(arguments.before), store.load(arguments.after)
-    _stored.check_backends(arguments.backend, [before, after])
+    known = _stored.load_expectations(arguments)
+    _stored.check_backends(
+        arguments.backend, known, (each.backend for each in before.devices + after.devices)
+    )
 
     def wanted(case: Case) -> bool:
         filters = [
-            (arguments.case, [case.id]),
+            (arguments.case, [case.id, case.id.partition("[")[0]]),
             (arguments.entry_point, case.entry_points),
             (arguments.backend, [case.backend]),
         ]
         return all(any(matches_any(asked, value) for value in values) for asked, values in filters if asked)
 
-    comparison = compare(before, after, _stored.load_expectations(arguments), wanted)
+    comparison = compare(before, after, known, wanted)
     print(_FORMATS[arguments.format](comparison))
     return comparison.exit_code

@@ -8,6 +8,7 @@ a wrong argument, and 3 if the runtime or a device cannot be used.
 
 import argparse
 import importlib
+import json
 import re
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -87,9 +88,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--shard",
         type=_shard,
         metavar="I/N",
-        help="run part I of N of the cases; `urcts merge` joins the parts",
+        help="run only part I of N of the cases; `urcts merge` joins the parts",
     )
-    add("--shuffle", type=_count, metavar="SEED", help="run the cases in a random order")
+    add(
+        "--shuffle",
+        type=_count,
+        metavar="SEED",
+        help="run the cases in the random order that this seed gives",
+    )
     add(
         "--retries",
         type=_count,
@@ -123,7 +129,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _listed(file: Path) -> list[str]:
-    listed = file.read_text(encoding="utf-8-sig", errors="replace").split()
+    data = file.read_bytes()
+    text = data.decode(json.detect_encoding(data), errors="replace")  # PowerShell's `>` writes UTF-16
+    listed = list(filter(None, map(str.strip, text.splitlines())))
     if not listed:
         raise UsageError(f"--cases-from {file}: the file lists no case")
     return listed
@@ -201,7 +209,7 @@ def _retire(out: Path, baseline: Path | None) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     if arguments.debug:
-        return debug.main(arguments)
+        return debug.debug_case(arguments, arguments.pytest_arguments)
     if _is_replaced(arguments.baseline, arguments.out):
         _retire(arguments.out, arguments.baseline)
         raise UsageError(f"--baseline {arguments.baseline}: this run would overwrite it; give another --out")
@@ -209,7 +217,7 @@ def main(arguments: argparse.Namespace) -> int:
     with nullcontext() if only_collecting else claimed(arguments.out), pytest_process() as pytest:
         pytest.meanwhile = loading()(partial(importlib.import_module, "urcts.report.outputs"))
         baseline = store.load(arguments.baseline) if arguments.baseline else None
-        with surveyed(arguments) as survey:
+        with surveyed(arguments, Tools(arguments.wrapper).slowness) as survey:
             options = _options(arguments, survey)
             require_devices(survey)
             results = run(survey, options, pytest)
