@@ -9,7 +9,6 @@ from standins import capture
 from standins.cuda import build as cuda
 from standins.hip import build as hip
 from standins.level_zero import build as level_zero
-from tools.conda import prefix_with
 from urcts.cache import cache_folder
 from urcts.errors import UrctsError, UsageError
 
@@ -17,59 +16,63 @@ from urcts.errors import UrctsError, UsageError
 MODELS = {"level_zero": level_zero.MODELS, "hip": ("twice",), "cuda": ("twice",)}
 
 
-def build(backend, model, folder):
-    """The environment of a run over the stand-in."""
+def environment(options: argparse.Namespace) -> dict[str, str]:
+    """Build the stand-in, and give the variables of a process that runs over it."""
+    backend, model = options.backend, options.model
+    folder = cache_folder() / "stand-ins" / backend
+    if options.capture:
+        return (capture.opencl if backend == "opencl" else capture.level_zero)(folder / "capture")
     if backend == "level_zero":
         return level_zero.build(folder) | ({"URCTS_STANDIN_MODEL": model} if model else {})
     if backend == "cuda":
         return cuda.build(folder)
-    environment = hip.build(folder)
-    return environment | (cuda.build(folder / "twice", environment["LD_LIBRARY_PATH"]) if model else {})
+    variables = hip.build(folder)
+    return variables | (cuda.build(folder / "twice", variables["LD_LIBRARY_PATH"]) if model else {})
 
 
-def prepare(options):
-    """The environment, and the arguments that select the stand-in's devices."""
+def selection(options: argparse.Namespace) -> list[str]:
+    """The arguments of `urcts` that select the stand-in's devices."""
     backend, model = options.backend, options.model
-    folder = cache_folder() / "stand-ins" / backend
-    runtime = ["--runtime", str(options.runtime)] if options.runtime else []
+    arguments = [f"--backend={backend}", *(["--runtime", str(options.runtime)] if options.runtime else [])]
     if options.capture:
         if backend not in capture.DEVICES or model:
             raise UsageError(
                 "--capture is a mode of Intel's Level Zero and OpenCL drivers, and has no models"
             )
-        arguments = [f"--backend={backend}", f"--emulated={backend}", *runtime]
+        arguments.append(f"--emulated={backend}")
         if options.command == "run":
             arguments += [f"--device={capture.DEVICES[backend]}", "--no-execution"]
-        environment = capture.opencl if backend == "opencl" else capture.level_zero
-        return environment(folder / "capture", prefix_with("level-zero=1.29.0")), arguments
+        return arguments
     if backend not in MODELS:
         raise UsageError(f"{backend} has no stand-in. For Intel's GPU driver with no GPU, add --capture")
     if model and model not in MODELS[backend]:
         raise UsageError(f"the models of the {backend} stand-in are: {', '.join(MODELS[backend])}")
-    if backend != "level_zero" and not runtime:
+    if backend != "level_zero" and not options.runtime:
         raise UsageError(
             f"no release ships the {backend.upper()} adapter: name a build that has it with --runtime DIR"
         )
-    return build(backend, model, folder), ["--backend", backend, *runtime]
+    return arguments
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--backend", choices=sorted({*MODELS, *capture.DEVICES}), default="level_zero")
-    parser.add_argument("--runtime", type=Path, metavar="DIR")
-    parser.add_argument(
-        "--capture", action="store_true", help="use Intel's own driver, which executes nothing"
-    )
-    parser.add_argument("--model", help="what to present: integrated or older for level_zero, twice for hip")
-    parser.add_argument("--command", default="run", help="another urcts command, such as explore or devices")
-    options, rest = parser.parse_known_args()
+def parser() -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    made.add_argument("--backend", choices=sorted({*MODELS, *capture.DEVICES}), default="level_zero")
+    made.add_argument("--runtime", type=Path, metavar="DIR")
+    made.add_argument("--capture", action="store_true", help="use Intel's own driver, which executes nothing")
+    made.add_argument("--model", help="what to present: integrated or older for level_zero, twice for hip")
+    made.add_argument("--command", default="run", help="another urcts command, such as explore or devices")
+    return made
+
+
+def main() -> int:
+    options, rest = parser().parse_known_args()
     try:
-        environment, arguments = prepare(options)
+        arguments, variables = selection(options), environment(options)
     except UrctsError as error:
         print(f"urcts: {error}", file=sys.stderr)
         return error.exit_code
     command = [sys.executable, "-m", "urcts", options.command, *arguments, *rest]
-    os.execve(sys.executable, command, {**os.environ, **environment})
+    os.execve(sys.executable, command, {**os.environ, **variables})
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import pytest
 
 from standins import capture
 from standins.level_zero.build import build
-from tools.conda import prefix_with
 from urcts.cache import cache_folder
 from urcts.errors import UrctsError
 from urcts.paths import SUITE
@@ -31,7 +30,7 @@ def ask(question, environment=None):
 
 def test_stand_in_agrees_with_intels_driver(tmp_path):
     try:
-        intel = capture.level_zero(tmp_path, prefix_with("level-zero=1.29.0"))
+        intel = capture.level_zero(tmp_path)
     except UrctsError as error:
         pytest.skip(str(error))
 

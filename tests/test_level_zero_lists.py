@@ -1,6 +1,5 @@
 """The stand-in's own rules for handles, lists and graphs, and where Intel's driver agrees."""
 
-import ctypes.util
 import json
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from standins.level_zero.build import build
 from tests.level_zero_list_calls import MISUSES, OUT_OF_HOST_MEMORY
 from tests.running import environment
 from urcts.cache import cache_folder
+from urcts.errors import UrctsError
 
 pytestmark = pytest.mark.skipif(
     not Path("/usr/include/level_zero/ze_api.h").exists(), reason="needs the headers of libze-dev"
@@ -60,11 +60,9 @@ def test_a_list_that_waits_for_a_captured_event_is_captured_too(stand_in):
 
 
 def test_intels_driver_gives_the_same_answers(stand_in, tmp_path):
-    loaders = list(Path("/usr/lib").glob("*/libze_loader.so.1"))
-    if not (loaders and ctypes.util.find_library("ze_intel_gpu")):
-        pytest.skip("needs intel-opencl-icd and libze1")
-    (tmp_path / "lib").symlink_to(loaders[0].parent)
+    try:
+        intel = capture.level_zero(tmp_path)
+    except UrctsError as error:
+        pytest.skip(str(error))
 
-    assert (
-        play(stand_in, "shared_rules")[0] == play(capture.level_zero(tmp_path, tmp_path), "shared_rules")[0]
-    )
+    assert play(stand_in, "shared_rules")[0] == play(intel, "shared_rules")[0]

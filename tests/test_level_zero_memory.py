@@ -1,6 +1,5 @@
 """The memory of the Level Zero stand-in: what it answers, what it reports, and that Intel's driver agrees."""
 
-import ctypes.util
 import json
 import os
 import signal
@@ -13,6 +12,7 @@ import pytest
 from standins import capture
 from standins.level_zero.build import build
 from urcts.cache import cache_folder
+from urcts.errors import UrctsError
 
 pytestmark = pytest.mark.skipif(
     not Path("/usr/include/level_zero/ze_api.h").exists(), reason="needs the headers of libze-dev"
@@ -29,13 +29,10 @@ def stand_in():
 
 @pytest.fixture(scope="module")
 def intel(tmp_path_factory):
-    """Capture mode behind the system's loader, which is new enough for these calls."""
-    loaders = list(Path("/usr/lib").glob("*/libze_loader.so.1"))
-    if not (loaders and ctypes.util.find_library("ze_intel_gpu")):
-        pytest.skip("needs intel-opencl-icd and libze1")
-    folder = tmp_path_factory.mktemp("capture")
-    (folder / "lib").symlink_to(loaders[0].parent)
-    return capture.level_zero(folder, folder)
+    try:
+        return capture.level_zero(tmp_path_factory.mktemp("capture"))
+    except UrctsError as error:
+        pytest.skip(str(error))
 
 
 def play(scenario, variables):

@@ -11,21 +11,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from standins.run import prepare
+from standins import run as stand_ins
 from tools.wine.reproducer import run_batch
 from urcts import paths
-from urcts.errors import UrctsError
+from urcts.errors import UrctsError, UsageError
+from urcts.report import rerun
 from urcts.report.repro import for_cause
 from urcts.results import expectations, gate, store
 from urcts.results.causes import causes
-from urcts.results.model import STAND_IN
+from urcts.results.model import DEFAULT_SYSTEM, STAND_IN, Device
 from urcts.results.text import line
 from urcts.runtime.locate import locate
 
 BUG = 1
 
 
-def run_script(folder, *arguments, **variables):
+def run_script(folder: Path, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
     """Run a reproducer's `repro.sh`, with warnings as errors."""
     flags = f"-Werror {variables.pop('CFLAGS', '')}"
     return subprocess.run(
@@ -40,20 +41,22 @@ def run_script(folder, *arguments, **variables):
     )
 
 
-def stand_in_environment(device, runtime):
-    if not device.emulated or device.backend not in ("level_zero", "hip"):
-        return {}
-    capture = device.backend == "level_zero" and STAND_IN not in device.name
-    return prepare(argparse.Namespace(backend=device.backend, runtime=runtime, capture=capture))[0]
+def stand_in_environment(device: Device) -> dict[str, str]:
+    """Of the stand-in and the model that the device was, if it was one."""
+    options, _ = stand_ins.parser().parse_known_args(rerun.options(device, None))
+    return stand_ins.environment(options) if options.capture or STAND_IN in device.name else {}
 
 
-def measure(options, scratch):
+def measure(options: argparse.Namespace, scratch: Path) -> list[str]:
     results = store.load(options.results)
     known = expectations.load(options.expectations)
     gate.judge(results, known)
+    if options.runtime and any(device.system != DEFAULT_SYSTEM for device in results.devices):
+        raise UsageError("--runtime: the reproducers of Windows results run only on Wine's own runtime")
     installation = locate(options.runtime) if options.runtime else None
     files = [installation.loader, installation.header] if installation else []
-    devices, environments = {device.slug: device for device in results.devices}, {}
+    devices = {device.slug: device for device in results.devices}
+    environments: dict[str, dict[str, str]] = {}
     verdicts = []
     for cause in sorted(causes(results.cases), key=lambda cause: cause.key):
         name = cause.key
@@ -67,7 +70,7 @@ def measure(options, scratch):
         verdict, why = "no program", made.obstacle
         if not made.obstacle:
             if case.device not in environments:
-                environments[case.device] = stand_in_environment(devices[case.device], options.runtime)
+                environments[case.device] = stand_in_environment(devices[case.device])
             variables = {**(installation.environment if installation else {}), **environments[case.device]}
             done = run_batch(folder) if "repro.cmd" in made.files else run_script(folder, *files, **variables)
             said = [text for text in done.stdout.splitlines() if "error" in text or "INCONCLUSIVE" in text]
@@ -82,7 +85,7 @@ def measure(options, scratch):
     return verdicts
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("results", type=Path, metavar="RESULTS")
     parser.add_argument("--runtime", type=Path, metavar="DIR", help="default: where the results say it was")
