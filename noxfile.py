@@ -124,7 +124,7 @@ def stability(session: nox.Session) -> None:
 @nox.session
 def benchmark(session: nox.Session) -> None:
     """Measure the suite against a yardstick, and how workers and results scale."""
-    install_for_run(session)
+    install_for_run(session, "dev")
     module(session, "tools.benchmark")
 
 

@@ -36,9 +36,9 @@ def main():
             capture_output=True,
             text=True,
         )
-        if run.returncode > 1:
+        if run.returncode not in (0, 1):
             print(run.stderr, file=sys.stderr)
-            return run.returncode
+            return max(run.returncode, 1)  # a signal makes it negative
         results = store.load(out)
         red_runs += run.returncode
         print(
