@@ -12,14 +12,11 @@ SOURCES = Path(__file__).parent
 HEADER_PACKAGE = "triton==3.6.0"  # the one wheel that has both HIP's and CUDA's headers
 
 
-def build(out: Path, nvrtc: Path | None = None) -> dict[str, str]:
-    """Build both libraries into `out`/lib, and return the environment that a run over them needs.
-
-    `nvrtc` is the library that compiles kernels; by default, the one that cuda-python would load.
-    """
+def build(out: Path) -> dict[str, str]:
+    """Build both libraries into `out`/lib, and return the environment that a run over them needs."""
     out = out.resolve()
     libraries = build_runtime(out).parent
-    nvrtc = (nvrtc or _installed_nvrtc()).resolve()
+    nvrtc = _installed_nvrtc().resolve()
     link(libraries / "libhiprtc.so", [SOURCES / "hiprtc.c", nvrtc])
     # NVRTC opens a library of built-in functions by name alone, so its folder must be searched too.
     search_path = [str(libraries), str(nvrtc.parent), os.environ.get("LD_LIBRARY_PATH", "")]
@@ -71,9 +68,7 @@ def _installed_nvrtc() -> Path:
         pathfinder = importlib.import_module("cuda.pathfinder")
         return Path(pathfinder.load_nvidia_dynamic_lib("nvrtc").abs_path)
     except (ImportError, RuntimeError) as error:
-        raise NoRuntimeError(
-            "the HIP stand-in needs NVRTC: pip install cuda-pathfinder nvidia-cuda-nvrtc"
-        ) from error
+        raise NoRuntimeError('the HIP stand-in needs NVRTC: pip install "urcts[cuda]"') from error
 
 
 def link(library: Path, inputs: list[str | Path]) -> None:

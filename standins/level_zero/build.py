@@ -30,14 +30,14 @@ extern "C" auto entry_of_{name}() {{ return standin::Entry<own_{name}, name_of_{
 [[gnu::ifunc("entry_of_{name}")]] decltype(own_{name}) export_of_{name} __asm__("{name}");"""
 
 
-def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr/include")) -> dict[str, str]:
+def build(out: Path, headers: Path = Path("/usr/include")) -> dict[str, str]:
     """Build the library in `out` unless it is up to date, and return the environment for a run.
 
-    `prefix` is where the `intel` extra is installed: it gives the OpenCL driver and its headers.
     `headers` is the folder that holds `level_zero/ze_api.h`.
     """
     out = out.resolve()
-    driver = prefix.resolve() / "lib" / "libintelocl.so"
+    prefix = Path(sys.prefix).resolve()  # where the `intel` extra has the OpenCL driver and its headers
+    driver = prefix / "lib" / "libintelocl.so"
     _require(headers / "level_zero" / "ze_api.h", "install libze-dev")
     _require(driver, 'install "urcts[intel]"')
 
@@ -47,7 +47,7 @@ def build(out: Path, prefix: Path = Path(sys.prefix), headers: Path = Path("/usr
     command = [
         os.environ.get("CXX", "c++"),
         *("-std=c++17", "-O1", "-Wall", "-Wextra", "-shared", "-fPIC", "-pthread"),
-        *(f"-I{SOURCES}", f"-I{headers.resolve()}", f"-I{prefix.resolve() / 'include'}"),
+        *(f"-I{SOURCES}", f"-I{headers.resolve()}", f"-I{prefix / 'include'}"),
         # Its threads outlive any dlclose, and its calls to itself must not reach another loader.
         f"-Wl,-soname,{LIBRARY},-z,nodelete,-Bsymbolic",
         *generated,

@@ -35,9 +35,8 @@ def opencl_functions(headers: Path) -> dict[str, int]:
     return statuses
 
 
-def opencl(prefix: Path = Path(sys.prefix)) -> dict[str, str]:
-    """`prefix` has the OpenCL headers, as the `intel` extra does."""
-    headers = prefix / "include" / "CL"
+def opencl() -> dict[str, str]:
+    headers = Path(sys.prefix, "include", "CL")
     if not (headers / "cl_layer.h").exists():
         raise NoRuntimeError(f'The failing OpenCL layer needs {headers}: install "urcts[intel]".')
     functions = opencl_functions(headers)
