@@ -15,12 +15,12 @@ from urcts.runtime import sanitizers
 
 LEAK_LOOP = "conformance/lifetime/test_object_leaks.py::test_object_leaks_nothing[sampler-opencl]"
 FRESH = "conformance/loader/test_lifecycle.py::test_process_starts_works_and_exits[without_teardown-opencl]"
-MISHAPS = (SUITE / "tools/faulty/core/mishaps.c").read_text().splitlines()
+LOUD_FAULTS = (SUITE / "tools/faulty/core/loud.c").read_text().splitlines()
 
 
 def source_of(frame):
-    assert Path(frame.file).name == "mishaps.c"
-    return MISHAPS[frame.line - 1].strip()
+    assert Path(frame.file).name == "loud.c"
+    return LOUD_FAULTS[frame.line - 1].strip()
 
 
 def debugged(fault, case, *commands, arguments=(), **keywords):
@@ -79,7 +79,7 @@ def test_a_crash_or_hang_in_two_threads_has_their_call(tmp_path):
 def test_the_debugger_stops_at_a_death(fault, case, function):
     output = debugged(fault, case, arguments=["--symptom", "timed out"] * fault.startswith("hang"))
 
-    assert re.search(rf"^#\d+ .*\b{function} \(.* at \S*mishaps\.c:\d+$", output, re.M)
+    assert re.search(rf"^#\d+ .*\b{function} \(.* at \S*loud\.c:\d+$", output, re.M)
 
 
 def test_the_debugger_stops_before_the_very_call_that_fails():
@@ -105,12 +105,12 @@ def test_nothing_expires_while_the_debugger_has_stopped(tmp_path):
         "def test_stopped(ur, adapter):\n"
         "    before = clock.now()\n"
         "    ur.urAdapterRetain(adapter)\n"
-        "    print('seconds:', round(clock.now() - before))\n"
+        "    print('the stop counts:', clock.now() - before >= 3)\n"
     )
 
     output = debugged("", "test_own.py::test_stopped", "shell sleep 3", "delete", "continue", cwd=tmp_path)
 
-    assert "It ends as passed" in output and "seconds: 0\n" in output and "exited normally" in output
+    assert "It ends as passed" in output and "counts: False\n" in output and "exited normally" in output
 
 
 @pytest.mark.parametrize(

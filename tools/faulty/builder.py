@@ -44,7 +44,7 @@ def build(header: Path, real_loader: Path, out: Path, sanitizer: str = "") -> Pa
     """The path of a faulty loader in front of `real_loader`, built under the folder `out` unless it is there.
 
     Several processes may build into one folder at once. With a sanitizer, such as `address`, it has only
-    the mishaps.
+    the loud faults.
     """
     sources = _sources(header, real_loader.absolute(), quiet=not sanitizer)
     flags = ["-fPIC", "-pthread", "-fvisibility=hidden", "-Wl,-z,defs", "-ldl"]
@@ -53,7 +53,7 @@ def build(header: Path, real_loader: Path, out: Path, sanitizer: str = "") -> Pa
 
 
 def build_for_windows(header: Path, real_loader: PureWindowsPath, out: Path) -> Path:
-    """The same as a DLL, with only the mishaps."""
+    """The same as a DLL, with only the loud faults."""
     sources = _sources(header, real_loader, quiet=False)
     return _built(sources, mingw.COMPILER, ["-gdwarf-2", *mingw.LIBRARIES], out, "ur_loader.dll")
 

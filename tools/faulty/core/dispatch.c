@@ -79,7 +79,7 @@ __attribute__((constructor)) static void start(void) {
   char *rest = strdup(wanted ? wanted : "");
   for (char *name; (name = strsep(&rest, ","));) {
     struct hook hook = {.fault = name, .logged = calloc(1, sizeof(atomic_bool))};
-    if (*name && !add_quiet_fault(hook) && !add_mishap(hook))
+    if (*name && !add_quiet_fault(hook) && !add_loud_fault(hook))
       die("URCTS_FAULT names an unknown fault: %s", name);
   }
 

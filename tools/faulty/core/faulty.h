@@ -75,6 +75,6 @@ ur_result_t forward(void *args);
 void fire(void *args);
 
 void add_hook(int function, struct hook hook);
-/// Switches on the mishap that `hook.fault` names. False if it names none.
-bool add_mishap(struct hook hook);
+/// Switches on the loud fault that `hook.fault` names. False if it names none.
+bool add_loud_fault(struct hook hook);
 _Noreturn void die(const char *format, ...);

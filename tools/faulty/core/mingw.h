@@ -1,4 +1,4 @@
-// The few POSIX functions that the dispatcher and the mishaps use, for MinGW.
+// The few POSIX functions that the dispatcher and the loud faults use, for MinGW.
 #pragma once
 
 #define WIN32_LEAN_AND_MEAN

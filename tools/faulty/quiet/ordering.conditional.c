@@ -119,5 +119,3 @@ ALSO(flush_disarms_finish, urQueueFinish) {
 }
 
 ALSO(flush_disarms_finish, ENQUEUES, urQueueRelease) { FORGET(a->hQueue); }
-
-// Queues

@@ -216,11 +216,11 @@ static ur_result_t no_adapters(struct call *call) {
   return find_nothing(call, ((urAdapterGet_args *)call)->pNumAdapters);
 }
 
-static const struct mishap {
+static const struct loud_fault {
   const char *kind;
   handler run;
   const char *default_function;
-} mishaps[] = {
+} loud_faults[] = {
     {"segv", segv},
     {"abort", abort_call},
     {"exit0", exit0},
@@ -267,23 +267,23 @@ static long call_number(const char *text, const char *fault) {
   return number;
 }
 
-bool add_mishap(struct hook hook) {
+bool add_loud_fault(struct hook hook) {
   char copy[strlen(hook.fault) + 1], *rest = strcpy(copy, hook.fault);
   char *value = strsep(&rest, ":");
   const char *kind = strsep(&value, "=");
   const char *name = strsep(&rest, ":");
 
-  const struct mishap *mishap = mishaps;
-  while (mishap->kind && strcmp(mishap->kind, kind) != 0)
-    mishap++;
-  if (!mishap->kind)
+  const struct loud_fault *loud = loud_faults;
+  while (loud->kind && strcmp(loud->kind, kind) != 0)
+    loud++;
+  if (!loud->kind)
     return false;
 
-  int function = function_named(name ? name : mishap->default_function, hook.fault);
-  bool has_one_function = mishap->run == hide || mishap->run == no_devices || mishap->run == no_adapters;
-  if (has_one_function && function != function_named(mishap->default_function, hook.fault))
+  int function = function_named(name ? name : loud->default_function, hook.fault);
+  bool has_one_function = loud->run == hide || loud->run == no_devices || loud->run == no_adapters;
+  if (has_one_function && function != function_named(loud->default_function, hook.fault))
     return false;
-  hook.run = mishap->run;
+  hook.run = loud->run;
   hook.first_call = rest ? call_number(rest, hook.fault) : 1;
 
   if (hook.run == result)
