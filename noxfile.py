@@ -155,4 +155,5 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
-    session.run("mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32")
+    portable = ["urcts", "fixtures", "conformance/support", "noxfile.py"]
+    session.run("mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32", *portable)

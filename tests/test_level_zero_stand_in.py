@@ -6,6 +6,7 @@ import pytest
 
 from standins.level_zero.build import LIBRARY, build
 from tests.running import run_tests, urcts
+from tools.reproducers import stand_in_environment
 from urcts.cache import cache_folder
 from urcts.errors import NoRuntimeError
 from urcts.report import rerun
@@ -152,6 +153,7 @@ def test_the_adapters_take_other_paths_on_a_model(tmp_path, model, integrated, v
 
     assert done.statuses() == ["passed"], done.output
     assert rerun.options(done.results.devices[0], None) == ["--backend", "level_zero", "--model", model]
+    assert stand_in_environment(done.results.devices[0]) == variables
 
 
 def test_a_second_build_does_nothing():

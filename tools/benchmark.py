@@ -4,12 +4,14 @@ Other arguments go to `urcts run`.
 """
 
 import argparse
+import io
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,7 +41,7 @@ class Cost:
     megabytes: float
 
 
-def measure(command, cwd=None, **variables):
+def measure(command: Sequence[str | Path], cwd: Path | None = None, **variables: str) -> Cost:
     """A command that fails has not done the work, so that ends the benchmark."""
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
@@ -53,7 +55,7 @@ def measure(command, cwd=None, **variables):
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
-def yardstick(folder):
+def yardstick(folder: Path) -> float:
     folder.mkdir()
     (folder / "pytest.ini").write_text("[pytest]\n")
     (folder / "test_empty.py").write_text(
@@ -64,13 +66,14 @@ def yardstick(folder):
 
 
 class Suite:
-    def __init__(self, folder, arguments):
-        self.out, self._arguments, self._whole = folder / "run", arguments, {}
+    def __init__(self, folder: Path, arguments: list[str]) -> None:
+        self.out, self._arguments = folder / "run", arguments
+        self._whole: dict[int, float] = {}
 
-    def seconds(self, *arguments):
+    def seconds(self, *arguments: str) -> float:
         return measure([*URCTS, "run", "--out", self.out, *self._arguments, *arguments]).seconds
 
-    def whole(self, workers):
+    def whole(self, workers: int) -> float:
         if not self._whole:
             self.seconds("--collect-only")  # fills the caches of the binding, the cases and bytecode
         if workers not in self._whole:
@@ -78,7 +81,7 @@ class Suite:
         return self._whole[workers]
 
 
-def against_the_yardstick(suite, folder):
+def against_the_yardstick(suite: Suite, folder: Path) -> None:
     empty, whole = yardstick(folder / "yardstick"), suite.whole(2)
     results = store.load(suite.out)
     print(f"{EMPTY_CASES:,} empty pytest cases on 2 workers: {empty:.1f} s")
@@ -92,13 +95,13 @@ def against_the_yardstick(suite, folder):
         print(f"{cases} of {' '.join(selection)}: {seconds:.1f} s, {seconds / empty:.3f} yardsticks")
 
 
-def scale_workers(suite, counts):
+def scale_workers(suite: Suite, counts: list[int]) -> None:
     for count in counts:
         seconds = suite.whole(count)
         print(f"{count:2} workers: {seconds:.1f} s, {suite.whole(counts[0]) / seconds:.2f} times as fast")
 
 
-def write_samples(count, folder):
+def write_samples(count: int, folder: Path) -> None:
     """Ten devices, of whose results a tenth are known deviations with a trace and a log."""
     from tools.made_up_reports import large
 
@@ -113,12 +116,12 @@ def write_samples(count, folder):
     )
 
 
-def cost_of_results(count, folder):
+def cost_of_results(count: int, folder: Path) -> dict[str, Cost]:
     folder.mkdir()
     # A child inherits its parent's peak memory, so the samples are made in another process.
     script = f"from tools.benchmark import *; write_samples({count}, Path(sys.argv[1]))"
     measure([sys.executable, "-c", script, folder])
-    parts, known = sorted(folder.glob("opencl-*.json")), ["--expectations", folder / "adapters.toml"]
+    parts, known = sorted(folder.glob("opencl-*.json")), [f"--expectations={folder}/adapters.toml"]
     return {
         "gate": measure([*URCTS, "gate", folder / "whole.json", *known]),
         "merge": measure([*URCTS, "merge", *parts, "--out", folder / "merged", *known]),
@@ -126,7 +129,7 @@ def cost_of_results(count, folder):
     }
 
 
-def scale_results(folder):
+def scale_results(folder: Path) -> None:
     few, many = (cost_of_results(count, folder / str(count)) for count in RESULT_COUNTS)
     print(f"From {RESULT_COUNTS[0]:,} to {RESULT_COUNTS[1]:,} results (linear growth is at most 10 times):")
     for name, small in few.items():
@@ -142,7 +145,7 @@ def scale_results(folder):
     )
 
 
-def main():
+def main() -> int:
     cache_bytecode_apart()
     cores = len(os.sched_getaffinity(0))
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
@@ -152,7 +155,8 @@ def main():
     )
     options, rest = parser.parse_known_args()
     parts = options.part or PARTS
-    sys.stdout.reconfigure(line_buffering=True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory(prefix="urcts-benchmark-") as name:
         suite = Suite(Path(name), rest)
         try:

@@ -1,9 +1,11 @@
 """Made-up results for the benchmark and the tests, with one of each thing that a page must show."""
 
 import random
+from collections.abc import Iterator
+from typing import Any
 
 from tools.made_up_results import SYMPTOM, case, deviation, device, expectations, results, runtime
-from urcts.results.model import Failure, Statement
+from urcts.results.model import Case, Device, Failure, Results, Statement
 
 HOSTILE = '</script><img src=x onerror="window.injected=1">]]>&\'\x00\x1b[31m\u202e\uffff'
 SHORT_BUFFER = "urDeviceGetInfo returned INVALID_VALUE, expected INVALID_SIZE"
@@ -39,22 +41,22 @@ KNOWN = expectations(
 )
 
 
-def _queries(on):
-    outcome = ["failed", SHORT_BUFFER] if on is CPU else ["passed"]
+def _queries(on: Device) -> Iterator[Case]:
+    outcome: list[Any] = ["failed", SHORT_BUFFER] if on is CPU else ["passed"]
     for index in range(59):
         name = f"conformance/device/test_info.py::test_short_buffer[{on.backend}-QUERY{index}]"
         yield case("", *outcome, on=on, id=name, entry_points=["urDeviceGetInfo"])
 
 
-def baseline():
+def baseline() -> Results:
     cases = [case("link", on=GPU), case("log", "failed", on=CPU), case("link", on=CPU), *_queries(CPU)]
     return results(*cases, devices=[CPU, GPU])
 
 
-def matrix():
+def matrix() -> Results:
     """Against `baseline()`, `link` is new on the GPU and `log` is fixed on the CPU."""
     failure = Failure(SYMPTOM, "expected PROGRAM_LINK_FAILURE\nobserved UNKNOWN", where="test_link.py:12")
-    evidence = {"statements": [LINK_FAILS], "trace": TRACE, "output": "undefined symbol: f"}
+    evidence: dict[str, Any] = {"statements": [LINK_FAILS], "trace": TRACE, "output": "undefined symbol: f"}
     cases = [
         case("link", "failed", failure, on=GPU, called={"urProgramLink": ["UNKNOWN"]}, **evidence),
         case("link", on=CPU, duration=2.5),
@@ -70,7 +72,7 @@ def matrix():
     return results(*cases, devices=[CPU, GPU, STAND_IN], runtimes=[header])
 
 
-def failed_gate():
+def failed_gate() -> dict[str, Results]:
     """Two jobs' results, with a cause of each severity. The mildest is the commonest, and both have it."""
     wrong_codes = [case(f"code/{n}", "failed", on=on) for on in (CPU, GPU) for n in range(20)]
     unclear = Failure("the log is empty", unclear="Nothing is said of the log.")
@@ -86,7 +88,7 @@ def failed_gate():
     }
 
 
-def nights():
+def nights() -> dict[str, Results]:
     """Three runs of four cases, of which one more fails each night."""
     made = {}
     for night in (1, 2, 3):
@@ -96,7 +98,7 @@ def nights():
     return made
 
 
-def hostile():
+def hostile() -> Results:
     """Markup and control characters in every text that a device, a log or a user can choose."""
     on = device(HOSTILE, name=HOSTILE, platform=HOSTILE, driver=HOSTILE, emulated=True)
     crashed = case(
@@ -113,7 +115,7 @@ def hostile():
     return results(crashed, case(on=on), devices=[on], runtimes=[header], started=HOSTILE)
 
 
-def large(rows, columns, failing_share):
+def large(rows: int, columns: int, failing_share: float) -> Results:
     """Each failure has a log of its own that hardly compresses."""
     chance = random.Random(0)
     devices = [device(f"opencl-{index}") for index in range(columns)]
@@ -121,7 +123,11 @@ def large(rows, columns, failing_share):
     for on in devices:
         for row in range(rows):
             name = f"conformance/area{row % 16}/test_f{row % 250}.py::test_f[opencl-{row}]"
-            fields = {"id": name, "entry_points": [f"urF{row % 250}"], "duration": chance.random()}
+            fields: dict[str, Any] = {
+                "id": name,
+                "entry_points": [f"urF{row % 250}"],
+                "duration": chance.random(),
+            }
             if chance.random() < failing_share:
                 log = chance.randbytes(500).hex()
                 cases.append(

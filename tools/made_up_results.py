@@ -1,26 +1,34 @@
 """Small builders of synthetic results and expectations. Any field can be given by keyword."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from urcts.results.expectations import Adapter, Deviation, Expectations
-from urcts.results.model import FORMAT, Case, Device, Failure, Results, Runtime
+from urcts.results.model import FORMAT, Case, Device, Failure, Results, Runtime, Status
 
 SYMPTOM = "urProgramLink returned UNKNOWN, expected PROGRAM_LINK_FAILURE"
 CRASH = "SIGSEGV in urProgramLink"
 RUNTIME_ID = "0123456789ab"
 
 
-def case_id(name="link", backend="opencl"):
+def case_id(name: str = "link", backend: str = "opencl") -> str:
     """`link` gives `...::test_link[opencl]`, and `link/big` gives `...::test_link[big-opencl]`."""
     test, *parameters = name.split("/")
     return f"conformance/program/test_link.py::test_{test}[{'-'.join([*parameters, backend])}]"
 
 
-def runtime(release="2026.2.1", **fields):
-    defaults = {"id": RUNTIME_ID, "api_version": "0.12", "loader": "libur_loader.so.0", "header": "ur_api.h"}
+def runtime(release: str = "2026.2.1", **fields: Any) -> Runtime:
+    defaults: dict[str, Any] = {
+        "id": RUNTIME_ID,
+        "api_version": "0.12",
+        "loader": "libur_loader.so.0",
+        "header": "ur_api.h",
+    }
     return Runtime(release=release, **defaults | fields)
 
 
-def device(slug="opencl-cpu", adapter="opencl", **fields):
-    defaults = {
+def device(slug: str = "opencl-cpu", adapter: str = "opencl", **fields: Any) -> Device:
+    defaults: dict[str, Any] = {
         "backend": adapter.removesuffix("_v2"),
         "name": "Some CPU",
         "platform": "Some OpenCL",
@@ -30,7 +38,13 @@ def device(slug="opencl-cpu", adapter="opencl", **fields):
     return Device(slug=slug, adapter=adapter, **defaults | fields)
 
 
-def case(name="link", status="passed", *symptoms, on=None, **fields):
+def case(
+    name: str = "link",
+    status: Status = "passed",
+    *symptoms: str | Failure,
+    on: Device | None = None,
+    **fields: Any,
+) -> Case:
     """A case on the device `on`. One that failed, crashed or timed out gets a fitting symptom."""
     on = on or device()
     usual = {"failed": [SYMPTOM], "crashed": [CRASH], "timed_out": ["timed out in urQueueFinish"]}
@@ -38,7 +52,7 @@ def case(name="link", status="passed", *symptoms, on=None, **fields):
         symptom if isinstance(symptom, Failure) else Failure(symptom)
         for symptom in symptoms or usual.get(status, [])
     ]
-    defaults = {
+    defaults: dict[str, Any] = {
         "id": case_id(name, on.backend),
         "backend": on.backend,
         "device": on.slug,
@@ -52,14 +66,14 @@ def case(name="link", status="passed", *symptoms, on=None, **fields):
     return Case(status=status, **defaults | fields)
 
 
-def results(*cases, **fields):
-    defaults = {"devices": [device()], "runtimes": [runtime()]}
+def results(*cases: Case, **fields: Any) -> Results:
+    defaults: dict[str, Any] = {"devices": [device()], "runtimes": [runtime()]}
     return Results(format=FORMAT, cases=list(cases), **defaults | fields)
 
 
-def deviation(id="link-unknown", **fields):
+def deviation(id: str = "link-unknown", **fields: Any) -> Deviation:
     """An entry that accepts `case("link", "failed")`."""
-    defaults = {
+    defaults: dict[str, Any] = {
         "adapters": ["opencl"],
         "kind": "adapter",
         "title": "A failed link returns UNKNOWN",
@@ -71,6 +85,6 @@ def deviation(id="link-unknown", **fields):
     return Deviation(id=id, **defaults | fields)
 
 
-def expectations(*deviations, requires=()):
+def expectations(*deviations: Deviation, requires: Sequence[str] = ()) -> Expectations:
     adapters = {name: Adapter(name, requires=list(requires)) for name in ["opencl", "cuda", "level_zero"]}
     return Expectations(adapters, list(deviations))

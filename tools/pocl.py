@@ -13,7 +13,7 @@ from urcts.runtime.locate import locate
 PACKAGE = "pocl-cpu=7.1"
 
 
-def intel_driver(runtime=None):
+def intel_driver(runtime: Path | None) -> Path:
     """The OpenCL driver that comes with this runtime, or with the embedded one."""
     driver = Path(locate(runtime).loader).with_name("libintelocl.so")
     if not driver.is_file():
@@ -21,7 +21,7 @@ def intel_driver(runtime=None):
     return driver
 
 
-def environment(beside=None):
+def environment(beside: Path | None = None) -> dict[str, str]:
     """The variables that make pocl's two devices the only OpenCL ones, or put them beside another driver.
 
     The first call installs pocl.
@@ -38,7 +38,7 @@ def environment(beside=None):
     }
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--with-intel", action="store_true", help="also load the runtime's own CPU driver")
     parser.add_argument("--runtime", type=Path, metavar="DIR")

@@ -24,13 +24,13 @@ PACKAGES = ("intel-cmplr-lib-rt", "intel-cmplr-lib-ur", "intel-opencl-rt", "inte
 OVERRIDES = ("OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "UR_ADAPTERS_FORCE_LOAD", "UR_ADAPTERS_SEARCH_PATH")
 
 
-def installed(release):
+def installed(release: str) -> Path:
     """A virtual environment with this release alone. The wheels put it in the prefix's lib/ and include/."""
     prefix = cache_folder() / "releases" / release
     done = prefix / ".complete"
     if not done.exists():
         print(f"Installing {release} in {prefix}", flush=True)
-        uv, python = shutil.which("uv"), prefix / "bin/python"
+        uv, python = shutil.which("uv"), str(prefix / "bin/python")
         command = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
         try:
             venv.create(prefix, clear=True, symlinks=True, with_pip=not uv)
@@ -41,14 +41,14 @@ def installed(release):
     return prefix
 
 
-def urcts(*arguments):
+def urcts(*arguments: str | Path) -> int:
     environment = {name: value for name, value in os.environ.items() if name not in OVERRIDES}
     command = [sys.executable, "-m", "urcts", *arguments]
     code = subprocess.run(command, env=environment, check=False).returncode
     return code if code >= 0 else 1
 
 
-def run_each(releases, out, arguments):
+def run_each(releases: list[str], out: Path, arguments: list[str]) -> dict[str, int]:
     """The exit code of each run. A release that cannot be installed does not stop the others."""
     codes = {}
     for release in releases:
@@ -62,14 +62,14 @@ def run_each(releases, out, arguments):
     return codes
 
 
-def compare_neighbours(releases, out):
+def compare_neighbours(releases: list[str], out: Path) -> None:
     finished = [release for release in releases if (out / release / "results.json").is_file()]
     for before, after in itertools.pairwise(finished):
         print(f"\n=== From {before} to {after}", flush=True)
         urcts("compare", out / before, out / after)
 
 
-def main(words=None):
+def main(words: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--release", action="append", choices=KNOWN, help="may be repeated; default: all")
     parser.add_argument("--out", type=Path, default=Path("reports/releases"), metavar="DIR")

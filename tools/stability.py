@@ -16,7 +16,7 @@ from urcts.results import expectations, store
 WORKERS = (1, 2, 8)
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--out", type=Path, default=Path("reports/stability"))

@@ -17,8 +17,8 @@ def _rule_check(function: Function) -> str:
     lines = [f"static bool breaks_a_rule_of_{function.name}({function.name}_args *a) {{"]
     lines += [f"  {p.ctype} {p.name} = a->{p.name};" for p in function.parameters]
     lines += [f"  if ({rule}) return true;" for rule in rules]
-    if function.parameter("phEventWaitList"):
-        count = function.parameter("phEventWaitList").count
+    if waits := function.parameter("phEventWaitList"):
+        count = waits.count
         lines.append(f"  for (size_t i = 0; i < {count}; i++) if (!phEventWaitList[i]) return true;")
     return "\n".join([*lines, "  return false;", "}"])
 

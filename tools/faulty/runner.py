@@ -4,7 +4,7 @@ import contextlib
 import io
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 
 import pytest
@@ -42,7 +42,7 @@ class Runner:
         finally:
             executor.kill()
 
-    def run(self, fault: str, cases: Iterable[Case]) -> Iterator[tuple[Case, bool]]:
+    def run(self, fault: str, cases: Iterable[Case]) -> Generator[tuple[Case, bool], None, None]:
         """Each case as it ends under the fault, with whether the fault has fired so far."""
         plan = current_plan()
         if self._owner != os.getpid():
@@ -70,15 +70,16 @@ class Runner:
             executor.kill()
 
 
-def with_runner(survey: Survey, paths: list[str], work):
+def with_runner(survey: Survey, paths: list[str], work: Callable[[Runner], int]) -> int:
     """Give `work(runner)`."""
     plan = make_plan(survey, Options())
     os.environ.update(plan.write(survey.folder), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    answers, output = [], io.StringIO()
+    answers: list[int] = []
+    output = io.StringIO()
 
     class Plugin:
         @pytest.hookimpl(tryfirst=True)
-        def pytest_runtestloop(self, session):
+        def pytest_runtestloop(self, session: pytest.Session) -> bool:
             if session.items and not session.testsfailed:
                 with contextlib.redirect_stdout(terminal):
                     answers.append(work(Runner(survey, session.items)))

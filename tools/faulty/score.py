@@ -136,7 +136,7 @@ def _try_all(
 
 def _run(faulty: Installation, paths: list[str], out: Path, *more: str, **variables: str) -> Results:
     arguments = ["--backend", "opencl", "--loader", faulty.loader, "--header", faulty.header]
-    command = [sys.executable, "-m", "urcts", "run", *arguments, "--retries", "0", "--out", out]
+    command = [sys.executable, "-m", "urcts", "run", *arguments, "--retries", "0", "--out", str(out)]
     done = subprocess.run(
         [*command, *more, *paths], capture_output=True, errors="replace", env={**os.environ, **variables}
     )

@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import Any
 
 from tools.conda import prefix_with
 from urcts.cache import cache_folder
@@ -33,19 +35,19 @@ _PROGRAMS = os.pathsep.join(["/usr/lib/wine", os.environ.get("PATH", "")])
 _WITHHELD = ("DISPLAY", "WAYLAND_DISPLAY", "XDG_CACHE_HOME", "PYTHON", "OCL_ICD_", "VIRTUAL_ENV", "CONDA_")
 
 
-def windows_path(path):
+def windows_path(path: Path) -> PureWindowsPath:
     """Wine shows the root of Linux as drive Z."""
     return PureWindowsPath("Z:", Path(path).absolute())
 
 
-def _program(*names):
+def _program(*names: str) -> str:
     for name in names:
         if found := shutil.which(name, path=_PROGRAMS):
             return found
     raise UsageError("this needs Wine. On Debian or Ubuntu, install the package wine64.")
 
 
-def _step(what, command, **options):
+def _step(what: str, command: list[str], **options: Any) -> None:
     done = subprocess.run(command, stdin=subprocess.DEVNULL, check=False, **options)
     if done.returncode:
         raise UsageError(f"could not {what}: {command[0]} ended with {done.returncode}")
@@ -55,11 +57,11 @@ def _step(what, command, **options):
 class Machine:
     prefix: Path
 
-    def linux_path(self, path):
+    def linux_path(self, path: PureWindowsPath) -> Path:
         """Of a file on drive C."""
         return self.prefix.joinpath("drive_c", *path.parts[1:])
 
-    def environment(self, **more):
+    def environment(self, **more: str) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
         return {
             "WINEDEBUG": "-all",
@@ -73,17 +75,19 @@ class Machine:
             **more,
         }
 
-    def start(self, *command, variables=None, **options):
+    def start(
+        self, *words: str | PurePath, variables: dict[str, str] | None = None, **options: Any
+    ) -> subprocess.Popen[Any]:
         # The first program starts Wine's services, which would keep its output open while others run.
         self._wine("start Wine", "cmd", "/c", "exit")
-        command = [_program("wine64", "wine"), *map(str, command)]
+        command = [_program("wine64", "wine"), *map(str, words)]
         return subprocess.Popen(command, env=self.environment(**variables or {}), **options)
 
-    def python(self, *arguments, **options):
+    def python(self, *arguments: str | PurePath, **options: Any) -> subprocess.Popen[Any]:
         return self.start(HOME / "python.exe", *arguments, **options)
 
     @contextmanager
-    def shown(self, *arguments):
+    def shown(self, *arguments: str) -> Iterator[subprocess.Popen[Any]]:
         """Python, with its output on ours. It gets pipes, since under Wine it cannot start on a file."""
         copiers = [
             subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=each, process_group=0) for each in (1, 2)
@@ -92,19 +96,19 @@ class Machine:
         with copiers[0], copiers[1], self.python(*arguments, **streams) as process:
             yield process
 
-    def _wine(self, what, *command):
+    def _wine(self, what: str, *command: str) -> None:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         _step(what, [_program("wine64", "wine"), *command], env=self.environment(), **quiet)
 
-    def _register(self, key, name, kind, value):
+    def _register(self, key: str, name: str, kind: str, value: str) -> None:
         self._wine("write to the registry", "reg", "add", key, "/v", name, "/t", kind, "/d", value, "/f")
 
-    def remove(self):
+    def remove(self) -> None:
         if self.prefix.exists():
             subprocess.run([_program("wineserver"), "--kill"], env=self.environment(), check=False)
             shutil.rmtree(self.prefix)
 
-    def create(self, requirements):
+    def create(self, requirements: list[str]) -> None:
         python = prefix_with(f"python={PYTHON}", platform="win-64")
         self.prefix.mkdir(parents=True)
         self._wine("create a Wine prefix", "wineboot", "--init")
@@ -114,7 +118,7 @@ class Machine:
             shutil.copy(library, self.prefix / "drive_c/windows/system32")
         self.linux_path(TEMP).mkdir()
         target = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
-        target += ["--only-binary", ":all:", "--target", self.linux_path(PACKAGES)]
+        target += ["--only-binary", ":all:", "--target", str(self.linux_path(PACKAGES))]
         uv = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
         _step("install the Windows wheels", [uv, "pip", "install", "-q", *target, *requirements])
         for name in ("TEMP", "TMP"):
@@ -125,7 +129,7 @@ class Machine:
 
 
 @cache
-def machine():
+def machine() -> Machine:
     """The first call takes a while, and so does one after the dependencies or this file have changed."""
     _program("wine64", "wine")
     project = tomllib.loads((SUITE / "pyproject.toml").read_text(encoding="utf-8"))["project"]

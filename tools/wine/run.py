@@ -8,7 +8,7 @@ from tools.wine.machine import machine
 from urcts.errors import UrctsError
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False, add_help=False)
     parser.add_argument("--command", default="run", help="another urcts command, such as explore or devices")
     options, rest = parser.parse_known_args()
