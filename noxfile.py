@@ -124,7 +124,7 @@ def stability(session: nox.Session) -> None:
 @nox.session
 def benchmark(session: nox.Session) -> None:
     """Measure the suite against a yardstick, and how workers and results scale."""
-    install_for_run(session)
+    install_for_run(session, "dev")
     module(session, "tools.benchmark")
 
 
@@ -155,4 +155,5 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
-    session.run("mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32")
+    portable = ["urcts", "fixtures", "conformance/support", "noxfile.py"]
+    session.run("mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32", *portable)

@@ -16,7 +16,7 @@ from urcts.results import expectations, store
 WORKERS = (1, 2, 8)
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--out", type=Path, default=Path("reports/stability"))
@@ -36,9 +36,9 @@ def main():
             capture_output=True,
             text=True,
         )
-        if run.returncode > 1:
+        if run.returncode not in (0, 1):
             print(run.stderr, file=sys.stderr)
-            return run.returncode
+            return max(run.returncode, 1)  # a signal makes it negative
         results = store.load(out)
         red_runs += run.returncode
         print(
