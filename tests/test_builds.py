@@ -251,6 +251,16 @@ def test_only_an_adapter_that_the_selector_keeps_out_may_be_broken(monkeypatch, 
     assert list(filter(plug_ins.selector_excludes, ["opencl", "cuda", "native_cpu"])) == excluded
 
 
+@pytest.mark.parametrize(
+    ("selector", "narrowed"),
+    [("", "cuda:*"), ("cuda:1;opencl:*", "cuda:1"), ("*:gpu;!*:cpu;!hip:0", "cuda:gpu;!cuda:cpu")],
+)
+def test_a_selector_for_one_backend_selects_no_more_than_the_users(monkeypatch, selector, narrowed):
+    monkeypatch.setenv("ONEAPI_DEVICE_SELECTOR", selector)
+
+    assert plug_ins.selector_within("cuda") == narrowed
+
+
 def test_no_other_adapter_takes_the_place_of_one_that_the_user_names(tmp_path):
     arguments = run_arguments(tmp_path / "out", [LINK])
     absent = urcts(*arguments, UR_ADAPTERS_SEARCH_PATH=tmp_path / "mine")

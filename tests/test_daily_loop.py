@@ -5,7 +5,7 @@ import pytest
 from fixtures.session import progress
 from fixtures.session.progress import Progress
 from tests.running import run_tests, run_with_fault
-from tests.test_mishaps import ADAPTER_TESTS, RETAIN
+from tests.test_deaths import ADAPTER_TESTS, RETAIN
 from tools.made_up_results import case, deviation, expectations, results, runtime
 from urcts.cli import main
 from urcts.results import store

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.running import compile_c, faulty_loader, run_arguments, run_tests, run_with_fault, urcts
-from tests.test_mishaps import RETAIN, STABLE
+from tests.test_deaths import RETAIN, STABLE
 from urcts.paths import SUITE
 from urcts.results.blame import own_frames
 from urcts.runtime import sanitizers

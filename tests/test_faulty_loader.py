@@ -112,7 +112,7 @@ def test_unknown_fault_aborts_with_its_name(run, fault):
         ("no_adapters", "0 0 True", 0),
     ],
 )
-def test_mishap_strikes_and_is_logged_once(run, tmp_path, fault, output, status):
+def test_loud_fault_strikes_and_is_logged_once(run, tmp_path, fault, output, status):
     done = run(fault)
     assert (done.stdout.strip(), done.returncode) == (output, status)
     assert (tmp_path / "log").read_text() == f"{fault}\n"

@@ -263,7 +263,7 @@ def test_text_from_a_device_stays_text():
     assert text.markdown("_a_ INVALID_VALUE") == r"\_a\_ INVALID_VALUE"
 
 
-def test_a_mishap_outside_any_test_is_rerun_by_backend():
+def test_a_death_outside_any_test_is_rerun_by_backend():
     run = results(case(), case("", "crashed", id="process::exit[opencl]"))
     assert "urcts run --backend opencl --out reports/rerun\n" in summary(run, judge(run, expectations()))
 
@@ -284,8 +284,8 @@ def test_a_shard_answers_only_for_its_share_of_a_baseline():
 
 def died_in_discovery(adapter):
     column = device(f"{adapter}-undiscovered", adapter)
-    mishap = case("", "crashed", on=column, id=f"process::discovery[{adapter}]")
-    return results(case(), mishap, devices=[device(), column])
+    death = case("", "crashed", on=column, id=f"process::discovery[{adapter}]")
+    return results(case(), death, devices=[device(), column])
 
 
 def test_a_death_in_discovery_is_never_accepted_and_blames_no_feature():

@@ -1,4 +1,4 @@
-"""Generated programs are valid and free of races, the model is right, and a hunt finds what is planted."""
+"""Generated programs are valid and free of races, the model is right, and fuzzing finds what is planted."""
 
 import itertools
 import shlex
@@ -207,7 +207,7 @@ def test_one_bug_hides_no_other_in_the_gate(tmp_path):
     )
 
 
-def hunt(folder, fault, minutes, *more):
+def fuzz(folder, fault, minutes, *more):
     words = ["--minutes", minutes, "--seed", 1, "-n", 1, "--backend", "opencl", "--out", folder]
     return urcts("explore", *words, *faulty_loader(), *more, folder=folder, URCTS_FAULT=fault)
 
@@ -215,7 +215,7 @@ def hunt(folder, fault, minutes, *more):
 def test_a_planted_fault_is_found_shrunk_saved_and_replayed(tmp_path):
     fault = f"wait_list_dropped:{RECT}"
 
-    run = hunt(tmp_path, fault, 0.05)
+    run = fuzz(tmp_path, fault, 0.05)
 
     [file] = (tmp_path / "findings").glob("*.json")
     finding, case = saved.load(file), run.case("test_saved")
@@ -231,7 +231,7 @@ def test_a_planted_fault_is_found_shrunk_saved_and_replayed(tmp_path):
 
 
 def test_a_crash_is_survived_and_shrunk(tmp_path):
-    run = hunt(tmp_path, f"segv:{RECT}", 0.001)
+    run = fuzz(tmp_path, f"segv:{RECT}", 0.001)
 
     [file] = (tmp_path / "findings").glob("*.json")
     assert (run.exit_code, run.statuses()) == (1, ["crashed", "passed"])
@@ -246,7 +246,7 @@ def test_a_known_symptom_is_no_finding(tmp_path):
         f"title = 't'\nspec = 's'\nreason = 'r'\ncases = 'other::*'\nsymptoms = '{RECT} returned UNKNOWN*'\n"
     )
 
-    run = hunt(tmp_path, f"result=UNKNOWN:{RECT}", 0.001, "--expectations", known)
+    run = fuzz(tmp_path, f"result=UNKNOWN:{RECT}", 0.001, "--expectations", known)
 
     assert (run.exit_code, run.statuses(), run.output.count("known as staged")) == (0, ["passed"], 1)
 

@@ -105,6 +105,14 @@ def test_gpus_that_were_left_out_are_hidden(monkeypatch, targets, given, hidden)
     assert dict(visibility.hidings(targets, ["opencl", "cuda"], {"cuda": 3})).get("cuda", {}) == hidden
 
 
+def test_hip_keeps_to_the_gpus_that_cudas_variable_shows(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"CUDA_VISIBLE_DEVICES": "2,3"})
+
+    hidden = dict(visibility.hidings([gpu(0, backend="hip")], ["hip"], {"hip": 2}))
+
+    assert hidden == {"hip": {"HIP_VISIBLE_DEVICES": "2"}}
+
+
 def test_each_device_gets_kernels_that_were_compiled_for_it(monkeypatch):
     class Compiler(Backend):
         def compile(self, ur, device, source):

@@ -113,7 +113,7 @@ def test_only_the_system_module_asks_which_system_this_is():
 
     found = [file.name for file in files if "system" not in file.parts[-3:] and asks.search(file.read_text())]
 
-    assert found == ["survey.py"]  # which writes it into the results
+    assert found == ["discovery.py"]  # which writes it into the results
 
 
 def test_the_map_names_every_area_and_every_helper():

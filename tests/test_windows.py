@@ -23,7 +23,7 @@ from urcts.results import store
 
 RETAIN = "*::test_count_moves_by_one_and_the_last_reference_works"
 STABLE = "conformance/adapter/test_get.py::test_handles_are_stable[opencl]"
-#: By the mishap: the entry point, the kind of its object, and how the case then ends.
+#: By the kind: the entry point, the kind of its object, and how the case then ends.
 DEATHS = {
     "segv": ("urQueueRetain", "queue", "crashed", "SIGSEGV", "EXCEPTION_ACCESS_VIOLATION"),
     "abort": ("urMemRetain", "buffer", "crashed", "SIGABRT", "STATUS_FATAL_APP_EXIT"),
@@ -96,31 +96,31 @@ def expectations(file, **systems):
     entries = [
         ENTRY.format(
             function=function, case=f"{RETAIN}[{function}-*", symptom=f"{cause} in {function}", status=status,
-            systems=systems.get(mishap, []),
+            systems=systems.get(kind, []),
         )
-        for mishap, (function, _, status, cause, _) in DEATHS.items()
+        for kind, (function, _, status, cause, _) in DEATHS.items()
     ]  # fmt: skip
     file.write_text("format = 1\n" + "".join(entries))
     return ["--expectations", "shipped", "--expectations", file]
 
 
 def test_each_death_is_charged_to_its_case_and_can_be_reproduced(tmp_path):
-    faults = ",".join(f"{mishap}:{function}" for mishap, (function, *_) in DEATHS.items())
+    faults = ",".join(f"{kind}:{function}" for kind, (function, *_) in DEATHS.items())
     cases = [f"{RETAIN}[{function}-{kind}-opencl]" for function, kind, *_ in DEATHS.values()]
     out, known = tmp_path / "the results", expectations(tmp_path / "known.toml")
 
     run = finished(start(out, [*cases, STABLE], *known, "--timeout", 300, URCTS_FAULT=faults), out)
 
     assert (run.exit_code, run.case(STABLE).status, len(run.results.cases)) == (0, "passed", 5), run.output
-    for mishap, (function, _, status, cause, exception) in DEATHS.items():
+    for kind, (function, _, status, cause, exception) in DEATHS.items():
         case = run.case(f"[{function}-")
         [failure] = case.failures
         assert (case.status, failure.symptom) == (status, f"{cause} in {function}")
         assert exception in failure.detail
-        assert case.output == f"faulty loader: {mishap} in {function}\n"
-        assert mishap == "exit0" or function in [frame.function for frame in failure.stack], failure
+        assert case.output == f"faulty loader: {kind} in {function}\n"
+        assert kind == "exit0" or function in [frame.function for frame in failure.stack], failure
         made = reproducer(run.results, case)
-        code, said = run_reproducer(made, tmp_path / f"a {mishap}", URCTS_FAULT=faults)
+        code, said = run_reproducer(made, tmp_path / f"a {kind}", URCTS_FAULT=faults)
         assert (code, "BUG: " in said) == (1, True), said
     assert run_reproducer(made, tmp_path / "mended")[0] == 0
     assert run.case("[urQueueRetain-").failures[0].where.startswith("conformance/")

@@ -8,6 +8,7 @@ import argparse
 import importlib
 import io
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
 
@@ -40,7 +41,13 @@ def _parser(wanted: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _apart(word: str) -> list[str]:
+    """Our `-s` may be joined with pytest's switches, as in `-sv`."""
+    return [f"-{letter}" for letter in word[1:]] if re.fullmatch("-[vxq]*s[vxq]*", word) else [word]
+
+
 def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    words = [each for word in words for each in _apart(word)]
     try:
         arguments, rest = parser.parse_known_args(words)
         if hasattr(arguments, "pytest_arguments"):

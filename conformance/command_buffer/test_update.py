@@ -303,7 +303,7 @@ def test_an_update_leaves_a_pending_submission_alone(ur, device, queue, memory, 
     earlier, change = changed.launch, changed.change(new_arguments(memory, 1))
     blocked = BlockedProducer(objects)
     recording.submit(queue, phEventWaitList=[blocked.event])
-    ur.urQueueFlush(queue)
+    blocked.held.flush(queue)
     blocked.held.let_go_after(2 * SETTLE)
 
     update(recording, change)

@@ -1,11 +1,10 @@
 """A reusable event follows the barrier that signalled it last, and can be profiled by itself."""
 
-import time
-
 import pytest
 
 from conformance.experimental.reusable import BARRIER, reusable_event, signal
 from conformance.support.ordering import status
+from conformance.support.waiting import let_the_timer_tick
 from fixtures import OUT, check, checks, needs, pattern, raises, skip, supports, variation
 
 CREATE = "urEventCreateExp"
@@ -62,7 +61,7 @@ def test_each_signal_gives_new_stamps(ur, context, device, memory, asked_of):
         check(found["START"] <= found["END"], "END is before START", found)
         check(found["END"] > previous, "the event kept the stamps of an earlier signal", found)
         previous = found["END"]
-        time.sleep(0.002)
+        let_the_timer_tick(ur, device)
 
 
 @checks(CREATE, says="pEventDesc: [in]")

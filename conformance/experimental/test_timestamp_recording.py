@@ -1,14 +1,12 @@
 """A recorded timestamp tells when the command ran, and when it was enqueued."""
 
-import time
-
 import numpy as np
 import pytest
 
 from conformance.support.handles import release
 from conformance.support.ordering import status
 from conformance.support.stamps import expect_in_order, stamps
-from conformance.support.waiting import LONG_PATIENCE, eventually
+from conformance.support.waiting import LONG_PATIENCE, eventually, let_the_timer_tick
 from fixtures import OUT, check, checks, needs, unclear
 
 RECORD = "urEnqueueTimestampRecordingExp"
@@ -60,12 +58,12 @@ def test_recordings_bracket_a_kernel(ur, context, device, memory, kernels):
 
 
 @checks(RECORD, says="phEvent: [in,out]")
-def test_recycled_events_give_fresh_stamps(ur, queue):
+def test_recycled_events_give_fresh_stamps(ur, device, queue):
     needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
     kept = ur.call(RECORD, queue, True, phEvent=OUT)
     original = previous = stamps(ur, kept)
     for _ in range(10):
-        time.sleep(0.001)
+        let_the_timer_tick(ur, device)
         ur.urEventRelease(ur.call(RECORD, queue, False, phEvent=OUT))  # perhaps before it has run
         event = ur.call(RECORD, queue, True, phEvent=OUT)
         found = stamps(ur, event)
@@ -82,9 +80,9 @@ def test_recycled_events_give_fresh_stamps(ur, queue):
 def test_stamps_are_fresh_however_the_recording_is_awaited(ur, device, queue, wait):
     """An adapter may collect stamps when the whole queue is idle, which hides what a recycled event held."""
     needs("TIMESTAMP_RECORDING_SUPPORT_EXP")
-    ends, tick = [], ur.info(device, "PROFILING_TIMER_RESOLUTION") / 1e9
+    ends = []
     for _ in range(10):
-        time.sleep(0.001 + 2 * tick)
+        let_the_timer_tick(ur, device)
         event = ur.call(RECORD, queue, False, phEvent=OUT)
         if wait == "event":
             ur.urEventWait(phEventWaitList=[event])

@@ -24,6 +24,7 @@ from conformance.support.threads import elsewhere
 from fixtures import OUT, UrError, clock, pattern, variation
 from fixtures.checking import record_error
 from fixtures.held import Held, flush_unless_it_waits, hold_event
+from fixtures.process import let_go_of_held_events
 from fixtures.state import running
 from urcts.runtime.calls import UnwrittenOutput
 from urcts.runtime.values import NotInRelease
@@ -307,6 +308,5 @@ def execute(ur, device, program, prologue, settle=SETTLE):
     except (UrError, UnwrittenOutput) as error:
         record_error(error)
     finally:
-        while running().held:
-            running().held.pop().let_go()
+        let_go_of_held_events()
         ur.release_all(lambda error: record_error(error, " in teardown"))

@@ -21,9 +21,9 @@ from fixtures import checks, supports
 from fixtures.state import running
 from urcts.paths import write_atomically
 from urcts.runner import evidence
-from urcts.runner.hunt import current_hunt
+from urcts.runner.fuzz_run import current_fuzz_run
 
-HUNT = current_hunt()
+FUZZING = current_fuzz_run()
 _BATCH = 50
 #: While a hang is being shrunk, a program that takes this long counts as one. The result gets the full limit.
 _QUICK_HANG = 2.0
@@ -33,9 +33,9 @@ _RERUNS = 3
 
 def _programs(lane):
     """The gate's come first, so that whatever fails there gets saved here."""
-    batches = (sample(f"{HUNT.seed}/{lane}/{batch}", _BATCH) for batch in itertools.count())
+    batches = (sample(f"{FUZZING.seed}/{lane}/{batch}", _BATCH) for batch in itertools.count())
     for program in itertools.chain(
-        corpus.load()[lane :: HUNT.workers], itertools.chain.from_iterable(batches)
+        corpus.load()[lane :: FUZZING.workers], itertools.chain.from_iterable(batches)
     ):
         yield program
         if supports("COMMAND_BUFFER_SUPPORT_EXP"):
@@ -47,7 +47,7 @@ class _Fuzzer:
         self._device, self._runner = device, runner
         self._known = list(known_forms(device.slug).values())
         #: Shared by the device's workers, so that none goes on finding what another has found.
-        self.folder = Path(HUNT.folder, device.slug)
+        self.folder = Path(FUZZING.folder, device.slug)
         self.folder.mkdir(exist_ok=True)
         self._found = {}
 
@@ -58,7 +58,7 @@ class _Fuzzer:
     def _smallest(self, program, failed):
         """The shrunk program and how it failed; None for a failure that does not come again."""
         smallest = None
-        limit = min(HUNT.limit, _QUICK_HANG) if failed.status == "timed_out" else HUNT.limit
+        limit = min(FUZZING.limit, _QUICK_HANG) if failed.status == "timed_out" else FUZZING.limit
 
         def fails(candidate):
             nonlocal smallest
@@ -70,9 +70,9 @@ class _Fuzzer:
 
         if not any(fails(program) for _ in range(_RERUNS)):
             return None
-        small = shrink(program, fails, HUNT.shrink_seconds)
-        if limit < HUNT.limit:
-            smallest = self._runner.run(small, HUNT.limit)
+        small = shrink(program, fails, FUZZING.shrink_seconds)
+        if limit < FUZZING.limit:
+            smallest = self._runner.run(small, FUZZING.limit)
         return smallest and (small, smallest)
 
     def _save(self, program, failed):
@@ -105,7 +105,7 @@ class _Fuzzer:
             if not program or program in tried:
                 break
             tried.append(program)
-            failed = self._runner.run(program, HUNT.limit)
+            failed = self._runner.run(program, FUZZING.limit)
             count += self._runner.ran
             if failed:
                 self._save(program, failed)
@@ -115,16 +115,16 @@ class _Fuzzer:
 
 
 @checks(FINISH, prose=saved.RULE)
-@pytest.mark.parametrize("lane", range(HUNT.workers))
+@pytest.mark.parametrize("lane", range(FUZZING.workers))
 def test_hunt(target, sandbox, lane):
     """It passes if it could run programs. Each failing program is a case of its own."""
-    deadline = time.monotonic() + HUNT.seconds
+    deadline = time.monotonic() + FUZZING.seconds
     fuzzer = _Fuzzer(target.device, Runner(sandbox))
     count = 0
     for program in _programs(lane):
         count += fuzzer.fuzz(program, deadline)
         write_atomically(fuzzer.folder / f"{lane}.count", str(count).encode())
-        if time.monotonic() > deadline + (0 if count else HUNT.shrink_seconds):
+        if time.monotonic() > deadline + (0 if count else FUZZING.shrink_seconds):
             break
     assert count, "the device ran no program"
     # A child that died has not said what it called, and it is the failing programs that make claims.

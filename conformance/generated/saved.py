@@ -10,7 +10,7 @@ import msgspec
 from conformance.generated.program import Data, Program, mistake
 from urcts.errors import UsageError
 from urcts.results.text import line
-from urcts.runner.hunt import REPLAY_VARIABLE
+from urcts.runner.fuzz_run import REPLAY_VARIABLE
 
 RULE = "PROG, Queue and Enqueue: commands keep the order of their queues and events, and do what each says"
 FOLDER = Path(__file__).with_name("findings")

@@ -172,9 +172,9 @@ def test_wrapped_event_names_its_native_queue_or_none(ur, context, device, memor
     foreign = made.address
     filled = natives.fill(foreign, native_of(ur, memory.buffer(SIZE), device), 7, SIZE).address
     natives.wait(filled)
-    count = natives.counter("ur_queue_handle_t", foreign) or (lambda: 0)
+    count = natives.counter("ur_queue_handle_t", foreign)  # None where queues have no references
     event = ur.urEventCreateWithNativeHandle(filled, context, {"isNativeHandleOwned": False})
-    queue, before = None, settled(count)
+    queue, before = None, count and settled(count)
 
     with raises("SUCCESS", "ADAPTER_SPECIFIC"):
         queue = ur.info(event, "COMMAND_QUEUE")
@@ -184,7 +184,7 @@ def test_wrapped_event_names_its_native_queue_or_none(ur, context, device, memor
         check.equal(native_of(ur, queue, device), foreign, "the event names another native queue")
         check.equal(ur.info(queue, "DEVICE"), device, "the event's queue has another device")
     release(ur, event)
-    if not check(count() >= before, "the event's release takes a reference of the native queue"):
+    if count and not check(count() >= before, "the event's release takes a reference of the native queue"):
         made.give_away()
 
 

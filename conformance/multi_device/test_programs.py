@@ -197,6 +197,8 @@ def test_failed_build_leaves_a_log_and_no_executable(ur, objects):
     logs = [ask(pair, program, side, "LOG").strip() for side in pair.sides]
     check(any(logs), "no device has a log of the failed build")
     check.should(all(logs), "one device has no log of the failed build")
+    types = [ask(pair, program, side, "BINARY_TYPE") for side in pair.sides]
+    check.should("EXECUTABLE" not in types, "a failed build left an executable", types)
 
 
 @checks(LAUNCH, "urKernelGetGroupInfo")

@@ -30,7 +30,7 @@ from conformance.support.processes import scratch_folder
 from fixtures import Ur, UrError, backends, cannot_check, check, skip
 from fixtures.checking import record_error
 from fixtures.features import Skipped, Unsupported, earned
-from fixtures.process import is_loaded, this_process
+from fixtures.process import is_loaded, let_go_of_held_events, this_process
 from fixtures.state import running
 from urcts import system
 from urcts.runner.serving import this_child
@@ -105,8 +105,7 @@ def _play(sweep: _Sweep, ur: FailingUr) -> Answers | None:
         record_error(error)
         return None
     finally:
-        while running().held:
-            running().held.pop().let_go()
+        let_go_of_held_events()
 
 
 def _compare(answers: Answers, usual: Answers) -> None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from fixtures import clock
+from fixtures import Handle, Ur, clock
 
 #: How long a driver's own thread may take to drop what a finished command held.
 PATIENCE = 1.0
@@ -33,3 +33,8 @@ def settled(read: Callable[[], T], seconds: float = PATIENCE) -> T:
 
     eventually(is_still, seconds)
     return seen[-1]
+
+
+def let_the_timer_tick(ur: Ur, device: Handle) -> None:
+    """Afterwards the device's stamps are later than all before, however coarse its timer is."""
+    time.sleep(0.002 + 2 * ur.info(device, "PROFILING_TIMER_RESOLUTION") / 1e9)

@@ -16,7 +16,7 @@ from fixtures import OUT, check, checks, needs, slow, unclear, unsupported
 from fixtures.memory import USM_KINDS
 
 TURNS, CHURN = 12, 2000
-ALLOCATION = "INTRO, Multithreading and Concurrency: functions that allocate memory are thread-safe"
+ALLOCATION = "INTRO, Multithreading and Concurrency: all functions that allocate memory are thread-safe"
 NAMES = ["iota", "fill", "copy", "scale_add"]
 
 

@@ -184,7 +184,7 @@ def test_free_waits_for_a_pending_copy(ur, context, queue, memory, hold, kind):
     source, copy = filled(memory, kind, SIZE), memory.usm("device", SIZE)
     held = hold()
     ur.urEnqueueUSMMemcpy(queue, False, copy, source, SIZE, phEventWaitList=[held])
-    ur.urQueueFlush(queue)
+    held.flush(queue)
 
     held.let_go_after(0.03)
     ur.urUSMFree(context, source.base)
@@ -201,7 +201,7 @@ def test_free_waits_for_a_pending_kernel(ur, context, queue, memory, kernels, ho
     kernel, doomed, out = kernels("arguments.addresses"), filled(memory, kind, SIZE), memory.buffer(24)
     held = hold()
     ur.launch(queue, kernel, 1, [out, doomed, np.uint64(77), doomed], phEventWaitList=[held])
-    ur.urQueueFlush(queue)
+    held.flush(queue)
 
     held.let_go_after(0.03)
     ur.urUSMFree(context, doomed.base)

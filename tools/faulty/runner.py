@@ -16,15 +16,15 @@ from urcts.errors import UsageError
 from urcts.paths import SUITE
 from urcts.results import gate
 from urcts.results.model import Case
+from urcts.runner.discovery import Discovery
 from urcts.runner.run import Options, make_plan
-from urcts.runner.survey import Survey
 
 
 class Runner:
     """The collected cases. Forked copies of it may run at the same time."""
 
-    def __init__(self, survey: Survey, items: list[pytest.Item]) -> None:
-        self._survey = survey
+    def __init__(self, discovery: Discovery, items: list[pytest.Item]) -> None:
+        self._discovery = discovery
         self._by_key = {(case_id(item), target_of(item).device.slug): item for item in items}
         self._owner = 0
 
@@ -32,7 +32,7 @@ class Runner:
         return Executor(fault and "faulty", [], {"URCTS_FAULT": fault, "URCTS_FAULT_LOG": str(log)})
 
     def _judged(self, case: Case, item: pytest.Item) -> Case:
-        gate.accept(case, target_of(item).device, self._survey.runtime, self._survey.expectations)
+        gate.accept(case, target_of(item).device, self._discovery.runtime, self._discovery.expectations)
         return case
 
     def _run_faithfully(self, item: pytest.Item) -> Case:
@@ -47,7 +47,7 @@ class Runner:
         plan = current_plan()
         if self._owner != os.getpid():
             self._owner = os.getpid()
-            os.environ.update(plan.write(Path(tempfile.mkdtemp(dir=self._survey.folder))))
+            os.environ.update(plan.write(Path(tempfile.mkdtemp(dir=self._discovery.folder))))
         log = plan.file("fired")
         log.unlink(missing_ok=True)
         executor = self._executor(fault, log)
@@ -64,16 +64,16 @@ class Runner:
                     yield case, log.exists()
                 binaries = set(Path(plan.folder).glob("*.binary"))
             executor.stop()
-            for mishap in executor.mishaps:
-                yield self._judged(mishap.case, item), log.exists()
+            for outcome in executor.process_outcomes:
+                yield self._judged(outcome.case, item), log.exists()
         finally:
             executor.kill()
 
 
-def with_runner(survey: Survey, paths: list[str], work: Callable[[Runner], int]) -> int:
+def with_runner(discovery: Discovery, paths: list[str], work: Callable[[Runner], int]) -> int:
     """Give `work(runner)`."""
-    plan = make_plan(survey, Options())
-    os.environ.update(plan.write(survey.folder), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    plan = make_plan(discovery, Options())
+    os.environ.update(plan.write(discovery.folder), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     answers: list[int] = []
     output = io.StringIO()
 
@@ -82,7 +82,7 @@ def with_runner(survey: Survey, paths: list[str], work: Callable[[Runner], int])
         def pytest_runtestloop(self, session: pytest.Session) -> bool:
             if session.items and not session.testsfailed:
                 with contextlib.redirect_stdout(terminal):
-                    answers.append(work(Runner(survey, session.items)))
+                    answers.append(work(Runner(discovery, session.items)))
             return True
 
     terminal = os.fdopen(os.dup(1), "w", buffering=1)

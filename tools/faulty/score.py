@@ -26,7 +26,7 @@ from urcts.errors import UrctsError, UsageError
 from urcts.paths import EXPECTATIONS
 from urcts.results import expectations, gate, store, text
 from urcts.results.model import Results
-from urcts.runner.survey import Survey
+from urcts.runner.discovery import Discovery
 from urcts.runtime.locate import Installation, locate
 from urcts.spec import parse
 
@@ -160,16 +160,18 @@ def _score(options: argparse.Namespace) -> int:
     faulty = replace(real, loader=str(build(header, Path(real.loader), cache_folder())))
     paths = [os.path.abspath(path) for path in options.paths]
     with tempfile.TemporaryDirectory(prefix="urcts-faults-") as name:
-        survey = Survey(faulty, expectations.load(EXPECTATIONS), Path(name), _TIMEOUT, ["opencl"])
+        discovery = Discovery(faulty, expectations.load(EXPECTATIONS), Path(name), _TIMEOUT, ["opencl"])
         run = partial(_run, faulty, paths)
         results = store.load(options.baseline) if options.baseline else run(Path(name))
-        gate.judge(results, survey.expectations)
+        gate.judge(results, discovery.expectations)
         baseline = Baseline(results)
-        if not {case.device for case in baseline.cases} & {target.device.slug for target in survey.targets}:
+        if not {case.device for case in baseline.cases} & {
+            target.device.slug for target in discovery.targets
+        }:
             raise UsageError("the faithful run has no case on an OpenCL device of this machine")
         left_out = f"{len(baseline.unexpected)} left out as unexpected"
         print(f"Baseline: {len(baseline.cases)} cases, and {left_out}.", flush=True)
-        return with_runner(survey, paths, partial(_try_all, faults, baseline, run, options))
+        return with_runner(discovery, paths, partial(_try_all, faults, baseline, run, options))
 
 
 def main() -> int:

@@ -17,7 +17,7 @@ from tools.conda import prefix_with
 from urcts.cache import cache_folder
 from urcts.errors import UsageError
 from urcts.paths import SUITE
-from urcts.runner.survey import UNDER_VARIABLE
+from urcts.runner.discovery import UNDER_VARIABLE
 
 #: From 3.12 on, Python's `platform` makes a WMI query of which Wine 8 dies.
 PYTHON = "3.11"

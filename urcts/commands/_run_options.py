@@ -12,8 +12,8 @@ from urcts.errors import UsageError
 from urcts.paths import SUITE, file_id
 from urcts.results.patterns import matches
 from urcts.results.text import line
+from urcts.runner.discovery import Discovery
 from urcts.runner.run import Options
-from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
 from urcts.runtime.releases import spelled
 
@@ -59,8 +59,8 @@ def add_case_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def entry_points(patterns: list[str], survey: Survey) -> list[str]:
-    spec, _ = read_header(survey.installation.header)
+def entry_points(patterns: list[str], discovery: Discovery) -> list[str]:
+    spec, _ = read_header(discovery.installation.header)
     found = []
     for pattern in patterns:
         renamed = spelled(spec, pattern)
@@ -99,9 +99,11 @@ def _cases_and_others(words: list[str]) -> tuple[list[str], list[str]]:
     return cases, others
 
 
-def options_for(arguments: argparse.Namespace, survey: Survey, cases: list[str], words: list[str]) -> Options:
+def options_for(
+    arguments: argparse.Namespace, discovery: Discovery, cases: list[str], words: list[str]
+) -> Options:
     """For a run of these cases. `words` are for pytest, apart from any case ids among them."""
-    if arguments.no_execution and not all(target.device.emulated for target in survey.targets):
+    if arguments.no_execution and not all(target.device.emulated for target in discovery.targets):
         raise UsageError(
             "--no-execution is only for --emulated drivers, since on hardware it would hide bugs"
         )

@@ -11,9 +11,9 @@ from urcts import system
 from urcts.commands import _stored
 from urcts.errors import NoRuntimeError
 from urcts.results.text import line
+from urcts.runner.discovery import Discovery
 from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_TIMEOUT
-from urcts.runner.survey import Survey
 from urcts.runtime.binding import read_header
 from urcts.runtime.locate import locate
 
@@ -94,16 +94,16 @@ def _backends_of(header: str) -> list[str]:
     return [name.lower() for name in declared.members] if declared else []
 
 
-def require_devices(survey: Survey) -> None:
+def require_devices(discovery: Discovery) -> None:
     """With nothing to run, say why. With something, it runs, and the gate reports what is absent."""
-    if not survey.targets and not survey.mishaps:
-        reasons = [line(f"  {a.adapter}: {a.reason}. {a.remedy}") for a in survey.absent]
+    if not discovery.targets and not discovery.process_outcomes:
+        reasons = [line(f"  {a.adapter}: {a.reason}. {a.remedy}") for a in discovery.absent]
         raise NoRuntimeError("\n".join(["no device was found", *reasons]))
 
 
 @contextmanager
-def surveyed(arguments: argparse.Namespace, slowness: float = 1) -> Iterator[Survey]:
-    """Discover the devices that the arguments ask for. The survey's folder lasts as long as the block.
+def discovered(arguments: argparse.Namespace, slowness: float = 1) -> Iterator[Discovery]:
+    """Discover the devices that the arguments ask for. The discovery's folder lasts as long as the block.
 
     `slowness` multiplies the default timeout.
     """
@@ -120,7 +120,7 @@ def surveyed(arguments: argparse.Namespace, slowness: float = 1) -> Iterator[Sur
         tempfile.TemporaryDirectory(prefix="urcts-", ignore_cleanup_errors=True) as folder,
     ):
         asked = arguments.backend, arguments.emulated, choice, line(arguments.label, 100)
-        survey = Survey(installation, expected, Path(folder), timeout, *asked)
-        for note in survey.notes:
+        discovery = Discovery(installation, expected, Path(folder), timeout, *asked)
+        for note in discovery.notes:
             print(f"urcts: {line(note)}", file=sys.stderr, flush=True)
-        yield survey
+        yield discovery

@@ -7,7 +7,7 @@ import argparse
 
 from urcts import system
 from urcts.commands._run_options import add_case_arguments, command_line, options_for
-from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
+from urcts.commands._runtime_options import add_runtime_arguments, discovered, require_devices
 from urcts.errors import UsageError
 from urcts.runner.debugging import debug
 
@@ -51,9 +51,9 @@ def debug_case(arguments: argparse.Namespace, pytest_arguments: list[str]) -> in
     except argparse.ArgumentTypeError as error:
         raise UsageError(f"--debugger: {error}") from None
     cases = [case if "::" in case else f"*::{case}" for case in arguments.case]
-    with surveyed(arguments) as survey:
-        options = options_for(arguments, survey, cases, pytest_arguments)
+    with discovered(arguments) as discovery:
+        options = options_for(arguments, discovery, cases, pytest_arguments)
         if len(options.selection.cases) != 1:
             raise UsageError("--debug needs one --case")
-        require_devices(survey)
-        return debug(survey, options, arguments.symptom, debugger)
+        require_devices(discovery)
+        return debug(discovery, options, arguments.symptom, debugger)

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from urcts import system
-from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
+from urcts.commands._runtime_options import add_runtime_arguments, discovered, require_devices
 from urcts.errors import UsageError
 from urcts.paths import SUITE
 from urcts.report import repro, rerun
@@ -26,10 +26,10 @@ from urcts.results.model import Case, Results
 from urcts.results.patterns import matches
 from urcts.results.text import line
 from urcts.results.verdict import Verdict
-from urcts.runner.hunt import HUNT_VARIABLE, REPLAY_VARIABLE, Hunt
+from urcts.runner.discovery import Discovery
+from urcts.runner.fuzz_run import FUZZ_VARIABLE, REPLAY_VARIABLE, FuzzRun
 from urcts.runner.plan import Selection
 from urcts.runner.run import Options, run
-from urcts.runner.survey import Survey
 from urcts.runner.workers import default_workers
 
 _FUZZING = "conformance/generated/hunt.py"
@@ -100,11 +100,11 @@ def _print_problems(verdict: Verdict, printed: list[Case]) -> None:
             print(f"! {line(problem.text, 300)}")
 
 
-def _replay(survey: Survey, files: list[Path], out: Path, without_oracle: bool) -> int:
+def _replay(discovery: Discovery, files: list[Path], out: Path, without_oracle: bool) -> int:
     os.environ[REPLAY_VARIABLE] = "\n".join(map(str, files))
     selection = Selection(cases=[_REPLAYING])
-    results = run(survey, Options(selection, pytest_arguments=["-n", "1"], without_oracle=without_oracle))
-    verdict = gate.judge(results, survey.expectations)
+    results = run(discovery, Options(selection, pytest_arguments=["-n", "1"], without_oracle=without_oracle))
+    verdict = gate.judge(results, discovery.expectations)
     store.save(results, out / "results.json")
     print()
     for case in results.cases:
@@ -118,11 +118,11 @@ def _names(pattern: str, function: str) -> bool:
     return any(word.startswith("ur") and matches(word, function) for word in pattern.split())
 
 
-def _entry_for(case: Case, results: Results, survey: Survey) -> str | None:
+def _entry_for(case: Case, results: Results, discovery: Discovery) -> str | None:
     """An entry that has the program's symptom and names the function at fault, whichever cases it lists."""
     device = next(device for device in results.devices if device.slug == case.device)
-    for entry in survey.expectations.deviations:
-        if entry.applies_to(device, survey.runtime) and case.status in entry.status:
+    for entry in discovery.expectations.deviations:
+        if entry.applies_to(device, discovery.runtime) and case.status in entry.status:
             patterns = [pattern for pattern in entry.symptoms if _names(pattern, case.entry_points[0])]
             if all(any(matches(each, failure.symptom) for each in patterns) for failure in case.failures):
                 return entry.id
@@ -136,7 +136,11 @@ def _copied(file: Path, folder: Path) -> Path:
 
 def _print_failing_program(results: Results, case: Case, file: Path) -> None:
     device = next(device for device in results.devices if device.slug == case.device)
-    command = [*rerun.command(True), "--command", "explore"] if device.emulated else ["urcts", "explore"]
+    command = (
+        [*rerun.command(True), "--command", "explore"]
+        if device.emulated and rerun.over_our_driver(device)
+        else ["urcts", "explore"]
+    )
     command += [*rerun.options(device, results.runtimes[0]), "--device", device.slug, "--replay", str(file)]
     again = "; it did not fail again, so it is not shrunk" if case.stability else ""
     print(f"! {line(case.message, 300)}; due to {case.entry_points[0]}{again}")
@@ -144,44 +148,46 @@ def _print_failing_program(results: Results, case: Case, file: Path) -> None:
     print(f"    {repro.reproducer(results, case).save(file.with_suffix(''))[0]}")
 
 
-def _report(hunt: Hunt, results: Results, survey: Survey, out: Path) -> int:
+def _report(fuzzing: FuzzRun, results: Results, discovery: Discovery, out: Path) -> int:
     print()
-    for target in survey.targets:
-        print(f"{target.device.slug}: {hunt.programs_run(target.device.slug)} programs ran")
+    for target in discovery.targets:
+        print(f"{target.device.slug}: {fuzzing.programs_run(target.device.slug)} programs ran")
     new = {}
-    for file, outcome in hunt.findings().items():
-        if entry := _entry_for(outcome.case, results, survey):
+    for file, outcome in fuzzing.failing_programs().items():
+        if entry := _entry_for(outcome.case, results, discovery):
             print(f"known as {entry}: {line(outcome.case.message, 300)}\n    {_copied(file, out / 'known')}")
             continue
         new[_copied(file, out / "findings")] = outcome.case
         results.cases.append(outcome.case)
         results.blobs.update(outcome.blobs)
     results.cases.sort(key=lambda case: case.key)
-    verdict = gate.judge(results, survey.expectations)
+    verdict = gate.judge(results, discovery.expectations)
     store.save(results, out / "results.json")
     for file, case in new.items():
         _print_failing_program(results, case, file)
     _print_problems(verdict, list(new.values()))
-    print(f"New failing programs: {len(new)}, with --seed {hunt.seed}. Results: {out / 'results.json'}")
+    print(f"New failing programs: {len(new)}, with --seed {fuzzing.seed}. Results: {out / 'results.json'}")
     return verdict.exit_code
 
 
-def _fuzz(survey: Survey, arguments: argparse.Namespace) -> int:
-    hunt = Hunt(
+def _fuzz(discovery: Discovery, arguments: argparse.Namespace) -> int:
+    fuzzing = FuzzRun(
         seed=random.randrange(10**6) if arguments.seed is None else arguments.seed,
-        workers=arguments.workers or min(default_workers(survey.targets), _MOST_WORKERS_BY_DEFAULT),
-        seconds=60 * arguments.minutes / max(1, len(survey.targets)),
-        limit=survey.timeout,
-        folder=str(survey.folder / "hunt"),
+        workers=arguments.workers or min(default_workers(discovery.targets), _MOST_WORKERS_BY_DEFAULT),
+        seconds=60 * arguments.minutes / max(1, len(discovery.targets)),
+        limit=discovery.timeout,
+        folder=str(discovery.folder / "fuzzing"),
     )
-    Path(hunt.folder).mkdir()
-    os.environ[HUNT_VARIABLE] = msgspec.json.encode(hunt).decode()
-    survey.timeout = hunt.timeout
-    print(f"Fuzzing for {arguments.minutes:g} min with --seed {hunt.seed} -n {hunt.workers}", flush=True)
-    words = ["-n", str(hunt.workers), str(SUITE / _FUZZING)]
-    results = run(survey, Options(pytest_arguments=words, without_oracle=arguments.without_oracle))
+    Path(fuzzing.folder).mkdir()
+    os.environ[FUZZ_VARIABLE] = msgspec.json.encode(fuzzing).decode()
+    discovery.timeout = fuzzing.timeout
+    print(
+        f"Fuzzing for {arguments.minutes:g} min with --seed {fuzzing.seed} -n {fuzzing.workers}", flush=True
+    )
+    words = ["-n", str(fuzzing.workers), str(SUITE / _FUZZING)]
+    results = run(discovery, Options(pytest_arguments=words, without_oracle=arguments.without_oracle))
     with system.uninterrupted():
-        return _report(hunt, results, survey, arguments.out)
+        return _report(fuzzing, results, discovery, arguments.out)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -189,6 +195,8 @@ def main(arguments: argparse.Namespace) -> int:
     if files:
         _check_saved(files)
     out = arguments.out / "replay" if files else arguments.out
-    with claimed(out), surveyed(arguments) as survey:
-        require_devices(survey)
-        return _replay(survey, files, out, arguments.without_oracle) if files else _fuzz(survey, arguments)
+    with claimed(out), discovered(arguments) as discovery:
+        require_devices(discovery)
+        return (
+            _replay(discovery, files, out, arguments.without_oracle) if files else _fuzz(discovery, arguments)
+        )

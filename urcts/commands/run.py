@@ -25,7 +25,7 @@ from urcts.commands._run_options import (
     options_for,
     select_cases,
 )
-from urcts.commands._runtime_options import add_runtime_arguments, require_devices, surveyed
+from urcts.commands._runtime_options import add_runtime_arguments, discovered, require_devices
 from urcts.errors import UsageError
 from urcts.loading import loading
 from urcts.report.folder import PREVIOUS, claimed
@@ -34,11 +34,11 @@ from urcts.results import store
 from urcts.results.columns import only_backends
 from urcts.results.model import Results
 from urcts.results.text import counted, line
+from urcts.runner.discovery import Discovery
 from urcts.runner.modes import Choice
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, Selection, Tools
 from urcts.runner.pytest_process import pytest_process
 from urcts.runner.run import Options, run
-from urcts.runner.survey import Survey
 
 _ONLY_COLLECTING = {"--collect-only", "--collectonly", "--co"}
 _OUT = Path("reports")
@@ -137,12 +137,12 @@ def _listed(file: Path) -> list[str]:
     return listed
 
 
-def _last_failed(out: Path, survey: Survey, selection: Selection) -> list[str]:
+def _last_failed(out: Path, discovery: Discovery, selection: Selection) -> list[str]:
     """Those of the selection that were unexpected last time, on the backends of this run."""
     last = next(filter(Path.is_file, [out / "results.json", out / PREVIOUS]), None)
     if last is None:
         raise UsageError(f"--last-failed: {out} holds no results of an earlier run")
-    backends, keeps = {target.device.backend for target in survey.targets}, selection.sieve()
+    backends, keeps = {target.device.backend for target in discovery.targets}, selection.sieve()
     failed = {
         case.id
         for case in store.load(last).cases
@@ -157,13 +157,13 @@ def _last_failed(out: Path, survey: Survey, selection: Selection) -> list[str]:
     return sorted(failed)
 
 
-def _options(arguments: argparse.Namespace, survey: Survey) -> Options:
+def _options(arguments: argparse.Namespace, discovery: Discovery) -> Options:
     cases = arguments.case + (_listed(arguments.cases_from) if arguments.cases_from else [])
-    options = options_for(arguments, survey, cases, arguments.pytest_arguments)
+    options = options_for(arguments, discovery, cases, arguments.pytest_arguments)
     selection = options.selection
-    selection.entry_points = entry_points(arguments.entry_point, survey)
+    selection.entry_points = entry_points(arguments.entry_point, discovery)
     selection.shard, selection.shuffle = arguments.shard, arguments.shuffle
-    if arguments.last_failed and (failed := _last_failed(arguments.out, survey, selection)):
+    if arguments.last_failed and (failed := _last_failed(arguments.out, discovery, selection)):
         select_cases(options, failed)
     options.max_crashes, options.retries = arguments.max_crashes, arguments.retries
     shows_output = arguments.show_output or bool(arguments.wrapper)
@@ -217,17 +217,17 @@ def main(arguments: argparse.Namespace) -> int:
     with nullcontext() if only_collecting else claimed(arguments.out), pytest_process() as pytest:
         pytest.meanwhile = loading()(partial(importlib.import_module, "urcts.report.outputs"))
         baseline = store.load(arguments.baseline) if arguments.baseline else None
-        with surveyed(arguments, Tools(arguments.wrapper).slowness) as survey:
-            options = _options(arguments, survey)
-            require_devices(survey)
-            results = run(survey, options, pytest)
+        with discovered(arguments, Tools(arguments.wrapper).slowness) as discovery:
+            options = _options(arguments, discovery)
+            require_devices(discovery)
+            results = run(discovery, options, pytest)
             if only_collecting:
                 return 0 if results.cases else 1
             with system.uninterrupted():
                 from urcts.report.outputs import write_all
 
                 baseline = baseline and _asked_of(baseline, arguments, options.selection)
-                verdict = write_all(results, survey.expectations, arguments.out, baseline)
+                verdict = write_all(results, discovery.expectations, arguments.out, baseline)
     print(f"\n{summary(results, verdict, arguments.out)}")
     print(line(f"Report: {arguments.out / 'index.html'}"))
     return verdict.exit_code

@@ -26,11 +26,18 @@ def command(emulated: bool, case_id: str = "", under: str = "") -> list[str]:
     return ["nox", "-s", "emulated", "--"] if emulated else ["urcts", "run"]
 
 
+def over_our_driver(device: Device | None) -> bool:
+    """Whether it takes a stand-in or capture mode, rather than hardware or the user's own simulator."""
+    return not device or STAND_IN in device.name or _CAPTURED in device.name
+
+
 def options(device: Device, runtime: Runtime | None) -> list[str]:
     """What selects the runtime, and the backend for a stand-in."""
     backend = ["--backend", device.backend] if device.emulated else []
     if device.emulated and _CAPTURED in device.name:
         backend.append("--capture")
+    if device.emulated and not over_our_driver(device):
+        backend += ["--emulated", device.backend]
     backend += _model_options(device)
     switches = {"--without-oracle": device.without_oracle, "--thorough": device.thorough}
     return [*backend, *(name for name, on in switches.items() if on), *_runtime_options(runtime)]
@@ -95,7 +102,7 @@ def variant(case: Case) -> object:
 
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
     return [
-        *command(case.emulated, case.id, device.under if device else ""),
+        *command(case.emulated and over_our_driver(device), case.id, device.under if device else ""),
         *_selection(case, device),
         *(options(device, runtime) if device else []),
         *OUT,
@@ -106,7 +113,10 @@ def debug_command(case: Case, failure: Failure, device: Device | None, runtime: 
     """Empty for a failure outside any test, which is no case that can be run, and where there is no gdb."""
     if case.area == "process" or (device and device.system != DEFAULT_SYSTEM):
         return []
-    launcher, selection = command(case.emulated, case.id), _selection(case, device)
+    launcher, selection = (
+        command(case.emulated and over_our_driver(device), case.id),
+        _selection(case, device),
+    )
     is_plain, is_hang = launcher[0] == "urcts", failure.symptom.startswith("timed out")
     return [
         *(["urcts", "debug", *selection[1:]] if is_plain else [*launcher, "--debug", *selection]),

@@ -19,12 +19,12 @@ from urcts.results import gate
 from urcts.results.acceptance import status_of
 from urcts.results.blame import EITHER, Finding, findings
 from urcts.results.text import line
+from urcts.runner.discovery import Discovery
 from urcts.runner.plan import Outcome, Plan, Tools
 from urcts.runner.run import Options, make_plan
 from urcts.runner.serving import Start
 from urcts.runner.session import Session
 from urcts.runner.supervisor import Death, Saved, Supervisor, child_command
-from urcts.runner.survey import Survey
 from urcts.runtime import sanitizers
 from urcts.runtime.recorder import reserve_journal
 from urcts.runtime.watching import Stop
@@ -139,19 +139,19 @@ def _command(goal: _Goal, plan: Plan, debugger: list[str], has_layers: bool) -> 
     return [debugger[0], *ours, *debugger[1:], "--args", *child_command(goal.saved.module, start)]
 
 
-def debug(survey: Survey, options: Options, symptom: str, debugger: list[str]) -> int:
+def debug(discovery: Discovery, options: Options, symptom: str, debugger: list[str]) -> int:
     """Gives the debugger's exit code."""
-    requests = tempfile.mkdtemp(prefix="requests-", dir=survey.folder)
+    requests = tempfile.mkdtemp(prefix="requests-", dir=discovery.folder)
     options.tools = Tools(requests=requests, awaits_hang="timed out" in symptom)
-    session = Session(make_plan(survey, options), options.pytest_arguments)
+    session = Session(make_plan(discovery, options), options.pytest_arguments)
     print("Running the case once, to see where it fails", flush=True)
-    session.run(survey.folder, quiet=True)
+    session.run(discovery.folder, quiet=True)
     outcomes = sorted((each for each in session.outcomes() if each.requests), key=lambda each: each.case.key)
     if not outcomes:
         raise UsageError("the case did not run on any of these devices; `urcts run --case` says why")
-    devices = {target.device.slug: target.device for target in survey.targets}
+    devices = {target.device.slug: target.device for target in discovery.targets}
     for each in outcomes:
-        gate.accept(each.case, devices[each.case.device], survey.runtime, survey.expectations)
+        gate.accept(each.case, devices[each.case.device], discovery.runtime, discovery.expectations)
     outcome, finding = _chosen(outcomes, symptom)
     goal = _goal(outcome, finding, session.plan)
     for text in [f"{outcome.case.id} on {outcome.case.device}", *goal.words.splitlines()]:

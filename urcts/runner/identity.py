@@ -18,7 +18,24 @@ from urcts.runtime.names import new_names
 from urcts.runtime.plug_ins import adapter_files, is_adapter, is_loader
 from urcts.runtime.releases import RELEASES
 
-_digest = cache(digest_of)
+
+@cache
+def _digest_in(file: str, _state: object) -> str:
+    return digest_of(file)
+
+
+def _digest(file: str) -> str:
+    state = os.stat(file)
+    return _digest_in(file, (state.st_ino, state.st_size, state.st_mtime_ns))
+
+
+def rebuilt(runtime: Runtime) -> list[str]:
+    """The libraries that are no longer as they were described."""
+    return [
+        file
+        for file, digest in runtime.libraries.items()
+        if not os.path.isfile(file) or _digest(file) != digest
+    ]
 
 
 def refuse_foreign(installation: Installation, loaded: Iterable[str]) -> None:

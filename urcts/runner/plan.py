@@ -58,7 +58,9 @@ class Selection(Struct):
         wild = [case for case in exact if "*" in case]
 
         def keeps(case_id: str, entry_points: Collection[str | None]) -> bool:
-            named = case_id in exact or case_id.partition("[")[0] in exact or matches_any(wild, case_id)
+            named = any(
+                name in exact or matches_any(wild, name) for name in (case_id, case_id.partition("[")[0])
+            )
             return (
                 (named or not exact)
                 and not (wanted and wanted.isdisjoint(entry_points))

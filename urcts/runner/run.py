@@ -16,11 +16,13 @@ from urcts.paths import write_atomically
 from urcts.results import gate
 from urcts.results.merge import worse
 from urcts.results.model import FORMAT, Case, Results
+from urcts.results.text import line
+from urcts.runner.discovery import Discovery
+from urcts.runner.identity import rebuilt
 from urcts.runner.plan import DEFAULT_MAX_CRASHES, VALIDATION_LAYERS, Outcome, Plan, Selection, Tools
 from urcts.runner.pytest_process import PytestProcess
 from urcts.runner.retry import recheck, retry
 from urcts.runner.session import Session
-from urcts.runner.survey import Survey
 from urcts.runner.workers import default_workers
 
 
@@ -55,80 +57,83 @@ def _check_layers(origin: str, names: list[str], available: list[str]) -> None:
             raise UsageError(f"{origin}: this loader has no {name}. {hint}")
 
 
-def make_plan(survey: Survey, options: Options) -> Plan:
-    if survey.targets:  # or discovery may have died before it listed the layers
-        _check_layers("--layers", options.layers or [], survey.layers)
-        _check_layers("UR_ENABLE_LAYERS", _inherited_layers(), survey.layers)
+def make_plan(discovery: Discovery, options: Options) -> Plan:
+    if discovery.targets:  # or discovery may have died before it listed the layers
+        _check_layers("--layers", options.layers or [], discovery.layers)
+        _check_layers("UR_ENABLE_LAYERS", _inherited_layers(), discovery.layers)
     # The workers get a copy: a user's file may be a pipe, or be edited while they run.
-    expectations = survey.folder / "expectations.pickle"
-    write_atomically(expectations, pickle.dumps(survey.expectations))
-    survey.runtime.wrapper = os.path.basename("".join(options.tools.wrapper[:1]))
-    validation = [name for name in VALIDATION_LAYERS if name in survey.layers]
+    expectations = discovery.folder / "expectations.pickle"
+    write_atomically(expectations, pickle.dumps(discovery.expectations))
+    discovery.runtime.wrapper = os.path.basename("".join(options.tools.wrapper[:1]))
+    validation = [name for name in VALIDATION_LAYERS if name in discovery.layers]
     layers = [
         _with_inherited(options.layers or []),
         _with_inherited(validation if options.layers is None else options.layers),
     ]
-    for target in survey.targets:
+    for target in discovery.targets:
         target.device.layers, target.device.without_oracle = layers, options.without_oracle
         target.device.thorough = options.thorough
     return Plan(
-        survey.installation,
-        replace(survey.runtime, statements=[], codes={}),
-        survey.targets,
+        discovery.installation,
+        replace(discovery.runtime, statements=[], codes={}),
+        discovery.targets,
         layers[0],
         layers[1],
         options.selection,
         str(expectations),
-        timeout=survey.timeout,
+        timeout=discovery.timeout,
         max_crashes=options.max_crashes,
         executes=options.executes,
-        workers=default_workers(survey.targets),
+        workers=default_workers(discovery.targets),
         tools=options.tools,
     )
 
 
-def gather(survey: Survey, outcomes: list[Outcome]) -> Results:
-    """The results of a survey's devices, sorted so that two runs compare line by line."""
+def gather(discovery: Discovery, outcomes: list[Outcome]) -> Results:
+    """The results of a discovery's devices, sorted so that two runs compare line by line."""
     cases: dict[tuple[str, str], Case] = {}
     blobs = {}
-    for outcome in [*outcomes, *survey.mishaps]:
+    for outcome in [*outcomes, *discovery.process_outcomes]:
         case = outcome.case
         cases[case.key] = worse(cases[case.key], case) if case.key in cases else case
         blobs.update(outcome.blobs)
     return Results(
         format=FORMAT,
         cases=[cases[key] for key in sorted(cases)],
-        devices=[target.device for target in survey.targets] + survey.broken,
-        runtimes=[survey.runtime],
-        absent=survey.absent,
+        devices=[target.device for target in discovery.targets] + discovery.broken,
+        runtimes=[discovery.runtime],
+        absent=discovery.absent,
         urcts_version=__version__,
         blobs=blobs,
     )
 
 
-def run(survey: Survey, options: Options, pytest: PytestProcess | None = None) -> Results:
+def run(discovery: Discovery, options: Options, pytest: PytestProcess | None = None) -> Results:
     """Ctrl-C ends the run early, and still gives what was finished."""
     started, clock = datetime.now(UTC), time.monotonic()
-    session = Session(make_plan(survey, options), options.pytest_arguments)
+    session = Session(make_plan(discovery, options), options.pytest_arguments)
     outcomes: list[Outcome] = []
     interrupted = False
     try:
-        if survey.targets:
-            session.run(survey.folder, pytest=pytest)
+        if discovery.targets:
+            session.run(discovery.folder, pytest=pytest)
             outcomes = session.outcomes()
             if options.retries:
-                results = scoped(gather(survey, outcomes), session)
-                verdict = gate.judge(results, survey.expectations)
-                retry(session, outcomes, survey.folder, options.retries)
-                recheck(session, outcomes, survey.folder, verdict.unshown)
+                results = scoped(gather(discovery, outcomes), session)
+                verdict = gate.judge(results, discovery.expectations)
+                retry(session, outcomes, discovery.folder, options.retries)
+                recheck(session, outcomes, discovery.folder, verdict.unshown)
     except (KeyboardInterrupt, BrokenPipeError):
         interrupted = True
 
     with system.uninterrupted():
-        results = scoped(gather(survey, outcomes or session.outcomes()), session)
+        results = scoped(gather(discovery, outcomes or session.outcomes()), session)
     results.started = started.isoformat(timespec="seconds")
     results.duration = round(time.monotonic() - clock, 2)
-    results.complete = results.complete and not interrupted
+    changed = rebuilt(discovery.runtime)
+    for file in changed:
+        print(line(f"{file} changed during the run, so the results are not those of one build."))
+    results.complete = results.complete and not interrupted and not changed
     return results
 
 

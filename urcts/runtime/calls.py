@@ -92,6 +92,8 @@ class Ur:
         places = releases.positions(declared, function) if positional else []
         if len(positional) > len(places):
             raise TypeError(f"{name} takes {len(places)} arguments")
+        if twice := values.keys() & places[: len(positional)]:
+            raise TypeError(f"{name} is given {', '.join(sorted(twice))} twice")
         values.update(zip(places, positional, strict=False))
         if not values.keys() <= parameters:
             releases.adapt(self.spec, self.call, name, values, function)

@@ -53,10 +53,23 @@ def adapter_name(file: Path) -> str:
     return system.library_name(file).removeprefix(_ADAPTER)
 
 
+def _selector_terms() -> list[str]:
+    terms = os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower().split(";")
+    return list(filter(None, map(str.strip, terms)))
+
+
+def selector_within(backend: str) -> str:
+    """ONEAPI_DEVICE_SELECTOR, narrowed to one backend that it does not exclude."""
+    terms = [term.partition(":") for term in _selector_terms()]
+    wanted = [f"{backend}:{devices}" for name, _, devices in terms if name in (backend, "*")]
+    discarded = [f"!{backend}:{devices}" for name, _, devices in terms if name in (f"!{backend}", "!*")]
+    return ";".join([*(wanted or [f"{backend}:*"]), *discarded])
+
+
 def selector_excludes(backend: str) -> bool:
     """Whether ONEAPI_DEVICE_SELECTOR keeps the loader from opening the backend's adapter."""
-    terms = [term.strip() for term in os.environ.get("ONEAPI_DEVICE_SELECTOR", "").lower().split(";")]
-    wanted = [term.partition(":")[0] for term in terms if term and not term.startswith("!")]
+    terms = _selector_terms()
+    wanted = [term.partition(":")[0] for term in terms if not term.startswith("!")]
     # The loader takes an index for all devices. A type of device counts only if the adapter has no other.
     every = {"opencl": r"[*\d]", "native_cpu": r"[*\d]|cpu"}.get(backend, r"[*\d]|gpu")
     discarded = any(re.match(rf"!({backend}|\*):(.*,)?({every})", term) for term in terms)

@@ -240,7 +240,9 @@ class Recorder:
         )
 
     def steps(self) -> list[RawStep]:
-        return _read(self._journal)
+        """With every failure, even if the runtime has written over the journal."""
+        steps = _read(self._journal)
+        return steps + self.failures[sum(step["op"] == "failure" for step in steps) :]
 
 
 def _read(journal: mmap.mmap) -> list[RawStep]:

@@ -1,6 +1,7 @@
 """What libraries are called, where they lie, and how they are loaded and linked."""
 
 import ctypes
+import filecmp
 import os
 import shutil
 import sys
@@ -86,7 +87,7 @@ def use_global_locale() -> None:
 
 def link_library(link: Path, file: Path) -> None:
     """Have the library appear in another folder. A symbolic link would need a privilege."""
-    if not link.exists():
+    if not link.exists() or not filecmp.cmp(file, link, shallow=False):
         shutil.copy(file, link)
 
 

@@ -1,6 +1,7 @@
 """Whatever a runtime does to its process, the run names it, loses nothing and exits as it must."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from tests.running import URCTS, environment, faulty_loader, run_arguments, run_with_fault, urcts
+from tests.running import URCTS, environment, faulty_loader, run_arguments, run_tests, run_with_fault, urcts
 from tools import made_up_results
 from urcts.paths import EXPECTATIONS, SUITE
 from urcts.results import store
@@ -36,7 +37,7 @@ def expecting(tmp_path, status, symptom, case=RETAIN):
 
 
 @pytest.mark.parametrize(
-    ("mishap", "status", "cause"),
+    ("kind", "status", "cause"),
     [
         ("segv", "crashed", "SIGSEGV"),
         ("abort", "crashed", "SIGABRT"),
@@ -44,13 +45,13 @@ def expecting(tmp_path, status, symptom, case=RETAIN):
         ("hang", "timed_out", "timed out"),
     ],
 )
-def test_a_death_is_charged_to_its_case_and_the_others_run(tmp_path, mishap, status, cause):
-    run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [ADAPTER_TESTS, LINK], "--timeout", "10")
+def test_a_death_is_charged_to_its_case_and_the_others_run(tmp_path, kind, status, cause):
+    run = run_with_fault(tmp_path, f"{kind}:urAdapterRetain", [ADAPTER_TESTS, LINK], "--timeout", "10")
 
     case = run.case(RETAIN)
     assert (run.exit_code, case.status, case.expected) == (1, status, False)
     assert case.message == f"{cause} in urAdapterRetain"
-    assert f"faulty loader: {mishap} in urAdapterRetain" in case.output
+    assert f"faulty loader: {kind} in urAdapterRetain" in case.output
     last_call = [step for step in case.trace if step["op"] == "call"][-1]
     assert (last_call["fn"], last_call["result"]) == ("urAdapterRetain", None)
     others = [other.status for other in run.results.cases if other is not case]
@@ -85,19 +86,19 @@ def test_an_error_in_teardown_fails_the_case(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("mishap", "status"), [("segv", "crashed"), ("exit0", "crashed"), ("hang", "timed_out")]
+    ("kind", "status"), [("segv", "crashed"), ("exit0", "crashed"), ("hang", "timed_out")]
 )
-def test_a_death_in_discovery_is_a_result(tmp_path, mishap, status):
-    run = run_with_fault(tmp_path, f"{mishap}:urPlatformGet", [STABLE], "--timeout", "2")
+def test_a_death_in_discovery_is_a_result(tmp_path, kind, status):
+    run = run_with_fault(tmp_path, f"{kind}:urPlatformGet", [STABLE], "--timeout", "2")
 
     [case] = run.results.cases
     assert (run.exit_code, case.id, case.status) == (1, "process::discovery[opencl]", status)
     assert case.message.endswith("in urPlatformGet")
 
 
-@pytest.mark.parametrize(("mishap", "status"), [("crash_at_exit", "crashed"), ("hang_at_exit", "timed_out")])
-def test_a_death_at_exit_fails_a_run_whose_cases_passed(tmp_path, mishap, status):
-    run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [RETAIN])
+@pytest.mark.parametrize(("kind", "status"), [("crash_at_exit", "crashed"), ("hang_at_exit", "timed_out")])
+def test_a_death_at_exit_fails_a_run_whose_cases_passed(tmp_path, kind, status):
+    run = run_with_fault(tmp_path, f"{kind}:urAdapterRetain", [RETAIN])
 
     assert (run.exit_code, run.case(RETAIN).status) == (1, "passed")
     assert run.case("process::exit").status == status
@@ -108,9 +109,11 @@ def test_a_death_at_exit_does_not_hide_that_of_another_worker():
     deaths = [
         Outcome(made_up_results.case("", "crashed", each, id="process::exit[opencl]")) for each in symptoms
     ]
-    survey = SimpleNamespace(mishaps=[], targets=[], broken=[], absent=[], runtime=made_up_results.runtime())
+    discovery = SimpleNamespace(
+        process_outcomes=[], targets=[], broken=[], absent=[], runtime=made_up_results.runtime()
+    )
 
-    [case] = gather(survey, deaths).cases
+    [case] = gather(discovery, deaths).cases
 
     assert [failure.symptom for failure in case.failures] == symptoms
 
@@ -125,9 +128,80 @@ def test_a_crash_in_a_fresh_process_is_its_case_s(tmp_path):
     assert (run.exit_code, run.case(case).status, run.case(case).message) == (1, "crashed", "SIGSEGV at exit")
 
 
-@pytest.mark.parametrize("mishap", ["lost", "sticky"])
-def test_a_process_with_an_unusable_device_is_replaced(tmp_path, mishap):
-    run = run_with_fault(tmp_path, f"{mishap}:urAdapterRetain", [RETAIN, BINARIES])
+def test_a_death_in_discovery_keeps_to_the_users_selector(tmp_path):
+    selector = {"ONEAPI_DEVICE_SELECTOR": "opencl:*"}
+
+    run = urcts(
+        "run",
+        "--out",
+        tmp_path,
+        "--case",
+        STABLE,
+        *faulty_loader(),
+        folder=tmp_path,
+        URCTS_FAULT="segv:urAdapterGet",
+        **selector,
+    )
+
+    assert [case.id for case in run.results.cases] == ["process::discovery[opencl]"]
+
+
+def test_a_skip_in_another_process_is_no_crash(tmp_path):
+    source = """
+        def give_up(*_):
+            pytest.skip("not today")
+
+        @checks("urAdapterGet", prose="x")
+        def test_fresh(fresh):
+            fresh(give_up)
+
+        @checks("urAdapterGet", prose="x")
+        def test_sandbox(sandbox):
+            sandbox.check(give_up)
+        """
+
+    assert run_tests(tmp_path, source).statuses() == ["skipped", "skipped"]
+
+
+def test_a_failure_counts_though_the_runtime_overwrites_the_journal(tmp_path):
+    source = """
+        @checks("urAdapterGet", prose="x")
+        def test_it(ur, adapter):
+            check(False, "it is wrong")
+            ur.recorder._journal[:64] = bytes(64)
+        """
+
+    [case] = run_tests(tmp_path, source).results.cases
+
+    assert (case.status, case.message) == ("failed", "it is wrong")
+
+
+def test_a_library_that_is_rebuilt_during_a_run_leaves_it_incomplete(tmp_path):
+    _, built, *header = faulty_loader()
+    loader = shutil.copy(built, tmp_path)
+    source = f"""
+        @checks("urAdapterGet", prose="x")
+        def test_it(ur):
+            check(ur.fetch("urAdapterGet"), "no adapter")
+            with open({loader!r}, "ab") as file:
+                file.write(b"rebuilt")
+        """
+
+    run = run_tests(tmp_path, source, "--loader", loader, *header)
+
+    assert (run.exit_code, run.statuses(), run.results.complete) == (1, ["passed"], False)
+    assert f"{loader} changed during the run" in run.output
+
+
+def test_a_pattern_may_end_at_a_tests_name_and_switches_may_be_joined(tmp_path):
+    run = urcts(*run_arguments(tmp_path, ["*::test_handles_are_stable"]), "-sv", folder=tmp_path)
+
+    assert (run.exit_code, run.case(STABLE).status) == (0, "passed")
+
+
+@pytest.mark.parametrize("kind", ["lost", "sticky"])
+def test_a_process_with_an_unusable_device_is_replaced(tmp_path, kind):
+    run = run_with_fault(tmp_path, f"{kind}:urAdapterRetain", [RETAIN, BINARIES])
 
     assert (run.exit_code, run.statuses()) == (1, ["failed"] + ["passed"] * 4)
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,7 +29,7 @@ UNDER_VARIABLE = "URCTS_UNDER"
 
 
 @dataclass
-class Survey:
+class Discovery:
     installation: Installation
     expectations: Expectations
     folder: Path
@@ -46,7 +47,7 @@ class Survey:
         #: What the user should know of how the devices were reached.
         self.notes: list[str] = []
         #: Discovery's own failures, and the columns that hold them.
-        self.mishaps: list[Outcome] = []
+        self.process_outcomes: list[Outcome] = []
         self.broken: list[Device] = []
         self._seen: dict[str, str] = {}
         self._found: dict[str, int] = {}
@@ -132,6 +133,7 @@ class Survey:
         first = targets[0].device
         environment = {**first.environment, **variables}
         features = {(each.platform_index, each.device_index): each.device.features for each in targets}
+        probed = None
         if variables:
             probed = self._probe([first.backend], environment)
             if not probed.manifest:
@@ -144,7 +146,7 @@ class Survey:
                 self._record_error(probed, broken, f"a device is gone in the mode {mode}")
                 return []
             features = there
-        return [
+        entered = [
             replace(
                 each,
                 device=replace(
@@ -157,6 +159,9 @@ class Survey:
             )
             for each in targets
         ]
+        if probed and probed.death:
+            self._record_death(probed, entered[0].device)
+        return entered
 
     def _hide_other_gpus(self, present: list[str]) -> None:
         """Another backend may reach the same card, so a variable is set only if no target is lost by it."""
@@ -186,8 +191,8 @@ class Survey:
         if whole.death and not any(step["op"] == "call" for step in whole.steps):
             symptom = whole.death.failure["symptom"]
             raise NoRuntimeError(f"{self.installation.loader}: {symptom}. {whole.log[-300:]}")
-        for backend in backends:
-            environment = {"ONEAPI_DEVICE_SELECTOR": f"{backend}:*"}
+        for backend in filterfalse(plug_ins.selector_excludes, backends):
+            environment = {"ONEAPI_DEVICE_SELECTOR": plug_ins.selector_within(backend)}
             probed = self._probe([backend], environment)
             if probed.manifest:
                 self._admit(probed, environment)
@@ -196,7 +201,7 @@ class Survey:
                 hung = probed.death and probed.death.status == "timed_out"
                 if hung and evidence.called(whole.steps).keys() <= _BEFORE_ADAPTERS:
                     break  # the loader itself hangs, and would for every backend
-        if not self.mishaps:  # each is sound alone, and they die together
+        if not self.process_outcomes:  # each is sound alone, and they die together
             self._record_death(whole, self._placeholder(LOADER, LOADER))
 
     def _find_other_versions(self, tables: dict[str, Adapter]) -> None:
@@ -265,11 +270,13 @@ class Survey:
     def _record_death(self, probed: Probe, device: Device) -> None:
         assert probed.death
         case = process_case("discovery", device, [])
-        self.mishaps.append(evidence.with_evidence(case, probed.death.status, probed.steps, probed.log))
+        self.process_outcomes.append(
+            evidence.with_evidence(case, probed.death.status, probed.steps, probed.log)
+        )
 
     def _record_error(self, probed: Probe, device: Device, error: str) -> None:
         steps = [*probed.steps, evidence.failure(error)]
-        self.mishaps.append(
+        self.process_outcomes.append(
             evidence.with_evidence(process_case("discovery", device, []), "failed", steps, probed.log)
         )
 
@@ -301,7 +308,7 @@ _BEFORE_ADAPTERS = {"urLoaderConfigCreate", "urLoaderConfigGetInfo"}
 
 
 def process_case(phase: str, device: Device, layers: list[str]) -> Case:
-    """A case for a mishap that belongs to no test."""
+    """A case for a failure that belongs to no test."""
     return Case(
         f"process::{phase}[{device.backend}]",
         device.backend,

@@ -1,4 +1,4 @@
-"""What `urcts explore` tells the cases that hunt, and the files through which they answer."""
+"""What `urcts explore` tells the cases that fuzz, and the files through which they answer."""
 
 import os
 from pathlib import Path
@@ -8,32 +8,32 @@ from msgspec import Struct
 
 from urcts.runner.plan import Outcome
 
-#: Holds a `Hunt` as JSON.
-HUNT_VARIABLE = "URCTS_HUNT"
+#: Holds a `FuzzRun` as JSON.
+FUZZ_VARIABLE = "URCTS_FUZZ_RUN"
 #: Holds the files to replay, one a line.
 REPLAY_VARIABLE = "URCTS_REPLAY"
 
 
-class Hunt(Struct):
+class FuzzRun(Struct):
     seed: int
     workers: int
-    #: How long each worker hunts on each device.
+    #: How long each worker fuzzes on each device.
     seconds: float
     #: After how long one program counts as hung.
     limit: float
-    #: Has a folder for each device, with NAME.json and NAME.outcome for a finding and N.count for a worker.
+    #: Has a folder for each device, with NAME.json and NAME.outcome for a failure and N.count for a worker.
     folder: str
     shrink_seconds: float = 45.0
 
     @property
     def timeout(self) -> float:
-        """For a hunting case: its last program may hang, and be shrunk, and hang again."""
+        """For a fuzzing case: its last program may hang, and be shrunk, and hang again."""
         return self.seconds + 2 * self.shrink_seconds + 6 * self.limit + 120
 
     def programs_run(self, slug: str) -> int:
         return sum(int(file.read_text()) for file in Path(self.folder, slug).glob("*.count"))
 
-    def findings(self) -> dict[Path, Outcome]:
+    def failing_programs(self) -> dict[Path, Outcome]:
         """By the file that replays each."""
         return {
             file.with_suffix(".json"): msgspec.json.decode(file.read_bytes(), type=Outcome)
@@ -41,5 +41,5 @@ class Hunt(Struct):
         }
 
 
-def current_hunt() -> Hunt:
-    return msgspec.json.decode(os.environ[HUNT_VARIABLE], type=Hunt)
+def current_fuzz_run() -> FuzzRun:
+    return msgspec.json.decode(os.environ[FUZZ_VARIABLE], type=FuzzRun)
