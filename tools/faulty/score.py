@@ -25,7 +25,7 @@ from urcts.cache import cache_bytecode_apart, cache_folder
 from urcts.errors import UrctsError, UsageError
 from urcts.paths import EXPECTATIONS
 from urcts.results import expectations, gate, store, text
-from urcts.results.model import Results
+from urcts.results.model import Case, Results
 from urcts.runner.discovery import Discovery
 from urcts.runtime.locate import Installation, locate
 from urcts.spec import parse
@@ -92,7 +92,14 @@ def _try_in_discovery(fault: Fault, baseline: Baseline, run: Callable[..., Resul
     """What a device claims is read in discovery, so a wrong claim takes a run of its own."""
     with tempfile.TemporaryDirectory(prefix="urcts-fault-") as out:
         results = run(Path(out), "-x", URCTS_FAULT=fault.name)
-    return judge(fault, baseline, ((case, True) for case in results.cases))
+
+        def needs_the_fault(case: Case) -> bool:
+            again = [] if case.area == "process" else run(Path(out), "--case", case.id).cases
+            return all(each.expected for each in again)
+
+        witnesses = (case for case in results.cases if baseline.is_witness(case, True))
+        verdict = judge(fault, baseline, ((case, True) for case in witnesses if needs_the_fault(case)))
+    return verdict if verdict.outcome == CAUGHT else Verdict(SURVIVED)
 
 
 def _try(fault: Fault, depth: int) -> Verdict:

@@ -287,11 +287,12 @@ def parse(source: Source, earlier: Expectations | None = None) -> Expectations:
     for name, adapter in adapters.items():
         for keys, message in _mistakes_of_table(name, adapter):
             raise source.error(("adapters", name, *keys), message)
-    adapters, profiles = earlier.adapters | adapters, dict(earlier.profiles)
+    adapters, profiles = earlier.adapters | adapters, {}
     for name, table in document.get("profiles", {}).items():
         profiles[name] = source.convert(("profiles", name), table, Profile)
         for key, message in _mistakes_of_scope(profiles[name], adapters):
             raise source.error(("profiles", name, key), message)
+    profiles |= {name: each for name, each in earlier.profiles.items() if name not in profiles}  # tried last
     deviations: dict[str, Deviation] = {}
     for position, table in enumerate(entries):
         entry = source.convert(("deviation", position), table, Deviation)
