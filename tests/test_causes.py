@@ -71,7 +71,7 @@ def shown(run):
 # Known bugs
 
 
-@pytest.mark.parametrize("name", ["opencl", "cuda-twice", "native-cpu"])
+@pytest.mark.parametrize("name", ["opencl", "cuda", "native-cpu"])
 def test_a_known_cause_makes_at_most_one_and_a_half_groups_and_entries(name):
     [score] = measure.scores(store.load(REFERENCE / f"{name}.json.xz"), expectations.load())
 

@@ -13,6 +13,7 @@ from tools.made_up_results import (
     results,
     runtime,
 )
+from urcts.report import rerun
 from urcts.report.summary import markdown_summary, summary
 from urcts.results import text
 from urcts.results.columns import only_backends, shard_of
@@ -20,7 +21,7 @@ from urcts.results.gate import accept, judge
 from urcts.results.model import Absence, Failure
 
 CUDA = device("cuda-gpu", "cuda")
-STAND_IN = device("opencl-stand-in", emulated=True)
+STAND_IN = device("opencl-stand-in", name="urcts stand-in", emulated=True)
 EVERY_LINK = "conformance/program/test_link.py::test_link[*"
 SHOULD = Failure("the log is empty", level="should")
 
@@ -261,6 +262,14 @@ def test_text_from_a_device_stays_text():
     assert shlex.split(text.shell("it's $(a)")) == ["it's $(a)"]
     assert text.markdown_code("a``b") == "``` a``b ```"
     assert text.markdown("_a_ INVALID_VALUE") == r"\_a\_ INVALID_VALUE"
+
+
+def test_a_case_on_the_users_own_simulator_is_rerun_there():
+    simulator = device("opencl-simulator", emulated=True)
+
+    words = rerun.whole_command(case(on=simulator), simulator, None)
+
+    assert words[:2] == ["urcts", "run"] and "--emulated opencl" in " ".join(words)
 
 
 def test_a_death_outside_any_test_is_rerun_by_backend():

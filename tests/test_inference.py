@@ -26,7 +26,7 @@ from urcts.results.expect import revised
 from urcts.results.expectations import Profile, load, parse
 from urcts.results.gate import judge
 from urcts.results.merge import merge
-from urcts.results.model import Failure
+from urcts.results.model import Failure, Frame
 from urcts.results.toml_source import Source
 
 RELEASED = Path(__file__).parent / "samples" / "released"
@@ -115,6 +115,20 @@ def test_a_known_leak_has_a_size(size, column, accepted):
     assert complaints == [
         f"{SYMPTOM}: 900 bytes an iteration is more than the entry 'link-unknown' allows"
     ] * (not accepted)
+
+
+@pytest.mark.parametrize(
+    ("functions", "accepted"), [(["free", "Driver::ShutDown"], True), (["free"], False), ([], False)]
+)
+def test_an_entry_with_a_stack_accepts_only_a_death_in_that_function(functions, accepted):
+    death = Failure(SYMPTOM, stack=[Frame(function=name) for name in functions])
+    run = on(device(), case("link", "crashed", death))
+
+    complaints = problems(
+        run, expectations(deviation(status=["crashed"], stack=["*::ShutDown"], may_pass="A race."))
+    )
+
+    assert (not complaints) == accepted
 
 
 def test_on_a_profile_each_case_of_an_entry_must_show_it():

@@ -138,7 +138,7 @@ def _print_failing_program(results: Results, case: Case, file: Path) -> None:
     device = next(device for device in results.devices if device.slug == case.device)
     command = (
         [*rerun.command(True), "--command", "explore"]
-        if device.emulated and rerun.over_our_driver(device)
+        if device.emulated and not rerun.is_users_simulator(device)
         else ["urcts", "explore"]
     )
     command += [*rerun.options(device, results.runtimes[0]), "--device", device.slug, "--replay", str(file)]

@@ -26,9 +26,9 @@ def command(emulated: bool, case_id: str = "", under: str = "") -> list[str]:
     return ["nox", "-s", "emulated", "--"] if emulated else ["urcts", "run"]
 
 
-def over_our_driver(device: Device | None) -> bool:
-    """Whether it takes a stand-in or capture mode, rather than hardware or the user's own simulator."""
-    return not device or STAND_IN in device.name or _CAPTURED in device.name
+def is_users_simulator(device: Device | None) -> bool:
+    """Whether it is emulated by something other than a stand-in or capture mode."""
+    return bool(device and device.emulated and STAND_IN not in device.name and _CAPTURED not in device.name)
 
 
 def options(device: Device, runtime: Runtime | None) -> list[str]:
@@ -36,7 +36,7 @@ def options(device: Device, runtime: Runtime | None) -> list[str]:
     backend = ["--backend", device.backend] if device.emulated else []
     if device.emulated and _CAPTURED in device.name:
         backend.append("--capture")
-    if device.emulated and not over_our_driver(device):
+    if is_users_simulator(device):
         backend += ["--emulated", device.backend]
     backend += _model_options(device)
     switches = {"--without-oracle": device.without_oracle, "--thorough": device.thorough}
@@ -102,7 +102,7 @@ def variant(case: Case) -> object:
 
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
     return [
-        *command(case.emulated and over_our_driver(device), case.id, device.under if device else ""),
+        *command(case.emulated and not is_users_simulator(device), case.id, device.under if device else ""),
         *_selection(case, device),
         *(options(device, runtime) if device else []),
         *OUT,
@@ -114,7 +114,7 @@ def debug_command(case: Case, failure: Failure, device: Device | None, runtime: 
     if case.area == "process" or (device and device.system != DEFAULT_SYSTEM):
         return []
     launcher, selection = (
-        command(case.emulated and over_our_driver(device), case.id),
+        command(case.emulated and not is_users_simulator(device), case.id),
         _selection(case, device),
     )
     is_plain, is_hang = launcher[0] == "urcts", failure.symptom.startswith("timed out")

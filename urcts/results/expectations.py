@@ -14,7 +14,7 @@ from urcts.cache import cached
 from urcts.paths import EXPECTATIONS
 from urcts.results import patterns
 from urcts.results.columns import Column
-from urcts.results.model import DEFAULT_MODE, STAND_IN, Case, Device, Runtime
+from urcts.results.model import DEFAULT_MODE, STAND_IN, Case, Device, Frame, Runtime
 from urcts.results.patterns import matches_any
 from urcts.results.toml_source import Source
 
@@ -115,6 +115,8 @@ class Deviation(Scope, kw_only=True):
     status: list[FailingStatus] = []
     layers: list[str] = []
     when: list[dict[str, str]] = []
+    #: Patterns over the functions of a death's native stack, of which one must match.
+    stack: list[str] = []
     seen_on: list[str] = []
     not_on: list[Exemption] = []
     at_most: dict[Literal["bytes", "count"], float] = {}
@@ -167,6 +169,9 @@ class Deviation(Scope, kw_only=True):
         if setting is None or not self.when:
             return True
         return any(each.items() <= setting.items() for each in self.settings_on(device))
+
+    def applies_to_stack(self, frames: list[Frame]) -> bool:
+        return not self.stack or any(matches_any(self.stack, frame.function) for frame in frames)
 
     def applies_to_layers(self, case: Case) -> bool:
         return not self.layers or any(matches_any(self.layers, name) for name in case.layers or [NO_LAYER])
