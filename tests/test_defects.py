@@ -112,3 +112,9 @@ def test_the_page_in_the_manual_is_current(capsys):
     assert capsys.readouterr().out == (SUITE / "docs/defects.md").read_text(), (
         "run: urcts defects --index > docs/defects.md"
     )
+
+
+def test_a_failure_outside_any_test_is_shown_by_a_whole_run():
+    run = urcts("defects", "opencl-driver-aborts-over-an-event-at-exit")
+
+    assert "` urcts run --backend opencl --out reports/rerun `" in run.output

@@ -72,7 +72,8 @@ def _command(entry: Deviation, expectations: Expectations, older: bool) -> str:
         words += ["--backend", backend]
     if backend == "level_zero" and entry.seen_on and "stand-in" not in entry.seen_on:
         words.append("--capture")
-    words += ["--case", entry.cases[0]]
+    if not entry.cases[0].startswith("process::"):  # which is no test, and takes a whole run
+        words += ["--case", entry.cases[0]]
     if entry.layers and NO_LAYER not in entry.layers and "*" not in entry.layers[0]:
         words += ["--layers", entry.layers[0]]
     if older:
