@@ -131,6 +131,15 @@ def test_an_entry_with_a_stack_accepts_only_a_death_in_that_function(functions, 
     assert (not complaints) == accepted
 
 
+@pytest.mark.parametrize("racing", [{"status": "passed"}, {"status": "failed", "stability": "flaky"}])
+def test_a_case_under_also_in_may_show_the_bug_or_not(racing):
+    known = profiled(deviation(also_in=[case_id("racing")]))
+    baseline = on(device(), case("link", "failed"), case("racing"))
+
+    assert not judge(on(device(), case("link", "failed"), case("racing", **racing)), known, baseline).problems
+    assert "is fixed" in "".join(problems(on(device(), case("link"), case("racing")), known))
+
+
 def test_on_a_profile_each_case_of_an_entry_must_show_it():
     known = profiled(deviation(cases=[EVERY_LINK]))
     for column, fixed in [(device(), True), (OTHER, False)]:

@@ -22,7 +22,7 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("reports/stability"))
     parser.add_argument("--expectations", type=Path, default=EXPECTATIONS)
     options, rest = parser.parse_known_args()
-    may_pass = {entry.id for entry in expectations.load(options.expectations).deviations if entry.may_pass}
+    entries = {entry.id: entry for entry in expectations.load(options.expectations).deviations}
 
     verdicts = defaultdict(list)
     excused = set()
@@ -47,7 +47,7 @@ def main() -> int:
         )
         for case in results.cases:
             verdicts[case.key].append((case.status, case.expected))
-            if any(failure.deviation in may_pass for failure in case.failures):
+            if any(each.deviation and entries[each.deviation].varies_in(case.id) for each in case.failures):
                 excused.add(case.key)
 
     varying = {key: seen for key, seen in verdicts.items() if len(set(seen)) > 1 or len(seen) < options.runs}
@@ -59,7 +59,7 @@ def main() -> int:
         print(f"{'may pass' if declared else 'VARIES'}: {key[0]} on {key[1]}: {counts}")
     print(
         f"{options.runs} runs, {red_runs} red; of {len(verdicts)} cases {unsteady} vary, "
-        f"and {len(varying) - unsteady} more under an entry with may_pass"
+        f"and {len(varying) - unsteady} more under an entry that says so"
     )
     return 1 if unsteady or red_runs else 0
 

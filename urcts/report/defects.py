@@ -105,6 +105,7 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
         ),
         "Undefined behaviour": _paragraph(entry.undefined),
         "Does not always show": _paragraph(entry.may_pass),
+        "Shows now and then in": ", ".join(map(markdown_code, entry.also_in)),
         "Link": entry.link and markdown_code(entry.link),
         "Entry": f"{markdown_code(entry.id)} ({entry.kind})",
         "Shown by": markdown_code(_command(entry, expectations, older)),

@@ -17,7 +17,8 @@ def accept(case: Case, device: Device, runtime: Runtime | None, expectations: Ex
         entries = [
             entry
             for entry in describing(case, failure, column, expectations)
-            if (entry.varies or not unsteady) and not is_larger(failure, entry, column, expectations)
+            if (not unsteady or entry.varies_in(case.id))
+            and not is_larger(failure, entry, column, expectations)
         ]
         entries.sort(key=lambda entry: not entry.is_confirmed(device))
         failure.deviation = entries[0].id if entries else None

@@ -123,7 +123,10 @@ def _is_known_flake(
         bool(differing)
         and {was.status, now.status} <= set(_EXERCISED)
         and all(
-            any(entry.varies for entry in describing(side.cases[case_id], failure, side, expectations))
+            any(
+                entry.varies_in(case_id)
+                for entry in describing(side.cases[case_id], failure, side, expectations)
+            )
             for side in sides
             if side
             for failure in side.cases[case_id].failures

@@ -111,6 +111,8 @@ class Deviation(Scope, kw_only=True):
     intended: str = ""
     link: str = ""
     cases: list[str]
+    #: Cases that show it only now and then.
+    also_in: list[str] = []
     symptoms: list[str]
     status: list[FailingStatus] = []
     layers: list[str] = []
@@ -130,6 +132,9 @@ class Deviation(Scope, kw_only=True):
     @property
     def varies(self) -> bool:
         return bool(self.may_pass or self.undefined)
+
+    def varies_in(self, case_id: str) -> bool:
+        return self.varies or (matches_any(self.also_in, case_id) and not matches_any(self.cases, case_id))
 
     def is_due_with(self, runtime: Runtime | None) -> bool:
         """What only a sanitizer reports needs that one. Any tool may hide or change the rest."""
@@ -239,7 +244,8 @@ class Expectations:
             worded = [entry for entry in entries if matches_any(entry.symptoms, symptom)]
             self._by_symptom[symptom] = worded + [e for e in entries if e.undefined and e not in worded]
         for entry in self._by_symptom[symptom]:
-            near = [p for p in entry.cases if p.startswith(test) or test.startswith(p.partition("*")[0])]
+            named = [*entry.cases, *entry.also_in]
+            near = [p for p in named if p.startswith(test) or test.startswith(p.partition("*")[0])]
             if near:
                 yield entry, set(near), [pattern for pattern in near if "*" in pattern]
 
@@ -354,6 +360,8 @@ def _mistakes(entry: Deviation, adapters: dict[str, Adapter]) -> Iterator[tuple[
         yield "emulated", 'emulated = "any" needs seen_on, since a stand-in alone says nothing of hardware'
     if entry.undefined and (len(entry.cases) > FEW or any("*" in case for case in entry.cases)):
         yield "undefined", f"it accepts any failure, so name at most {FEW} cases, each without *"
+    if entry.varies and entry.also_in:
+        yield "also_in", "with may_pass or undefined no case has to show the bug, so list these under cases"
 
 
 def _mistakes_of_scope(scope: Scope, adapters: dict[str, Adapter]) -> Iterator[tuple[str, str]]:

@@ -104,7 +104,7 @@ def _device_problems(column: Column, expectations: Expectations, whole: bool) ->
 def _regressions(
     baseline: list[Column], matrix: list[Column], expectations: Expectations
 ) -> Iterator[Problem]:
-    varying = {entry.id for entry in expectations.deviations if entry.varies}
+    entries = {entry.id: entry for entry in expectations.deviations}
     for before, after in pair(baseline, matrix):
         if before is None:
             continue
@@ -123,8 +123,9 @@ def _regressions(
                 lost[now.status if now else "missing"].append(now or case)
                 continue
             spread = {each.deviation for each in now.failures if each.inferred or each.deviation in old}
-            for name in spread - {None, *varying}:
-                lost[f"shows {name!r}"].append(now)
+            for name in filter(None, spread):
+                if not entries[name].varies_in(case.id):
+                    lost[f"shows {name!r}"].append(now)
         for status, cases in lost.items():
             message = f"passed in the baseline, now {status}"
             yield Problem(after.device.adapter, "regressed", message, after.device.slug, cases)
