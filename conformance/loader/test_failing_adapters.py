@@ -81,21 +81,30 @@ def test_adapter_with_no_device_starts_and_stops(fresh, target, native):
 
 
 def count_platforms(ur, backend):
-    """INVALID_VALUE and INVALID_SIZE would blame the caller, whose arguments are sound."""
-    asked = False
+    """INVALID_VALUE and INVALID_SIZE would blame the caller, whose arguments are sound.
+
+    Gives the number of devices, or None if the adapter is not offered.
+    """
+    devices = None
     for adapter in ur.fetch("urAdapterGet") if backends(ur) else []:
         if identify(ur, adapter)[0] == backend:
+            count = 0
             with raises("SUCCESS", "UNINITIALIZED", "ADAPTER_SPECIFIC", should=True):
-                ur.urPlatformGet(adapter, pNumPlatforms=OUT)
-            asked = True
+                count = ur.urPlatformGet(adapter, pNumPlatforms=OUT)
+            platforms = ur.fetch("urPlatformGet", hAdapter=adapter) if count else []
+            devices = sum(len(list_devices(ur, each)) for each in platforms)
     ur.release_all(lambda _error: None)
     ur.result("urLoaderTearDown")
-    return asked
+    return devices
 
 
 @checks("urPlatformGet", prose=RULE)
 def test_adapter_with_no_device_should_count_its_platforms(fresh, target, native):
     hiding = native.hiding_devices(scratch_folder())
 
-    if not fresh(count_platforms, target.device.backend, environment=hiding).value:
+    devices = fresh(count_platforms, target.device.backend, environment=hiding).value
+
+    if devices is None:
         skip("with no device, the loader does not offer the adapter")
+    if devices:
+        skip("the driver's devices cannot be hidden")
