@@ -26,7 +26,7 @@ from urcts.results.expect import revised
 from urcts.results.expectations import Profile, load, parse
 from urcts.results.gate import judge
 from urcts.results.merge import merge
-from urcts.results.model import Failure, Frame
+from urcts.results.model import Failure
 from urcts.results.toml_source import Source
 
 RELEASED = Path(__file__).parent / "samples" / "released"
@@ -118,15 +118,12 @@ def test_a_known_leak_has_a_size(size, column, accepted):
 
 
 @pytest.mark.parametrize(
-    ("functions", "accepted"), [(["free", "Driver::ShutDown"], True), (["free"], False), ([], False)]
+    ("output", "accepted"), [("a warning\nPure virtual!\n", True), ("double free\n", False), ("", False)]
 )
-def test_an_entry_with_a_stack_accepts_only_a_death_in_that_function(functions, accepted):
-    death = Failure(SYMPTOM, stack=[Frame(function=name) for name in functions])
-    run = on(device(), case("link", "crashed", death))
+def test_an_entry_with_output_accepts_only_a_case_that_printed_it(output, accepted):
+    entry = deviation(status=["crashed"], output=["Pure *"], may_pass="A race.")
 
-    complaints = problems(
-        run, expectations(deviation(status=["crashed"], stack=["*::ShutDown"], may_pass="A race."))
-    )
+    complaints = problems(on(device(), case("link", "crashed", SYMPTOM, output=output)), expectations(entry))
 
     assert (not complaints) == accepted
 

@@ -14,7 +14,7 @@ from urcts.cache import cached
 from urcts.paths import EXPECTATIONS
 from urcts.results import patterns
 from urcts.results.columns import Column
-from urcts.results.model import DEFAULT_MODE, STAND_IN, Case, Device, Frame, Runtime
+from urcts.results.model import DEFAULT_MODE, STAND_IN, Case, Device, Runtime
 from urcts.results.patterns import matches_any
 from urcts.results.toml_source import Source
 
@@ -117,8 +117,8 @@ class Deviation(Scope, kw_only=True):
     status: list[FailingStatus] = []
     layers: list[str] = []
     when: list[dict[str, str]] = []
-    #: Patterns over the functions of a death's native stack, of which one must match.
-    stack: list[str] = []
+    #: Patterns, of which one must match a line that the case has printed.
+    output: list[str] = []
     seen_on: list[str] = []
     not_on: list[Exemption] = []
     at_most: dict[Literal["bytes", "count"], float] = {}
@@ -175,8 +175,8 @@ class Deviation(Scope, kw_only=True):
             return True
         return any(each.items() <= setting.items() for each in self.settings_on(device))
 
-    def applies_to_stack(self, frames: list[Frame]) -> bool:
-        return not self.stack or any(matches_any(self.stack, frame.function) for frame in frames)
+    def applies_to_output(self, case: Case) -> bool:
+        return not self.output or any(matches_any(self.output, line) for line in case.output.splitlines())
 
     def applies_to_layers(self, case: Case) -> bool:
         return not self.layers or any(matches_any(self.layers, name) for name in case.layers or [NO_LAYER])
