@@ -81,7 +81,7 @@ def test_a_known_cause_makes_at_most_one_and_a_half_groups_and_entries(name):
 
 def test_written_entries_pass_the_gate_and_name_only_what_was_seen():
     run = store.load(REFERENCE / "native-cpu.json.xz")
-    empty = dataclasses.replace(expectations.load(), deviations=[])
+    empty = dataclasses.replace(expectations.load(), deviations=[], profiles={})
     written = dataclasses.replace(empty, deviations=revised(empty, [run]))
 
     assert judge(run, written).passed

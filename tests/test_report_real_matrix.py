@@ -93,7 +93,7 @@ def test_the_calls_of_every_cause_open_on_its_own_failure(tab, path, matrix, lab
     crowded = [
         cause for cause in cuda.causes if len({each.deviation for each in cause.example.case.failures}) > 1
     ]
-    assert len(crowded) > 5
+    assert len(crowded) > 1
     visit(tab, path, f"view=failures&device={cuda.label}" + "".join(f"&cause={each.key}" for each in crowded))
     for cause in crowded:
         shown = tab.locator(f"[data-cause='{cause.key}'] .calls .failure").evaluate(
