@@ -12,7 +12,7 @@ class Known:
         entries = [
             entry
             for entry in current_expectations().deviations
-            if any(matches_any([*entry.cases, *entry.also_in], case_id) for case_id in case_ids)
+            if any(matches_any(entry.accepted_cases, case_id) for case_id in case_ids)
             and entry.applies_to(device, current_plan().runtime)
         ]
         #: The values that an entry names, and its symptoms.

@@ -100,9 +100,13 @@ def variant(case: Case) -> object:
     return case.area == "process", FAILING_DRIVER in case.id, case.emulated, *case.peers, "", *case.layers
 
 
+def _launcher(case: Case, device: Device | None, under: str = "") -> list[str]:
+    return command(case.emulated and not is_users_simulator(device), case.id, under)
+
+
 def whole_command(case: Case, device: Device | None, runtime: Runtime | None) -> list[str]:
     return [
-        *command(case.emulated and not is_users_simulator(device), case.id, device.under if device else ""),
+        *_launcher(case, device, device.under if device else ""),
         *_selection(case, device),
         *(options(device, runtime) if device else []),
         *OUT,
@@ -113,10 +117,7 @@ def debug_command(case: Case, failure: Failure, device: Device | None, runtime: 
     """Empty for a failure outside any test, which is no case that can be run, and where there is no gdb."""
     if case.area == "process" or (device and device.system != DEFAULT_SYSTEM):
         return []
-    launcher, selection = (
-        command(case.emulated and not is_users_simulator(device), case.id),
-        _selection(case, device),
-    )
+    launcher, selection = _launcher(case, device), _selection(case, device)
     is_plain, is_hang = launcher[0] == "urcts", failure.symptom.startswith("timed out")
     return [
         *(["urcts", "debug", *selection[1:]] if is_plain else [*launcher, "--debug", *selection]),

@@ -133,6 +133,10 @@ class Deviation(Scope, kw_only=True):
     def varies(self) -> bool:
         return bool(self.may_pass or self.undefined)
 
+    @property
+    def accepted_cases(self) -> list[str]:
+        return [*self.cases, *self.also_in]
+
     def varies_in(self, case_id: str) -> bool:
         return self.varies or (matches_any(self.also_in, case_id) and not matches_any(self.cases, case_id))
 
@@ -244,7 +248,7 @@ class Expectations:
             worded = [entry for entry in entries if matches_any(entry.symptoms, symptom)]
             self._by_symptom[symptom] = worded + [e for e in entries if e.undefined and e not in worded]
         for entry in self._by_symptom[symptom]:
-            named = [*entry.cases, *entry.also_in]
+            named = entry.accepted_cases
             near = [p for p in named if p.startswith(test) or test.startswith(p.partition("*")[0])]
             if near:
                 yield entry, set(near), [pattern for pattern in near if "*" in pattern]
