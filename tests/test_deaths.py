@@ -163,6 +163,34 @@ def test_a_skip_in_another_process_is_no_crash(tmp_path):
     assert run_tests(tmp_path, source).statuses() == ["skipped", "skipped"]
 
 
+@pytest.mark.parametrize(("corrupts", "later"), [(True, "passed"), (False, "crashed")])
+def test_damage_from_a_failure_in_the_sandbox_does_not_reach_a_later_case(tmp_path, corrupts, later):
+    source = f"""
+        import os
+
+        def damage(*_):
+            os.environ["DAMAGED"] = "1"
+            check(False, "it is refused")
+
+        def use(ur, device):
+            if "DAMAGED" in os.environ:
+                os.abort()
+            ur.urDeviceRetain(device)
+
+        @checks("urDeviceRetain")
+        def test_first(sandbox):
+            sandbox.check(damage, corrupts={corrupts})
+
+        @checks("urDeviceRetain")
+        def test_later(sandbox):
+            sandbox.check(use)
+        """
+
+    run = run_tests(tmp_path, source, "-n", "1")
+
+    assert (run.case("test_first").status, run.case("test_later").status) == ("failed", later)
+
+
 def test_a_failure_counts_though_the_runtime_overwrites_the_journal(tmp_path):
     source = """
         @checks("urAdapterGet", prose="x")

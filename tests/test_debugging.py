@@ -209,6 +209,7 @@ def test_a_tools_complaint_about_the_sandbox_fails_the_gate_and_stays_text(tmp_p
     source = """
         def get(ur, device):
             ur.urDeviceRetain(device)
+            check(False, "it is no fault of the exit")
 
         @checks("urDeviceRetain")
         def test_it(sandbox):
@@ -218,7 +219,8 @@ def test_a_tools_complaint_about_the_sandbox_fails_the_gate_and_stays_text(tmp_p
 
     run = run_tests(tmp_path, source, "--wrapper", tool)
 
-    assert (run.exit_code, run.case("process::exit").message) == (1, "exit(7) at exit")
+    assert run.exit_code == 1
+    assert [failure.symptom for failure in run.case("process::exit").failures] == ["exit(7) at exit"]
     assert "\n| ::error::\\x1b[2J\n" in run.output
 
 

@@ -114,7 +114,7 @@ def test_the_page_in_the_manual_is_current(capsys):
     )
 
 
-def test_a_failure_outside_any_test_is_shown_by_a_whole_run(capsys):
-    main(["defects", "opencl-driver-aborts-over-an-event-at-exit"])
+def test_a_failure_outside_any_test_is_shown_by_a_whole_run():
+    page = rendered(cases=["process::exit[opencl]"])
 
-    assert "` urcts run --backend opencl --out reports/rerun `" in capsys.readouterr().out
+    assert "` urcts run --backend opencl --out reports/rerun `" in page

@@ -117,17 +117,6 @@ def test_a_known_leak_has_a_size(size, column, accepted):
     ] * (not accepted)
 
 
-@pytest.mark.parametrize(
-    ("output", "accepted"), [("a warning\nPure virtual!\n", True), ("double free\n", False), ("", False)]
-)
-def test_an_entry_with_output_accepts_only_a_case_that_printed_it(output, accepted):
-    entry = deviation(status=["crashed"], output=["Pure *"], may_pass="A race.")
-
-    complaints = problems(on(device(), case("link", "crashed", SYMPTOM, output=output)), expectations(entry))
-
-    assert (not complaints) == accepted
-
-
 @pytest.mark.parametrize("racing", [{"status": "passed"}, {"status": "failed", "stability": "flaky"}])
 def test_a_case_under_also_in_may_show_the_bug_or_not(racing):
     known = profiled(deviation(also_in=[case_id("racing")]))

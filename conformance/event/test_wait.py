@@ -70,6 +70,16 @@ def test_recycled_events_start_incomplete(ur, queue, objects):
                 ur.urEventRelease(event)
 
 
+def wait_for_another_context(ur, device, name):
+    objects = Objects(ur, device)
+    job, blocked = Job(objects, name), BlockedProducer(Objects(ur, device))
+
+    event = job.enqueue(objects.queue, phEventWaitList=[blocked.event], phEvent=OUT)
+
+    blocked.expect_awaited(objects.queue, event)
+    job.expect_done("the command's effect is missing after urEventWait")
+
+
 @pytest.mark.parametrize(
     "command",
     each_command(lambda row: row.name in ("marker", "buffer_copy", "launch"), says="phEventWaitList: [in]"),
@@ -78,12 +88,9 @@ def test_recycled_events_start_incomplete(ur, queue, objects):
     "The spec does not say whether a wait list may hold an event of another context.",
     "urEnqueue* returned UNKNOWN, expected SUCCESS",
 )
-def test_command_waits_for_an_event_of_another_context(ur, device, queue, objects, command):
-    """The header sets no condition on the context of an event in a wait list."""
-    job, elsewhere = Job(objects, command), Objects(ur, device)
-    blocked = BlockedProducer(elsewhere)
+def test_command_waits_for_an_event_of_another_context(sandbox, command):
+    """The header sets no condition on the context of an event in a wait list.
 
-    event = job.enqueue(queue, phEventWaitList=[blocked.event], phEvent=OUT)
-
-    blocked.expect_awaited(queue, event)
-    job.expect_done("the command's effect is missing after urEventWait")
+    A driver that refuses the command may keep a pointer to it, and crash much later.
+    """
+    sandbox.check(wait_for_another_context, command.name, corrupts=True)

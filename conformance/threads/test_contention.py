@@ -50,8 +50,10 @@ def contend(prepare, owners, seconds):
 
 
 def live_in_one_context(ur, device, name):
-    context = Objects(ur, device).context
-    contend(LIVES[name][1], [Objects(ur, device, context) for _ in range(THREADS)], 0.1)
+    objects = Objects(ur, device)
+    contend(LIVES[name][1], [Objects(ur, device, objects.context) for _ in range(THREADS)], 0.1)
+    # A deadlocked thread of the driver must show here, and not in the sandbox's next case.
+    ur.urEventWait(phEventWaitList=[small_command(objects, objects.queue)])
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,6 @@ def _entry(entry: Deviation, expectations: Expectations, older: bool) -> Iterato
         "Drivers": ", ".join(map(markdown_code, entry.drivers)),
         "Seen on": entry.seen_on and ", ".join(map(markdown_code, entry.seen_on)) + "; inferred elsewhere",
         "Upstream meant it": _paragraph(entry.intended),
-        "Only with this output": ", ".join(map(markdown_code, entry.output)),
         "Only when": "; ".join(
             ", ".join(markdown_code(f"{k}={v}") for k, v in each.items()) for each in entry.when
         ),

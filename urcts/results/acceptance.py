@@ -43,7 +43,6 @@ def describing(case: Case, failure: Failure, column: Column, expectations: Expec
         if (not ours if entry.undefined else statuses.intersection(entry.status))
         and entry.applies_to_case(case, column)
         and entry.applies_when(failure.when, column.device)
-        and entry.applies_to_output(case)
     ]
 
 

@@ -117,8 +117,6 @@ class Deviation(Scope, kw_only=True):
     status: list[FailingStatus] = []
     layers: list[str] = []
     when: list[dict[str, str]] = []
-    #: Patterns, of which one must match a line that the case has printed.
-    output: list[str] = []
     seen_on: list[str] = []
     not_on: list[Exemption] = []
     at_most: dict[Literal["bytes", "count"], float] = {}
@@ -178,9 +176,6 @@ class Deviation(Scope, kw_only=True):
         if setting is None or not self.when:
             return True
         return any(each.items() <= setting.items() for each in self.settings_on(device))
-
-    def applies_to_output(self, case: Case) -> bool:
-        return not self.output or any(matches_any(self.output, line) for line in case.output.splitlines())
 
     def applies_to_layers(self, case: Case) -> bool:
         return not self.layers or any(matches_any(self.layers, name) for name in case.layers or [NO_LAYER])
