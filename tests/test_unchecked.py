@@ -87,6 +87,14 @@ def test_hold_runs_out(ur, hold, patience):
     held.check(False, "it ran early")
 
 @checks("urQueueFinish")
+def test_stalled_hold(ur, queue, hold):
+    import time
+    held = hold(patience=0.1)
+    time.sleep(0.3)
+    ur.urQueueFinish(queue)
+    check(held.active, "the hold ran out")
+
+@checks("urQueueFinish")
 def test_busy_hold(ur, queue, hold):
     import time
     held = hold(patience=0.4)
@@ -140,6 +148,10 @@ def test_a_case_whose_hold_ran_out_has_not_passed(own, patience):
 
     assert (case.status, case.unchecked) == ("skipped", ["a hold ran out in urEventWait"])
     assert case.lacks == ["urEventWait blocks"]
+
+
+def test_a_short_patience_is_for_calls_and_not_for_a_stalled_test(own):
+    assert own.case("test_stalled_hold").status == "passed"
 
 
 def test_a_hold_lasts_while_the_test_makes_progress(own):
