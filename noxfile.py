@@ -53,6 +53,8 @@ def install_for_run(session: nox.Session, *more: str) -> None:
 
 def module(session: nox.Session, name: str, *arguments: str) -> None:
     """Run a module with the session's arguments, and keep its exit code, which nox would turn into 1."""
+    if not session.run("python", "--version", silent=True, log=False):  # nothing runs with --install-only
+        return
     command = [str(Path(session.bin, "python")), "-m", name, *arguments, *session.posargs]
     session.log(" ".join(["python", *command[1:]]))
     code = subprocess.run(command, check=False).returncode
