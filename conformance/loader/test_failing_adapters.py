@@ -56,6 +56,10 @@ def test_sound_adapter_works_beside_one_that_fails(fresh, target, step):
     fresh(work_beside_it, target, environment=environment | {"URCTS_FAILING_STEP": step})
 
 
+def count_devices(ur, adapter):
+    return sum(len(list_devices(ur, each)) for each in ur.fetch("urPlatformGet", hAdapter=adapter))
+
+
 def look_for_devices(ur, backend):
     """Any call may fail. Twice, since an adapter may remember only half of its first failure."""
     found = []
@@ -64,8 +68,7 @@ def look_for_devices(ur, backend):
             count = ur.poisoned("uint32_t", initial=0)
             if identify(ur, adapter)[0] == backend:
                 ur.result("urPlatformGet", adapter, pNumPlatforms=count)
-                platforms = ur.fetch("urPlatformGet", hAdapter=adapter) if count.value else []
-                found.append(sum(len(list_devices(ur, each)) for each in platforms))
+                found.append(count_devices(ur, adapter) if count.value else 0)
     check(len(set(found)) <= 1, "a second look finds other devices", found)
     ur.release_all(lambda _error: None)
     ur.result("urLoaderTearDown")
@@ -91,8 +94,7 @@ def count_platforms(ur, backend):
             count = 0
             with raises("SUCCESS", "UNINITIALIZED", "ADAPTER_SPECIFIC", should=True):
                 count = ur.urPlatformGet(adapter, pNumPlatforms=OUT)
-            platforms = ur.fetch("urPlatformGet", hAdapter=adapter) if count else []
-            devices = sum(len(list_devices(ur, each)) for each in platforms)
+            devices = count_devices(ur, adapter) if count else 0
     ur.release_all(lambda _error: None)
     ur.result("urLoaderTearDown")
     return devices
