@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path, PurePath, PureWindowsPath
 
 from tools.faulty import forwarders, hooks
@@ -66,5 +67,6 @@ def _built(sources: dict[str, str], compiler: list[str], flags: list[str], out: 
         library.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
             _compile(sources, command, Path(scratch))
-            Path(scratch, name).replace(library)
+            with suppress(FileExistsError):  # a run may already be using another process's build
+                library.hardlink_to(Path(scratch, name))
     return library
